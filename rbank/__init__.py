@@ -1,0 +1,1 @@
+"""Lets LLM agents learn from their own runs."""

@@ -1,0 +1,63 @@
+"""The tags round injected lessons, by which a later transcript shows what the agent was given."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+TAG = "rbank-memory"
+CLOSE = f"</{TAG}>"
+# No quotes or spaces in a value, so the tag reads the same inside JSON, shell output and Markdown.
+OPENING = rf"<{TAG}((?: [a-z]+=[^\s<>]*)*)>"
+
+
+class Marker(NamedTuple):
+    """What one block held or withheld, as keys by memory id."""
+
+    used: Mapping[str, str]
+    withheld: Mapping[str, str]
+    holdout: float | None = None
+
+
+def label(memory_id: str, key: str) -> str:
+    """How the opening tag names one lesson."""
+    return "@".join(quote(part, safe="#/:", errors="replace") for part in (memory_id, key))
+
+
+def opening_tag(marker: Marker) -> str:
+    fields = {
+        "used": ",".join(label(*pair) for pair in marker.used.items()),
+        "withheld": ",".join(label(*pair) for pair in marker.withheld.items()),
+        "holdout": "" if marker.holdout is None else str(marker.holdout),
+    }
+    return f"<{TAG}{''.join(f' {name}={value}' for name, value in fields.items() if value)}>"
+
+
+def find_markers(text: str) -> list[Marker]:
+    if TAG not in text:
+        return []
+    found = (dict(field.split("=", 1) for field in match.split()) for match in re.findall(OPENING, text))
+    return [
+        Marker(_keys(fields.get("used")), _keys(fields.get("withheld")), _chance(fields.get("holdout")))
+        for fields in found
+    ]
+
+
+def strip_blocks(text: str) -> str:
+    """The text without rbank's own blocks, so that rbank never learns from itself."""
+    if TAG not in text:
+        return text
+    # A block that lost its end to clipping runs to the end of the text.
+    return re.sub(rf"(?s){OPENING}.*?(?:{CLOSE}|\Z)", "", text).strip()
+
+
+def _keys(value: str | None) -> dict[str, str]:
+    pairs = (entry.partition("@") for entry in (value or "").split(",") if entry)
+    return {unquote(memory_id): unquote(key) for memory_id, _, key in pairs}
+
+
+def _chance(value: str | None) -> float | None:
+    try:
+        return float(value) if value and 0 <= float(value) <= 1 else None
+    except ValueError:
+        return None

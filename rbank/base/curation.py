@@ -1,0 +1,51 @@
+"""The pool's `curation` section: what people and `consolidate` have decided about lessons, by key.
+
+`marks` maps a key to {state, revision, memory_id, into}; the higher revision wins a merge.
+`originals` holds the items that were merged away. `feedback` lists {id, key, vote, at}.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+Curation = Mapping[str, Any]
+
+LIVE, MERGED, FORGOTTEN = "live", "merged", "forgotten"
+
+
+class Votes(NamedTuple):
+    helpful: int = 0
+    harmful: int = 0
+
+    @property
+    def blocked(self) -> bool:
+        """Whether the lesson is kept out of prompts."""
+        return self.harmful > self.helpful
+
+
+def marks_of(curation: Curation) -> Mapping[str, Mapping[str, Any]]:
+    return curation.get("marks") or {}
+
+
+def is_retired(curation: Curation, key: str) -> bool:
+    """Whether the lesson was forgotten or merged away, and so must not be banked again."""
+    return marks_of(curation).get(key, {}).get("state") in (MERGED, FORGOTTEN)
+
+
+def current_key(curation: Curation, key: str) -> str:
+    """The key of the lesson that stands for this one now."""
+    marks, seen = marks_of(curation), set()
+    while (mark := marks.get(key)) and mark.get("state") == MERGED and key not in seen:
+        seen.add(key)
+        key = mark.get("into", key)
+    return key
+
+
+def count_votes(curation: Curation) -> dict[str, Votes]:
+    """Votes by key. A merged lesson has those of its originals."""
+    counts: dict[str, Votes] = {}
+    for entry in curation.get("feedback") or ():
+        key = current_key(curation, entry.get("key", ""))
+        helpful, harmful = counts.get(key, Votes())
+        vote = entry.get("vote")
+        counts[key] = Votes(helpful + (vote == "helpful"), harmful + (vote == "harmful"))
+    return counts

@@ -1,0 +1,139 @@
+"""A pool's items: how a lesson is written as one, and read back from any method's."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from rbank.base.episodes import outcome_of
+from rbank.base.lessons import NOTHING, Lesson
+from rbank.base.text import digest
+
+Item = dict[str, Any]
+
+# The DAEDALUS loader crashes on any other key, so whatever rbank adds goes in `tags`.
+ITEM_KEYS = (
+    "memory_id",
+    "type",
+    "text",
+    "source_task_id",
+    "source_trajectory_success",
+    "extraction_timestamp",
+    "tags",
+)
+
+
+class Source(NamedTuple):
+    """A task that taught a lesson. With no query, the lesson is matched on its own text."""
+
+    task_id: str
+    query: str
+    outcome: str
+
+
+class Banked(NamedTuple):
+    """A lesson in a pool. `memory_id` is a label that a merge may change; `key` is permanent."""
+
+    key: str
+    memory_id: str
+    title: str
+    description: str
+    content: str
+    # Its own task first, then those of the lessons that were merged into it.
+    sources: tuple[Source, ...]
+
+
+def lesson_key(task_id: str, title: str, content: str) -> str:
+    return digest(task_id, title, content)
+
+
+def item_text(title: str, description: str, content: str) -> str:
+    return f"## Title {title}\n## Description {description}\n## Content {content}"
+
+
+def new_item(lesson: Lesson, memory_id: str, source: Source, timestamp: str) -> Item:
+    tags = {
+        "method": "reasoningbank",
+        "title": lesson.title,
+        "description": lesson.description,
+        "content": lesson.content,
+        "query": source.query,
+        "judged_outcome": source.outcome if source.outcome in ("success", "failure") else "unknown",
+        "key": lesson_key(source.task_id, lesson.title, lesson.content),
+        **lesson.tags,
+    }
+    return {
+        "memory_id": memory_id,
+        "type": "memory_item",
+        "text": item_text(lesson.title, lesson.description, lesson.content),
+        "source_task_id": source.task_id,
+        "source_trajectory_success": tags["judged_outcome"] != "failure",
+        "extraction_timestamp": timestamp,
+        "tags": tags,
+        **lesson.fields,
+    }
+
+
+def next_index(task_id: str, taken: Iterable[str]) -> int:
+    """The first index above all that these memory ids use for this task."""
+    parts = (memory_id.rpartition("#") for memory_id in taken)
+    used = (
+        int(index) for task, _, index in parts if task == task_id and index.isdecimal() and len(index) < 19
+    )
+    return max(used, default=-1) + 1
+
+
+def tags_of(item: Item) -> Mapping[str, Any]:
+    tags = item.get("tags")
+    return tags if isinstance(tags, dict) else NOTHING
+
+
+def task_id_of(item: Item) -> str:
+    if task_id := as_text(item.get("source_task_id")):
+        return task_id
+    memory_id = as_text(item.get("memory_id"))
+    return memory_id.rpartition("#")[0] or memory_id
+
+
+def read_item(item: Item) -> Banked:
+    tags = tags_of(item)
+    if content := as_text(tags.get("content")):
+        title, description = as_text(tags.get("title")), as_text(tags.get("description"))
+    else:
+        title, description, content = parse_item_text(as_text(item.get("text")))
+    outcome = outcome_of(tags.get("judged_outcome") or item.get("source_trajectory_success"))
+    own = Source(task_id_of(item), as_text(tags.get("query") or tags.get("task")), outcome or "unknown")
+    merged = tags.get("sources")
+    sources = (own, *_other_sources(merged, own)) if isinstance(merged, list) else (own,)
+    key = as_text(tags.get("key")) or lesson_key(own.task_id, title, content)
+    return Banked(key, as_text(item.get("memory_id")), title, description, content, sources)
+
+
+def parse_item_text(text: str) -> tuple[str, str, str]:
+    """Title, description and content. Text with no such labels is all content."""
+    head, *content = re.split(r"(?m)^## Content\b:?", text, maxsplit=1)
+    if not content or not head.lstrip().startswith("## Title"):
+        return "", "", text.strip()
+    title, _, description = head.lstrip().removeprefix("## Title").partition("\n## Description")
+    return title.lstrip(":").strip(), description.lstrip(":").strip(), content[0].strip()
+
+
+def as_text(value: object) -> str:
+    """A field as text: a number may stand for an id, and a list of strings for its lines."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return "\n".join(line for line in value if isinstance(line, str))
+    return str(value) if type(value) in (int, float) else ""
+
+
+def _other_sources(records: list[Any], own: Source) -> list[Source]:
+    sources = dict.fromkeys(
+        Source(
+            as_text(record.get("task_id")),
+            as_text(record.get("query")),
+            outcome_of(record.get("outcome")) or "unknown",
+        )
+        for record in records
+        if isinstance(record, dict)
+    )
+    return [source for source in sources if source != own]

@@ -1,0 +1,98 @@
+"""The Typer app, and the one place where an error becomes a message and an exit code."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from rbank.base.errors import RbankError
+from rbank.views.terminal import say
+
+# Each name is a module in this folder whose `command` is a function or, for a group, a Typer app.
+COMMANDS = {
+    "Learn and recall": ("extract", "bank", "retrieve", "inject"),
+    "Understand runs": ("reflect", "distill", "context"),
+    "Look after the bank": (
+        "validate",
+        "list",
+        "show",
+        "add",
+        "edit",
+        "forget",
+        "feedback",
+        "consolidate",
+        "merge",
+    ),
+    "Plug in": ("setup", "hook", "publish", "mcp", "demo"),
+}
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """The whole app, or just the command named: loading all would double each one's start-up."""
+    panels = {name: panel for panel, names in COMMANDS.items() for name in names}
+    app = typer.Typer(
+        name="rbank",
+        no_args_is_help=True,
+        add_completion=only not in panels,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name in [only] if only in panels else panels:
+        if not os.path.exists(os.path.join(os.path.dirname(__file__), f"{name}.py")):  # SCAFFOLD
+            continue
+        command = import_module(f"rbank.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panels[name])
+        else:
+            app.command(name, rich_help_panel=panels[name])(command)
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line and return its exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app = build_app(arguments[0] if arguments else None)
+        code = app(arguments or ["--help"], prog_name="rbank", standalone_mode=False)
+        return code if isinstance(code, int) else 0
+    except RbankError as error:
+        say(f"rbank: {error}")
+        return error.exit_code
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        say(f"rbank: {error.format_message()}\nSee `{context.command_path if context else 'rbank'} --help`.")
+        return 2
+    except typer.Abort:
+        return 130
+    except RecursionError:
+        say("rbank: the input is nested too deeply")
+        return 2
+    except OSError as error:
+        say(f"rbank: {error}")
+        return 2
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"rbank {version('rbank')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Let LLM agents learn from their own runs. Lessons live in a plain pool.json.
+
+    Example: `rbank demo`
+    """

@@ -1,0 +1,1 @@
+"""The operations. Each returns data and prints nothing."""

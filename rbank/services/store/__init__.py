@@ -1,0 +1,1 @@
+"""Where a pool lives, and how it is read and changed."""
