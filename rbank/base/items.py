@@ -20,6 +20,8 @@ ITEM_KEYS = (
     "extraction_timestamp",
     "tags",
 )
+# The tag that holds a lesson's permanent key.
+KEY = "lesson_key"
 
 
 class Source(NamedTuple):
@@ -58,7 +60,7 @@ def new_item(lesson: Lesson, memory_id: str, source: Source, timestamp: str) -> 
         "content": lesson.content,
         "query": source.query,
         "judged_outcome": source.outcome if source.outcome in ("success", "failure") else "unknown",
-        "key": lesson_key(source.task_id, lesson.title, lesson.content),
+        KEY: lesson_key(source.task_id, lesson.title, lesson.content),
         **lesson.tags,
     }
     return {
@@ -73,13 +75,20 @@ def new_item(lesson: Lesson, memory_id: str, source: Source, timestamp: str) -> 
     }
 
 
-def next_index(task_id: str, taken: Iterable[str]) -> int:
-    """The first index above all that these memory ids use for this task."""
-    parts = (memory_id.rpartition("#") for memory_id in taken)
-    used = (
-        int(index) for task, _, index in parts if task == task_id and index.isdecimal() and len(index) < 19
-    )
-    return max(used, default=-1) + 1
+class FreshIds:
+    """Hands out memory ids above all that a task has ever used."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self.next: dict[str, int] = {}
+        for memory_id in taken:
+            task_id, _, index = memory_id.rpartition("#")
+            if index.isdecimal() and len(index) < 19 and int(index) >= self.next.get(task_id, 0):
+                self.next[task_id] = int(index) + 1
+
+    def take(self, task_id: str) -> str:
+        index = self.next.get(task_id, 0)
+        self.next[task_id] = index + 1
+        return f"{task_id}#{index}"
 
 
 def tags_of(item: Item) -> Mapping[str, Any]:
@@ -104,7 +113,7 @@ def read_item(item: Item) -> Banked:
     own = Source(task_id_of(item), as_text(tags.get("query") or tags.get("task")), outcome or "unknown")
     merged = tags.get("sources")
     sources = (own, *_other_sources(merged, own)) if isinstance(merged, list) else (own,)
-    key = as_text(tags.get("key")) or lesson_key(own.task_id, title, content)
+    key = as_text(tags.get(KEY)) or lesson_key(own.task_id, title, content)
     return Banked(key, as_text(item.get("memory_id")), title, description, content, sources)
 
 
@@ -134,6 +143,6 @@ def _other_sources(records: list[Any], own: Source) -> list[Source]:
             outcome_of(record.get("outcome")) or "unknown",
         )
         for record in records
-        if isinstance(record, dict)
+        if isinstance(record, dict) and record.get("task_id")
     )
     return [source for source in sources if source != own]

@@ -6,6 +6,7 @@ looking random. Each rule runs only on text that holds one of its hints, which k
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 MASK = "[REDACTED]"
@@ -135,14 +136,20 @@ def redact(text: str) -> str:
 def redact_all(value: Any, name: str = "") -> Any:
     """Redact every string in a JSON value. A field's name counts as the setting of its value."""
     if isinstance(value, str):
-        if name != "key" and re.search(rf"(?i)(?:{NAMES})$", name) and MASK in redact(f'{name}="{value}"'):
-            return MASK
-        return redact(value)
+        return _redact_field(name, value) if len(value) < 200 else _redact_field.__wrapped__(name, value)
     if isinstance(value, dict):
-        return {redact(key): redact_all(each, key) for key, each in value.items()}
+        return {redact_all(key): redact_all(each, key) for key, each in value.items()}
     if isinstance(value, list):
         return [redact_all(each) for each in value]
     return value
+
+
+# Episodes repeat their field names, tool names and errors many times over.
+@lru_cache(4096)
+def _redact_field(name: str, value: str) -> str:
+    if re.search(rf"(?i)(?:{NAMES})$", name[-24:]) and f'="{MASK}"' in redact(f'{name}="{value}"'):
+        return MASK
+    return redact(value)
 
 
 def _apply(rule: Rule, text: str) -> str:

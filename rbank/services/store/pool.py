@@ -21,13 +21,9 @@ class Pool:
         self._lengths: dict[str, int] = {}
         try:
             self._raw = split_sections(data) if data and not data.isspace() else {}
+            check_version(_parse(self._raw.get("format_version", b"null")))
         except RbankError as error:
             raise self._unreadable(str(error)) from error
-        version = _parse(self._raw.get("format_version", b"1"))
-        if type(version) is not int:
-            raise self._unreadable("format_version is not a whole number")
-        if version > FORMAT_VERSION:
-            raise RbankError(f"{name}: format version {version} is newer than this rbank; upgrade rbank")
 
     @property
     def items(self) -> list[Item]:
@@ -126,7 +122,14 @@ class Pool:
         return value
 
     def _unreadable(self, cause: str) -> RbankError:
-        return RbankError(f"{self.name}: {cause}; `rbank validate` lists what to mend")
+        return RbankError(f"{self.name}: {cause}\nIt was left as it is. `rbank validate` checks all of it.")
+
+
+def check_version(version: object) -> None:
+    if version is not None and type(version) is not int:
+        raise RbankError("format_version is not a whole number")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise RbankError(f"format version {version} is newer than this rbank can read; upgrade rbank")
 
 
 def split_sections(data: bytes) -> dict[str, bytes | memoryview]:

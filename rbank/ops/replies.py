@@ -1,0 +1,36 @@
+"""A model's reply as an experience, for `extract` and `bank` alike."""
+
+from typing import NamedTuple
+
+from rbank.base.episodes import parse_outcome
+from rbank.base.lessons import Experience, Lesson, in_namespace, task_id_for
+from rbank.services.redact import redact, redact_all
+from rbank.services.replies.parse import parse_reply
+
+MAX_ITEMS = 3
+
+
+class Labels(NamedTuple):
+    """What the user says about the run behind an input."""
+
+    query: str | None = None
+    task_id: str | None = None
+    outcome: str | None = None
+    namespace: str | None = None
+
+
+def experience_from_reply(text: str, labels: Labels, max_items: int | None = MAX_ITEMS) -> Experience:
+    """Redacted. Raises NoLessonError if the reply cannot be read."""
+    reply = parse_reply(text)
+    lessons = [redact_lesson(lesson) for lesson in reply.lessons]
+    query = redact(labels.query or "").strip()
+    # From the lessons and not the raw reply, so that neither its layout nor the cap changes the id.
+    about = query or " ".join(f"{lesson.title} {lesson.content}" for lesson in lessons)
+    task_id = in_namespace(redact(labels.task_id or "") or task_id_for(about), labels.namespace)
+    outcome = parse_outcome(labels.outcome or reply.outcome)
+    return Experience(task_id, query, outcome, lessons[:max_items])
+
+
+def redact_lesson(lesson: Lesson) -> Lesson:
+    texts = redact(lesson.title), redact(lesson.description), redact(lesson.content)
+    return Lesson(*texts, redact_all(dict(lesson.tags)), redact_all(dict(lesson.fields)))

@@ -1,0 +1,1 @@
+"""Reading what `bank` takes: `extract`'s lines, episodes, and other tools' banks."""

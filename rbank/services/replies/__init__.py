@@ -1,0 +1,1 @@
+"""Reading the lessons out of a model's reply."""
