@@ -65,6 +65,18 @@ def parse_episode(record: Mapping[str, Any]) -> Episode:
     return cast(Episode, episode)
 
 
+def update_episode(old: Episode, new: Episode) -> Episode:
+    """Two readings of one run as one. What is known is never replaced by what is not."""
+    before, after = old.get("actions") or [], new.get("actions")
+    if after is not None and len(after) < len(before) and before[: len(after)] == after:
+        # The new reading is of an earlier copy of the file.
+        old, new = new, old
+    known = {name: value for name, value in new.items() if value is not None or name not in old}
+    if known.get("outcome") == "unknown" and old.get("outcome"):
+        del known["outcome"]
+    return cast(Episode, {**old, **known})
+
+
 def _name(value: object) -> str:
     if isinstance(value, dict | list):
         raise TypeError

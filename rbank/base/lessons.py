@@ -1,7 +1,7 @@
 """Lessons on their way into a pool, grouped by the task they came from."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -20,6 +20,9 @@ class Lesson(NamedTuple):
     # Item fields that another pool gave it: its type, text and time.
     fields: Mapping[str, Any] = NOTHING
 
+    def without(self, tag: str) -> "Lesson":
+        return self._replace(tags={name: value for name, value in self.tags.items() if name != tag})
+
     def to_json(self) -> dict[str, Any]:
         record = {"title": self.title, "description": self.description, "content": self.content}
         return {**record, "tags": dict(self.tags)} if self.tags else record
@@ -35,6 +38,8 @@ class Experience(NamedTuple):
     episodes: Sequence[Episode] = ()
     # Another bank chose the id, so it may name a different task here.
     imported: bool = False
+    # How that bank worded each trial of the task, folded and in order.
+    wordings: Collection[str] = ()
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -10,11 +10,13 @@ from rbank.base.errors import NoLessonError, RbankError
 from rbank.base.items import ITEM_KEYS, Item, as_text, read_item, tags_of
 from rbank.base.lessons import Experience, Lesson, title_for
 from rbank.base.text import one_line
+from rbank.services.replies.labels import read_label
 from rbank.services.replies.parse import lesson_from_record, parse_reply
 
 Record = dict[str, Any]
 
 ACE_BULLET = r"(?:- )?\[([\w-]{1,80}-\d+)\]\s*+(?:helpful=\d+ harmful=\d+\s*+::)?(.*)"
+REWRITTEN_TAGS = ("title", "description", "content", "query", "judged_outcome")
 
 
 def from_extract(record: Record) -> Experience:
@@ -70,6 +72,8 @@ def from_playbook(text: str) -> list[Experience]:
     skills: list[Record] = []
     section, lines = "", None
     for line in text.split("\n"):
+        if not skills and (label := read_label(line)) and label.field in ("title", "content"):
+            return []
         if line.startswith("## "):
             section, lines = line[3:].strip(), None
         elif bullet := re.match(ACE_BULLET, line):
@@ -89,7 +93,8 @@ def from_item(item: Item) -> Experience:
     fields = {
         name: item[name] for name in ("type", "text", "extraction_timestamp") if as_text(item.get(name))
     }
-    lesson = Lesson(banked.title, banked.description, banked.content, {**strays, **tags_of(item)}, fields)
+    tags = {name: value for name, value in {**strays, **tags_of(item)}.items() if name not in REWRITTEN_TAGS}
+    lesson = Lesson(banked.title, banked.description, banked.content, tags, fields)
     return Experience(*banked.sources[0], [lesson], imported=True)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from rbank.base.episodes import Episode, parse_episode
 from rbank.base.errors import RbankError
 from rbank.base.lessons import Experience
+from rbank.base.text import folded
 from rbank.services import jsonio
 from rbank.services.banks import formats
 from rbank.services.store.pool import check_version
@@ -76,7 +77,7 @@ class _Reader:
                 isinstance(item, dict) and "text" in item for item in items[:1]
             ):
                 check_version(record.get("format_version"))
-                self.read(items, f"{place}: items")
+                self.read_items(items, place)
                 self.read(record.get("episodes") or [], f"{place}: episodes")
             case {"when_to_use": _, "content": _}:
                 found.append(formats.from_reme(record))
@@ -91,6 +92,16 @@ class _Reader:
             case _:
                 return self.read_wrapper(record, place)
         return True
+
+    def read_items(self, items: list[Any], place: str) -> None:
+        """In a pool the id is a task's identity, however its trials are worded."""
+        found, first = self.records.experiences, len(self.records.experiences)
+        self.read(items, f"{place}: items")
+        wordings: dict[str, dict[str, None]] = {}
+        for at in range(first, len(found)):
+            shared = wordings.setdefault(found[at].task_id, {})
+            shared[folded(found[at].query)] = None
+            found[at] = found[at]._replace(wordings=shared)
 
     def read_wrapper(self, record: dict[str, Any], place: str) -> bool:
         lists = {key: value for key, value in record.items() if _holds_records(value)}

@@ -18,8 +18,9 @@ VERDICT = r"(?im)^[ \t#*_>-]*+status[ \t*_]*+[:：][\s*_\"'`]*+([a-z]++)[ \t*_\"
 NO_LESSONS = r"(?im)^[^\w\n]*+no (?:new )?(?:lessons?|memory items?)[^\w\n]*+$|\A\[\s*+\]\Z"
 # What a model says to its user after an item.
 REMARK = (
-    r"(?i)[\W_]*+(?:let me know|please let me know|(?:i )?hope (?:this|these|that)|would you like|do you want me"
-    r"|if you(?:'d| would)? (?:like|want|need)(?: me| more| any)|feel free to (?:ask|let me|reach)|i can (?:also|add)"
+    r"(?i)[\W_]*+(?:let me know|please let me know|(?:i )?hope (?:this|these|that)|would you like"
+    r"|do you want me|if you(?:'d| would)? (?:like|want|need) (?:me|more|any)\b|i can (?:also|add)"
+    r"|feel free to (?:ask|let me|reach)"
     r"|(?:these|those|the above|both|all|each of these|together,? these)(?: \w+)? "
     r"(?:memory items|memories|lessons|insights|takeaways)|here(?:'s| is| are) (?:the next|another)"
     r"|status\W++(?:success|failure)\W*+$|希望(?:这些|以上|对)|以上(?:是|就是|记忆)|如需)"

@@ -1,0 +1,51 @@
+"""`rbank bank`"""
+
+import typer
+
+from rbank.base.text import plural
+from rbank.cli import options
+from rbank.ops.bank import Banking, bank
+from rbank.ops.inputs import read_inputs
+from rbank.ops.replies import Labels
+from rbank.services.store.store import DEFAULT_POOL, open_store
+from rbank.views.terminal import print_json, print_text, say
+
+
+def command(
+    files: options.Files = None,
+    query: options.Query = None,
+    task_id: options.TaskId = None,
+    outcome: options.Outcome = None,
+    namespace: options.Namespace = None,
+    pool: options.PoolPath = DEFAULT_POOL,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Add to the pool: extract's lines, episode lines, other banks or raw replies.
+
+    Repeats are skipped and secrets redacted. A bad line or file is named, and the rest is banked.
+
+    Example: `rbank extract reply.txt -q "fix the flaky login test" --outcome failure | rbank bank`
+    """
+    store = open_store(pool)
+    batch = read_inputs(files, Labels(query, task_id, outcome, namespace))
+    for problem in batch.problems:
+        say(problem)
+    nothing_read = batch.problems and not (batch.experiences or batch.episodes)
+    result = Banking() if nothing_read else bank(store, batch.experiences, batch.episodes, dry_run=dry_run)
+    report(result, store.name, dry_run=dry_run, as_json=as_json)
+    if batch.problems:
+        raise typer.Exit(1)
+
+
+def report(result: Banking, pool: str, *, dry_run: bool, as_json: bool) -> None:
+    if result.forgotten:
+        say(f"Left out {plural(result.forgotten, 'forgotten lesson')}; `rbank forget --lift ID` lifts a ban.")
+    if as_json:
+        print_json(result.to_json())
+        return
+    counts = (len(result.ids), "lesson"), (result.episodes, "episode"), (result.duplicates, "duplicate")
+    lessons, episodes, duplicates = (plural(*count) for count in counts)
+    print_text(
+        f"{'Would add' if dry_run else 'Added'} {lessons} and {episodes} to {pool}; {duplicates} skipped.\n"
+    )

@@ -1,0 +1,151 @@
+"""Adds lessons and episodes to a pool. Doing it twice changes nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+from rbank.base.curation import FORGOTTEN, is_retired, marks_of
+from rbank.base.episodes import Episode, update_episode
+from rbank.base.items import KEY, Banked, FreshIds, Source, as_text, new_item, read_item, task_id_of
+from rbank.base.lessons import Experience, Lesson
+from rbank.base.text import digest, folded
+from rbank.base.times import stamp
+from rbank.services.similar.neighbours import Repeats
+from rbank.services.similar.wording import wording_of
+from rbank.services.store.pool import Pool
+from rbank.services.store.store import Store, apply
+
+
+@dataclass
+class Banking:
+    # The memory ids of the new lessons.
+    ids: list[str] = field(default_factory=list)
+    duplicates: int = 0
+    # Among the duplicates: lessons that `forget` has banned.
+    forgotten: int = 0
+    # New or updated.
+    episodes: int = 0
+
+    def to_json(self) -> dict[str, int]:
+        return {"added": len(self.ids), "duplicates": self.duplicates, "episodes": self.episodes}
+
+
+def bank(
+    store: Store,
+    experiences: Sequence[Experience],
+    episodes: Sequence[Episode] = (),
+    *,
+    dry_run: bool = False,
+) -> Banking:
+    """The input must be redacted already, as `extract` and `read_inputs` leave it."""
+    now = stamp()
+    runs = [*chain.from_iterable(experience.episodes for experience in experiences), *episodes]
+
+    def edit(pool: Pool) -> Banking:
+        result = Banking()
+        if taught := [experience for experience in experiences if experience.lessons]:
+            _Shelves(pool, result, now).add_all(taught)
+        if runs:
+            result.episodes = _add_episodes(pool, runs)
+        return result
+
+    return apply(store, edit, dry_run=dry_run)
+
+
+def fresh_ids(pool: Pool) -> FreshIds:
+    """A forgotten or merged lesson's id stays taken: old transcripts still name it."""
+    records = chain(pool.items, marks_of(pool.curation).values())
+    return FreshIds(as_text(record.get("memory_id")) for record in records)
+
+
+class _Task:
+    """What the pool knows of one task."""
+
+    def __init__(self, lessons: Iterable[Banked]) -> None:
+        self.keys: set[str] = set()
+        self.queries: set[str] = set()
+        self.wordings: Repeats[bool] = Repeats()
+        for lesson in lessons:
+            self.keys.add(lesson.key)
+            self.queries.add(folded(lesson.sources[0].query))
+            self.wordings.add(wording_of(lesson.title, lesson.content), True)
+
+
+class _Shelves:
+    """A pool's lessons by task. Only the tasks that are being added to are read closely."""
+
+    def __init__(self, pool: Pool, result: Banking, now: str) -> None:
+        self.pool, self.result, self.now = pool, result, now
+        self.ids = fresh_ids(pool)
+        self.tasks: dict[str, _Task] = {}
+        self.items = defaultdict(list)
+        for item in chain(pool.items, pool.curation.get("originals") or ()):
+            self.items[task_id_of(item)].append(item)
+
+    def add_all(self, experiences: Sequence[Experience]) -> None:
+        for experience in experiences:
+            source = Source(self.task_id_for(experience), experience.query, experience.outcome)
+            for lesson in experience.lessons:
+                self.add(lesson if source.task_id == experience.task_id else lesson.without(KEY), source)
+
+    def task(self, task_id: str) -> _Task:
+        if task_id not in self.tasks:
+            self.tasks[task_id] = _Task(map(read_item, self.items.get(task_id, ())))
+        return self.tasks[task_id]
+
+    def task_id_for(self, experience: Experience) -> str:
+        """An imported id that another query holds is made distinct, the same way every time."""
+        if not experience.imported:
+            return experience.task_id
+        query, held = folded(experience.query), self.task(experience.task_id).queries
+        distinct = f"{experience.task_id}-{digest(next(iter(experience.wordings), query), length=6)}"
+        is_free = not held or query in held or not held.isdisjoint(experience.wordings)
+        return experience.task_id if is_free and distinct not in self.ids.next else distinct
+
+    def add(self, lesson: Lesson, source: Source) -> None:
+        task = self.task(source.task_id)
+        item = new_item(lesson, "", source, self.now)
+        key, wording = item["tags"][KEY], wording_of(lesson.title, lesson.content)
+        repeats = task.wordings.find(wording)
+        if not repeats:
+            # Even if it is refused below: its near-duplicates must not take its place.
+            task.wordings.add(wording, True)
+        if repeats or key in task.keys or is_retired(self.pool.curation, key):
+            self.result.duplicates += 1
+            self.result.forgotten += marks_of(self.pool.curation).get(key, {}).get("state") == FORGOTTEN
+            return
+        item["memory_id"] = self.ids.take(source.task_id)
+        task.keys.add(key)
+        task.queries.add(folded(source.query))
+        self.pool.items.append(item)
+        self.result.ids.append(item["memory_id"])
+
+
+def _add_episodes(pool: Pool, episodes: Sequence[Episode]) -> int:
+    places = {as_text(episode.get("id")): at for at, episode in enumerate(pool.episodes)}
+    keys = _keys_by_id(pool) if any(map(_unresolved, episodes)) else {}
+    before: dict[int, Episode | None] = {}
+    for episode in episodes:
+        at = places.setdefault(episode["id"], len(pool.episodes))
+        if at == len(pool.episodes):
+            before[at] = None
+            pool.episodes.append(episode)
+        else:
+            before.setdefault(at, pool.episodes[at])
+            pool.episodes[at] = update_episode(pool.episodes[at], episode)
+        # An id is only a label, so it is tied to its lesson's key while it still means that lesson.
+        stored = pool.episodes[at]
+        if found := {label: keys[label] for label in _unresolved(stored) if label in keys}:
+            pool.episodes[at] = {**stored, "lesson_keys": {**(stored.get("lesson_keys") or {}), **found}}
+    return sum(pool.episodes[at] != old for at, old in before.items())
+
+
+def _unresolved(episode: Episode) -> list[str]:
+    labels = chain(episode.get("lessons_used") or (), episode.get("lessons_withheld") or ())
+    return [label for label in labels if label not in (episode.get("lesson_keys") or ())]
+
+
+def _keys_by_id(pool: Pool) -> dict[str, str]:
+    retired = {as_text(mark.get("memory_id")): key for key, mark in marks_of(pool.curation).items()}
+    return retired | {lesson.memory_id: lesson.key for lesson in pool.lessons()}

@@ -1,0 +1,88 @@
+"""Reads what `bank` is given, whatever its kind, into one batch."""
+
+from collections.abc import Sequence
+
+from rbank.base.episodes import Episode, parse_outcome
+from rbank.base.errors import NoLessonError, RbankError
+from rbank.base.items import KEY
+from rbank.base.lessons import Experience, in_namespace, task_id_for
+from rbank.ops.replies import Labels, experience_from_reply, redact_lesson
+from rbank.services import files
+from rbank.services.banks.read import Records, read_records
+from rbank.services.redact import redact, redact_all
+
+
+def read_inputs(names: Sequence[str] | None, labels: Labels) -> Records:
+    """Among several files a bad one is a problem to report; alone it is an error."""
+    parse_outcome(labels.outcome)
+    paths, batch = files.list_inputs(names), Records()
+    for path in paths:
+        try:
+            records = read_input(files.read_text(path), files.display_name(path), labels)
+        except RbankError as error:
+            if paths == (names or paths) and len(paths) == 1:
+                raise
+            records = Records(problems=[str(error)])
+        batch.experiences += records.experiences
+        batch.episodes += records.episodes
+        batch.problems += records.problems
+    return batch
+
+
+def read_input(text: str, name: str, labels: Labels) -> Records:
+    """Labelled, redacted and ready to bank."""
+    if (records := read_records(text, name)) is not None:
+        return prepare(records, labels)
+    if text.lstrip().startswith(("{", "[")):
+        _refuse_transcript(text, name)
+    try:
+        return Records([experience_from_reply(text, labels)])
+    except NoLessonError as error:
+        # In a pipe this is how the failure of the command before shows.
+        raise NoLessonError(f"{name}: {error if text.strip() else 'empty, so nothing was banked'}") from error
+
+
+def prepare(records: Records, labels: Labels) -> Records:
+    return Records(
+        [_prepare_experience(experience, labels) for experience in records.experiences],
+        [_prepare_episode(episode, labels) for episode in records.episodes],
+        records.problems,
+    )
+
+
+def _prepare_experience(experience: Experience, labels: Labels) -> Experience:
+    """The flags fill in what the record leaves open."""
+    lessons = [redact_lesson(lesson) for lesson in experience.lessons]
+    if labels.namespace:
+        # A key belongs to a task, and the namespace makes this another.
+        lessons = [lesson.without(KEY) for lesson in lessons]
+    query = redact(experience.query or labels.query or "")
+    about = query or " ".join(f"{lesson.title} {lesson.content}" for lesson in lessons)
+    task_id = redact(experience.task_id or labels.task_id or "") or task_id_for(about)
+    return Experience(
+        in_namespace(task_id, labels.namespace),
+        query,
+        parse_outcome(labels.outcome) if experience.outcome == "unknown" else experience.outcome,
+        lessons,
+        [_prepare_episode(episode, labels) for episode in experience.episodes],
+        imported=experience.imported and bool(experience.task_id),
+        wordings=experience.wordings,
+    )
+
+
+def _prepare_episode(episode: Episode, labels: Labels) -> Episode:
+    clean: Episode = redact_all(episode)
+    if labels.namespace:
+        clean["id"] = in_namespace(clean["id"], labels.namespace)
+        if task_id := clean.get("task_id"):
+            clean["task_id"] = in_namespace(task_id, labels.namespace)
+    return clean
+
+
+def _refuse_transcript(text: str, name: str) -> None:
+    from rbank.services.transcripts.read import parse_transcripts
+
+    if parse_transcripts(text.encode(), name) is not None:
+        raise RbankError(
+            f"{name}: this is a transcript; run `rbank extract` on it and pipe that to `rbank bank`"
+        )
