@@ -8,7 +8,7 @@ from rbank.ops.context.fields import CAPS, entry_text, version_of
 
 Record = dict[str, Any]
 ABSENT: Any = object()
-BLANK = (ABSENT, None, "", [])
+BLANK: tuple[Any, ...] = (ABSENT, None, "", [])
 STAMPS = ("version", "updated_at")
 
 
