@@ -24,9 +24,18 @@ class Message:
     call_id: str = ""
     # Calls: the arguments.
     input: dict[str, Any] = field(default_factory=dict)
-    # Results: the tool failed, or the user would not let it run.
+    # Results: the tool failed, or the user would not let it run. Never both.
     failed: bool = False
     refused: bool = False
+    # Results: the command was still running, so this says nothing of how it ended.
+    pending: bool = False
+    # Calls: the shell command, where the arguments do not hold it (a poll of a running command).
+    command: str = ""
+
+    @property
+    def typed(self) -> bool:
+        """Whether these are the user's own words."""
+        return self.role == "user" and not self.hidden and not self.summary
 
 
 @dataclass(slots=True)
@@ -38,8 +47,10 @@ class Transcript:
     messages: list[Message]
     # Calls and results that were rewound or edited away: spent, but nothing to learn from.
     abandoned: list[Message] = field(default_factory=list)
-    # Set by benchmarks alone, whose run is one task however many turns the user takes.
+    # The benchmark's own id for the task, where the file has one.
     task_id: str | None = None
+    # A benchmark's run is one task, however many turns the user takes.
+    one_task: bool = False
     task_type: str | None = None
     agent: str | None = None
     outcome: str = "unknown"

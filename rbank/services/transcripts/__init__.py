@@ -1,0 +1,1 @@
+"""Reads the runs that agents save, in any format, as one transcript type."""

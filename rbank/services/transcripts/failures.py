@@ -1,0 +1,57 @@
+"""What a tool's result says of how the call went, for formats that have no flag for it."""
+
+import re
+
+# Only the two ends of a result are searched: the middle may be any file that the agent read.
+EDGE = 400
+
+REFUSED = re.compile(
+    r"(?:Error: )?(?:The user doesn't want to |\[Request interrupted by user|\[Operation Cancelled\]"
+    r"|(?:The )?[Uu]ser (?:rejected|denied|declined|cancelled)"
+    r"|(?:[a-z_ ]{1,20} )?(?:rejected|aborted) by user)"
+)
+OPENS_FAILED = re.compile(
+    r"\s*+(?:<tool_use_error>|\[?(?i:error|fatal|exception|failed)\]?(?::|!| -| \[| executing| calling"
+    r"| while)|\[error\]|(?:[\w.]{0,60}(?:Error|Exception)|Syntax Error)(?::|\()|npm (?:ERR!|error)"
+    r"|(?:Script|Execution|Command|Tool call) (?:failed|timed out)"
+    r"|(?:[\w/]{1,30} ){1,2}failed(?::| in sandbox)"
+    r"|failed to parse |unsupported call|Your proposed edit has introduced|Your edit was not applied"
+    r"""|\{\s*+(?:"(?:status": ?"(?:error|failed)"|(?:success|ok)": ?false|error": ?(?:"[^"]|\{|true))))"""
+)
+EXIT_CODE = re.compile(
+    r"(?i)[\[(]?(?:exit[ _](?:code|status):?|<returncode>"
+    r"|(?:the )?(?:process|command) (?:exited|failed|finished|completed) with (?:exit )?code) ?(-?\d{1,9})\b"
+)
+ENDS_FAILED = re.compile(
+    r"(?m)^(?:(?:[\w./-]{1,40}: ){1,4}(?:line \d+: )?[^\n]{0,200}?"
+    r"(?:command not found|No such file or directory|Permission denied)(?:: \S+)?"
+    r"|\[error\] tool reported failure|make(?:\[\d+\])?: \*\*\* .*|FAILED \((?:failures|errors)=.*"
+    r"|[= ]*+\d+ (?:failed|errors?)\b.* in \d[\d.]*s.*|FAIL(?:\t.*)?)\s*\Z"
+)
+
+
+def is_refusal(text: str) -> bool:
+    return REFUSED.match(text) is not None
+
+
+def shows_failure(text: str) -> bool:
+    """An exit code settles it. Without one, the text must open or end as only an error does."""
+    if (code := exit_code(text)) is not None:
+        return code != 0
+    return bool(
+        OPENS_FAILED.match(text[:EDGE]) or ENDS_FAILED.search(text[-EDGE:]) or _ends_in_traceback(text)
+    )
+
+
+def exit_code(text: str) -> int | None:
+    """The exit code on the first line of a result, or on one of its last."""
+    lines = [text[:EDGE], *reversed(text[-EDGE:].rstrip().split("\n")[-4:])]
+    return next((int(match[1]) for match in map(EXIT_CODE.match, lines) if match), None)
+
+
+def _ends_in_traceback(text: str) -> bool:
+    start = text.rfind("Traceback (most recent call last):")
+    if start < 0 or text[start - 1 : start] not in ("", "\n"):
+        return False
+    # Frames are indented, and the exception follows them. Much more than that is a log that went on.
+    return sum(not line.startswith(" ") for line in text[start:].strip().split("\n")) <= 6

@@ -1,0 +1,167 @@
+"""Message lists: OpenAI's, Anthropic's, and plain ones with `tool_call` and `tool_result` roles."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from rbank.base.items import as_text
+from rbank.base.transcripts import Message, Role, Transcript
+from rbank.services.transcripts.formats.responses import tool_item
+from rbank.services.transcripts.labels import joined, scored
+from rbank.services.transcripts.records import (
+    END_OF_LIST,
+    Record,
+    as_flag,
+    as_record,
+    as_records,
+    at,
+    time_span,
+    total,
+)
+from rbank.services.transcripts.turns import (
+    call,
+    from_blocks,
+    function_calls,
+    opening,
+    output_of,
+    result,
+    run_id,
+    said,
+    text_of,
+)
+
+SPEAKERS: dict[str, Role] = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "agent"), "assistant"),
+    **dict.fromkeys(("system", "developer"), "system"),
+}
+RESULT_ROLES = ("tool", "function", "tool_result")
+IDENTITY = (
+    "id",
+    "session_id",
+    "conversation_id",
+    "run_id",
+    "task_id",
+    "trial",
+    "agent",
+    "model",
+    "created_at",
+)
+# OpenAI counts the cache within `prompt_tokens`; Anthropic counts it beside `input_tokens`.
+ANTHROPIC_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def read(records: Iterable[Record]) -> Iterator[Transcript]:
+    loose: list[Record] = []
+    for record in records:
+        if "role" not in record and isinstance(record.get("messages"), list):
+            yield _conversation(record)
+        elif record is not END_OF_LIST:
+            loose.append(record)
+        elif loose:
+            yield _conversation({"messages": loose})
+            loose = []
+    if any("role" in record for record in loose):
+        yield _conversation({"messages": loose})
+
+
+def messages_of(entries: Sequence[Record]) -> list[Message]:
+    return [part for position, entry in enumerate(entries, 1) for part in parts_of(entry, position)]
+
+
+def parts_of(entry: Record, position: int) -> list[Message]:
+    """One saved message as its text, calls and results."""
+    id = as_text(entry.get("id")) or str(position)
+    role, content = as_text(entry.get("role")).lower(), entry.get("content", entry.get("parts"))
+    hidden = as_flag(entry.get("hidden"))
+    if role == "tool_call":
+        details = as_record(content)
+        name, arguments = (
+            details.get("tool") or details.get("name"),
+            details.get("input", details.get("arguments")),
+        )
+        parts = [call(name, arguments if details else content, id, _call_id(details) or _call_id(entry))]
+    elif role in RESULT_ROLES:
+        parts = [_result(entry, content, id)]
+    elif role in SPEAKERS:
+        calls = as_records(entry.get("tool_calls")) or as_records([entry.get("function_call")])
+        parts = from_blocks(SPEAKERS[role], content or entry.get("text"), id, flagged=False)
+        parts += function_calls(calls, id)
+    else:
+        parts = [item] if (item := tool_item(entry, id)) else []
+    for part in parts:
+        part.hidden = part.hidden or hidden
+    return parts
+
+
+def token_counts(usages: Iterable[Any]) -> tuple[int | None, int | None]:
+    """Input, with the cache, and output."""
+    known = as_records(list(usages))
+    inputs = (usage.get(key) for usage in known for key in _input_fields(usage))
+    return total(inputs), total(usage.get("completion_tokens", usage.get("output_tokens")) for usage in known)
+
+
+def _input_fields(usage: Record) -> tuple[str, ...]:
+    return ("prompt_tokens",) if "prompt_tokens" in usage else ANTHROPIC_INPUT
+
+
+def _call_id(record: Record) -> Any:
+    return record.get("tool_call_id") or record.get("call_id") or record.get("tool_use_id")
+
+
+def _result(entry: Record, content: Any, id: str) -> Message:
+    details = {**entry, **content} if isinstance(content, dict) and "tool_name" in content else entry
+    flag = details.get("is_error", details.get("isError", details.get("error")))
+    text = output_of(details.get("text", content))
+    tool = details.get("tool_name") or details.get("name")
+    return result(text, id, _call_id(details), None if flag is None else as_flag(flag), tool)
+
+
+def _conversation(record: Record) -> Transcript:
+    entries = as_records(record["messages"])
+    if _is_mini_swe_agent(entries):
+        from rbank.services.transcripts.formats.mini_swe_agent import trajectory
+
+        return trajectory(record)
+    everything = said("system", text_of(record.get("system")), "system") + messages_of(entries)
+    dead = _edited_away(entries)
+    started, ended = time_span(entry.get("timestamp") or entry.get("created_at") for entry in entries)
+    tokens = token_counts([record["usage"]] if record.get("usage") else (at(e, "usage") for e in entries))
+    verdicts = (record[key] for key in ("outcome", "reward", "success", "resolved") if key in record)
+    facts = [record.get(key) for key in IDENTITY]
+    return Transcript(
+        "messages",
+        run_id("messages", *facts, str(started), messages=opening(everything)),
+        [message for message in everything if message.id not in dead],
+        [message for message in everything if message.id in dead and message.role.startswith("tool")],
+        task_id=joined(record.get("task_id")),
+        one_task=record.get("task_id") is not None,
+        task_type=joined(record.get("task_type")),
+        agent=joined(record.get("agent"), record.get("model")),
+        outcome=scored(next(verdicts, None)),
+        started_at=started,
+        ended_at=ended,
+        input_tokens=tokens[0],
+        output_tokens=tokens[1],
+    )
+
+
+def _is_mini_swe_agent(entries: list[Record]) -> bool:
+    """Its oldest files are a bare list, in which the user's turns are the output of commands."""
+    texts = [text_of(entry.get("content")) for entry in entries[:12] if entry.get("role") == "user"]
+    marks = ("MINI_SWE_AGENT_FINAL_OUTPUT", "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")
+    asked_so = any(mark in text for text in texts[:1] for mark in marks)
+    return asked_so or any(text.startswith("<returncode>") for text in texts)
+
+
+def _edited_away(entries: list[Record]) -> set[str]:
+    """Where messages name their parents, the ids of the branches that the last message is not on."""
+    parents: dict[str, str] = {}
+    last, linked = "", False
+    for entry in entries:
+        link = as_text(entry.get("parent_id", entry.get("parentId", last)))
+        linked = linked or bool(entry.get("parent_id") or entry.get("parentId"))
+        if id := as_text(entry.get("id")):
+            parents[id], last = link if link in parents or not link else last, id
+    while linked and last in parents:
+        last = parents.pop(last)
+    return set(parents) if linked else set()
