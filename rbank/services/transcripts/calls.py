@@ -1,14 +1,14 @@
 """What a tool call did, whatever the host calls its tools: its command, its files and its error."""
 
-import json
 import re
 import shlex
-from contextlib import suppress
 
 from rbank.base.items import as_text
 from rbank.base.text import clip, one_line, printable
 from rbank.base.transcripts import Message
 from rbank.services.redact import redact
+from rbank.services.transcripts.failures import exit_code
+from rbank.services.transcripts.records import embedded
 from rbank.services.transcripts.shell import edited_by
 
 PATH_ARGUMENTS = (
@@ -32,14 +32,15 @@ TELLING = (
     ),
     re.compile(
         r"(?i)\b(?:errors?|err!|fail(?:ed|ure)?|not found|cannot|can't|could not|unable|denied|refused"
-        r"|invalid|unknown|undefined|unexpected|missing|timed out|reject(?:ed)?)\b"
+        r"|invalid|unknown|undefined|unexpected|missing|timed out|no new output|reject(?:ed)?)\b"
     ),
 )
 NOISE = re.compile(
     r"(?i)(?:exit[ _]code:? -?\d+|\W*(?:the )?(?:command|process) (?:exited|completed|finished) with .*"
     r"|\[error\] tool reported failure|(?:script )?(?:failed|errors?):?"
     r"|(?:output|error|stdout|stderr|signal):(?: \((?:empty|none)\))?"
-    r"|wall time.*|process group pgid.*|traceback \(most recent call last\):|\W*)$"
+    r"|(?:wall time|process group pgid|background pids|command:|directory:).*"
+    r"|traceback \(most recent call last\):|\W*)$"
 )
 
 
@@ -84,9 +85,9 @@ def error_line(text: str) -> str:
     ):
         text = field[1].replace("\\n", "\n").replace('\\"', '"')
     text = re.sub(r"</?(?:tool_use_error|output|exception|error)>", "", printable(text))
-    everything = [line.strip() for line in text.split("\n")]
-    lines = [line for line in everything if not NOISE.match(line)]
-    return clip(one_line(redact(_most_telling(lines) or next(filter(None, everything), ""))), ERROR_CHARS)
+    lines = [line for line in map(str.strip, text.split("\n")) if not NOISE.match(line)]
+    line = _most_telling(lines) or (f"Exit code {code}" if (code := exit_code(text)) else text)
+    return clip(one_line(redact(line)), ERROR_CHARS)
 
 
 def _most_telling(lines: list[str]) -> str:
@@ -115,8 +116,4 @@ def _patched(call: Message) -> list[str]:
 
 def _scripted_commands(script: str) -> list[str]:
     """Codex's `exec` takes JavaScript, which calls the shell."""
-    commands = []
-    for literal in SCRIPTED_COMMAND.findall(script):
-        with suppress(ValueError):
-            commands.append(json.loads(literal))
-    return commands
+    return [as_text(embedded(literal)) for literal in SCRIPTED_COMMAND.findall(script)]

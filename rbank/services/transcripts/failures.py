@@ -45,7 +45,7 @@ def shows_failure(text: str) -> bool:
 
 def exit_code(text: str) -> int | None:
     """The exit code on the first line of a result, or on one of its last."""
-    lines = [text[:EDGE], *reversed(text[-EDGE:].rstrip().split("\n")[-4:])]
+    lines = [text[:EDGE], *reversed(text[-EDGE:].rstrip().split("\n")[-5:])]
     return next((int(match[1]) for match in map(EXIT_CODE.match, lines) if match), None)
 
 

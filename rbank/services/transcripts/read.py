@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable, Iterator
 from importlib import import_module
@@ -11,7 +12,7 @@ from rbank.base.errors import RbankError
 from rbank.base.text import digest
 from rbank.base.transcripts import Transcript
 from rbank.services.files import decode, display_name, read_bytes
-from rbank.services.transcripts.records import BOM, Record, as_records, at, records_in
+from rbank.services.transcripts.records import Record, as_records, at, records_in
 from rbank.services.transcripts.turns import join_calls
 
 # A file may open with records of kinds that no signature knows.
@@ -32,12 +33,12 @@ SIGNATURES: dict[str, Callable[[Record], object]] = {
             or (r["type"] in ("user", "assistant") and at(r, "message", "content") is not None)
         )
     ),
-    "tau2": lambda r: "simulations" in r,
+    "tau2": lambda r: isinstance(r.get("simulations"), list),
     "tau_bench": lambda r: "traj" in r and "task_id" in r,
-    "swe_agent": lambda r: "trajectory" in r and ("history" in r or "info" in r),
+    "swe_agent": lambda r: isinstance(r.get("trajectory"), list) and ("history" in r or "info" in r),
     "mini_swe_agent": lambda r: str(r.get("trajectory_format")).startswith("mini-swe-agent"),
     "atif": lambda r: str(r.get("schema_version")).startswith("ATIF"),
-    "daedalus": lambda r: "turns" in r and ("task_instruction" in r or "task_id" in r),
+    "daedalus": lambda r: isinstance(r.get("turns"), list) and ("task_instruction" in r or "task_id" in r),
     "openhands": lambda r: "instance_id" in r and "history" in r,
     "openhands_sdk": lambda r: "source" in r and str(r.get("kind")).endswith(("Event", "Condensation")),
     "openhands_events": lambda r: "source" in r and ("action" in r or "observation" in r),
@@ -67,12 +68,14 @@ def read_transcripts(name: str) -> list[Transcript]:
 def parse_transcripts(data: bytes, name: str) -> list[Transcript] | None:
     """The runs in this content: None if it is no transcript, and empty if nothing was said in it yet."""
     if json.detect_encoding(data) != "utf-8":
-        data = data[len(BOM) :] if data.startswith(BOM) else decode(data, name).encode()
+        data = data[len(BOM_UTF8) :] if data.startswith(BOM_UTF8) else decode(data, name).encode()
     if re.match(rb"\s*(?:\{|\[\s*[\[{])", data):
         try:
             runs = _read_json(data)
         except RbankError as error:
             raise RbankError(f"{display_name(name)}: {error}") from error
+        except RecursionError as error:
+            raise RbankError(f"{display_name(name)}: the JSON is nested too deeply") from error
     else:
         from rbank.services.transcripts.formats import text
 
@@ -113,6 +116,9 @@ def _read_json(data: bytes) -> list[Transcript] | None:
 def _recognise(records: Iterator[Record]) -> tuple[str | None, list[Record]]:
     opening = []
     for record in islice(records, LOOK_AHEAD):
+        # A pool, a line of `extract` or an episode may carry any other field.
+        if "messages" not in record and ("items" in record or record.keys() >= {"id", "outcome"}):
+            break
         opening.append(record)
         for reader, matches in SIGNATURES.items():
             if matches(record):

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -15,7 +16,9 @@ from rbank.services.jsonio import loads_exactly
 
 Record = dict[str, Any]
 
-BOM = b"\xef\xbb\xbf"
+# A seam has a byte-order mark, and a crash can leave zeros.
+NEXT_VALUE = re.compile("[^\\s\ufeff\0]")
+DECODER = json.JSONDecoder()
 # Follows the entries of a top-level list: several lists in one file are several runs.
 END_OF_LIST: Record = {}
 
@@ -32,6 +35,16 @@ def records_in(data: bytes) -> Iterator[Record]:
             yield END_OF_LIST
 
 
+def embedded(text: str) -> Any:
+    """The value of JSON that was saved as a string, or None if it is not JSON."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        with suppress(RbankError):
+            return _mended(loads_exactly(text))
+    return None
+
+
 def _values(data: bytes) -> Iterator[Any]:
     """A line at a time, so that a long session is never all in memory as objects."""
     view, start, number, started = memoryview(data), 0, 0, False
@@ -39,13 +52,10 @@ def _values(data: bytes) -> Iterator[Any]:
         end = data.find(b"\n", start) + 1 or len(data)
         line, start, number = view[start:end], end, number + 1
         try:
-            value = orjson.loads(line)
+            values = [orjson.loads(line)]
         except orjson.JSONDecodeError:
-            # Files joined by `cat` have a byte-order mark at each seam.
-            if not (text := bytes(line).strip(b"\0 \t\r\n").removeprefix(BOM)):
-                continue
             try:
-                value = _load_leniently(text)
+                values = _documents(bytes(line))
             except RbankError as error:
                 if not started:
                     yield from _documents(data)
@@ -54,33 +64,28 @@ def _values(data: bytes) -> Iterator[Any]:
                     raise RbankError(f"line {number}, {cause}; mend or delete that line") from error
                 # Otherwise it is the last line, and still being written.
                 return
-        started = True
-        yield value
+        started = started or bool(values)
+        yield from values
 
 
 def _documents(data: bytes) -> list[Any]:
-    """One document over many lines, or several that `cat` or `jq` put end to end."""
-    try:
+    """One document, or any number that `cat` or `jq` put end to end."""
+    with suppress(orjson.JSONDecodeError):
         return [orjson.loads(data)]
-    except orjson.JSONDecodeError:
-        pass
+    values, position = [], 0
     try:
-        return [_load_leniently(data)]
-    except RbankError as error:
-        if not isinstance(cause := error.__cause__, json.JSONDecodeError) or cause.msg != "Extra data":
-            raise
-        values, position, gap = [], 0, re.compile(r"\s*")
-        try:
-            while (position := gap.match(cause.doc, position).end()) < len(cause.doc):  # type: ignore[union-attr]
-                value, position = json.JSONDecoder().raw_decode(cause.doc, position)
-                values.append(_mended(value))
-        except (ValueError, RecursionError):
-            raise error from None
-        return values
-
-
-def _load_leniently(data: bytes) -> Any:
-    return _mended(loads_exactly(data))
+        text = data.decode(errors="surrogatepass").rstrip()
+        while start := NEXT_VALUE.search(text, position):
+            value, position = DECODER.raw_decode(text, start.start())
+            values.append(_mended(value))
+    except json.JSONDecodeError as error:
+        raise RbankError(f"line {error.lineno}, column {error.colno}: not JSON ({error.msg})") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise RbankError(f"line {line}, byte {error.start}: not UTF-8 text") from error
+    except (ValueError, RecursionError) as error:
+        raise RbankError("a number is too long, or the JSON is nested too deeply") from error
+    return values
 
 
 def _mended(value: Any) -> Any:
@@ -129,6 +134,6 @@ def as_time(value: object) -> datetime | None:
 
 
 def time_span(stamps: Iterable[object]) -> tuple[datetime | None, datetime | None]:
-    """The first and the last of these times. One time alone gives no end."""
-    known = [stamp for stamp in stamps if stamp]
-    return as_time(known[0]) if known else None, as_time(known[-1]) if len(known) > 1 else None
+    """The first of these times and the latest. One time alone gives no end."""
+    known = [moment for stamp in stamps if (moment := as_time(stamp))]
+    return known[0] if known else None, max(known) if len(known) > 1 else None

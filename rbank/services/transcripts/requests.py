@@ -7,37 +7,41 @@ from rbank.base.block import strip_blocks
 from rbank.base.chatter import is_bare_reply
 from rbank.base.transcripts import Message, Transcript
 
-# How harnesses wrap a task: what the prompt must hold, what precedes the task, and what may follow it.
+# How harnesses wrap a task: what the prompt must hold, what precedes the task, and what follows it.
 WRAPPERS = (
-    ("", "<pr_description>", ("</pr_description>",)),
-    ("", "<issue_description>", ("</issue_description>",)),
-    ("<uploaded_files>", "<issue>", ("</issue>",)),
-    ("solving the following issue", "ISSUE:\n", ("\nINSTRUCTIONS:",)),
-    ("You can execute bash commands", "Please solve this issue:", ("\nYou can execute bash commands",)),
-    ("solving command-line tasks", "Task Description:", ("\nCurrent terminal state:",)),
-    ("# Context from my IDE setup", "## My request for Codex:", ()),
-    ("# Files mentioned by the user", "## My request for Codex:", ()),
+    ("", "<pr_description>", "</pr_description>"),
+    ("", "<issue_description>", "</issue_description>"),
+    ("<uploaded_files>", "<issue>", "</issue>"),
+    ("solving the following issue", "ISSUE:\n", "\nINSTRUCTIONS:"),
+    ("You can execute bash commands", "Please solve this issue:", "\nYou can execute bash commands"),
+    ("solving command-line tasks", "Task Description:", "\nCurrent terminal state:"),
+    ("# Context from my IDE setup", "## My request for Codex:", ""),
+    ("# Files mentioned by the user", "## My request for Codex:", ""),
 )
 OPENER = (
     r"(?:(?:yes|yeah|yep|sure|ok|okay|fine|good|great|perfect|nice|thanks|thank you|please|hmm+|oh|ah|and|but"
     r"|so|well|sorry|actually|wait|no wait)\b\W*+)*+"
 )
 NEW_WORK = (
-    r"(?:now|next|also|then|another|new task|separately|(?:can|could|would) (?:you|we)|let's|i (?:want|need)"
-    r"|add|write|create|build|implement|make|fix|update|refactor|rename|remove|delete|move|migrate|upgrade"
+    r"(?:now|next|also|then|another|new task|separately|(?:can|could|would) (?:you|we)"
+    r"|i (?:want|need)"
+    r"|let's(?! (?:do|go with|use|try)\b)|add|write|create|build|implement|make|fix|update|refactor|rename|remove|delete|move|migrate|upgrade"
     r"|review|explain|document|deploy|run|test|check|find|show|list|set up|commit|push|open|convert)\b"
 )
 CORRECTION = (
-    r"(?:no(?:pe)?\b(?! (?:problem|worries|need))|not (?:that|this|like|quite|what|there)|don'?t|do not|never"
-    r"|stop(?:\W*$|[,.!]| \w+ing)|always|wrong|instead|(?:undo|revert) (?:that|this|it)|remember|why did"
-    r"|that(?:'s| is| was) (?:not|wrong|incorrect)|this is (?:not|wrong)|i (?:said|meant|told you|asked)"
-    r"|you (?:forgot|missed|broke|didn'?t|did not|should|shouldn'?t|must|were|are not)|we (?:use|don'?t|never)"
+    r"(?:no(?:pe)?\b(?! (?:problem|worries|need))|not (?:that|this|like|quite|what|there)|don'?t|do not"
+    r"|never(?! mind)|stop(?:\W*$|[,.!]| \w+ing)|always|wrong|instead|(?:undo|revert) (?:that|this|it)"
+    r"|remember|why did|that(?:'s| is| was) (?:not|wrong|incorrect)|this is (?:not|wrong)"
+    r"|i (?:said|meant|told you|asked)"
+    r"|you (?:forgot|missed|broke|didn'?t|did not|should|shouldn'?t|must|were|are not)"
     r"|(?:it|that|this)(?:'s| is)? (?:still|doesn'?t|does not|didn'?t|did not|isn'?t|fails|failed|broke)"
-    r"|still|same (?:error|problem)|use\b.{1,80}\b(?:instead|not|rather than)"
+    r"|we (?:use|don'?t|never)|still|same (?:error|problem)|use\b.{1,80}\b(?:instead|not|rather than)"
     r"|try\b.{1,80}\binstead)(?!\w)"
     r"|不对|不是|不要|不行|别|错了|还是不|應該|应该用|違う|違います|いいえ|いや|そうじゃな|そうではな|やめて|まだ"
 )
-ASSENT = r"(?:yes|yeah|yep|sure|ok|okay|actually|wait|hmm+|go (?:on|ahead)|continue|keep going)\b"
+CONSENT = r"(?:yes|yeah|yep|sure|go (?:on|ahead)|continue|keep going)\b"
+REACTION = r"(?:ok|okay|actually|wait|hmm+)\b"
+MOVING_ON = r"(?:^|[.,!;] |\n|\band )(?:now|next|another|separately)\b"
 # Words. Anything longer says enough to be found by, so it is a request of its own.
 SHORT_ANSWER, LONG_ANSWER = 6, 30
 
@@ -71,11 +75,11 @@ def split_requests(transcript: Transcript) -> list[Request]:
 def request_text(text: str) -> str:
     """A user's message without rbank's block and without a harness's boilerplate round the task."""
     text = strip_blocks(text)
-    for sign, before, endings in WRAPPERS:
+    for sign, before, after in WRAPPERS:
         if sign in text and before in text:
             task = text.partition(before)[2]
-            for ending in endings:
-                task = task.rpartition(ending)[0] if ending.startswith("\n") else task.partition(ending)[0]
+            # The task itself may hold what follows it, so the last one counts.
+            task = task.rpartition(after)[0] if after else task
             if task := task.strip().removeprefix("Consider the following PR description:").strip():
                 return task
     return text.strip()
@@ -110,14 +114,16 @@ def _follows_on(text: str, before: list[Message]) -> bool:
     start = text[:400].casefold().replace("’", "'")
     if re.match(f"{OPENER}(?:{CORRECTION})", start):
         return True
+    # Chinese and Japanese have about a word in every two characters.
+    words = len(start.split()) + len(re.findall("[\u3040-\u9fff]", start)) // 2
+    if re.match(CONSENT, start) and not re.search(MOVING_ON, start):
+        return words <= LONG_ANSWER
     if re.match(OPENER + NEW_WORK, start):
         return False
     last = next((m for m in reversed(before) if not m.hidden or _is_interruption(m)), None)
     if last and (last.refused or _is_interruption(last)):
         return True
-    # Chinese and Japanese have about a word in every two characters.
-    words = len(start.split()) + len(re.findall("[\u3040-\u9fff]", start)) // 2
-    if re.match(ASSENT, start):
+    if re.match(REACTION, start) and not re.search(MOVING_ON, start):
         return words <= LONG_ANSWER
     was_asked = last is not None and last.role == "assistant" and last.text.rstrip().endswith(("?", "？"))
     return was_asked and words <= SHORT_ANSWER and not start.endswith(("?", "？"))

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 HINT = re.compile(r">|\b(?:tee|sed|perl|mv|cp|touch|rm)\s")
 HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*\\?["']?([A-Za-z_][\w-]*+)""")
+# Models leak markup into commands, and a tag is no redirection.
 TOKEN = re.compile(
-    r"""(?P<comment>\#[^\n]*)|(?P<write>(?:\d|&)?>[>|]?+(?!&))|(?P<read>\d?>&|<+)|(?P<end>[;&|\n()])"""
+    r"""(?P<comment>\#[^\n]*|</?\w++(?: \w++="[^"]{0,80}")?>)"""
+    r"""|(?P<write>(?:\d|&)?>[>|]?+(?!&))|(?P<read>\d?>&|<+)|(?P<end>[;&|\n()])"""
     r"""|(?P<word>(?:[^\s;&|()<>"'\\]++|\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++)""",
     re.DOTALL,
 )

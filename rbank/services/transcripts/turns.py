@@ -1,11 +1,8 @@
 """Builds messages from the pieces that most formats share."""
 
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
-
-import orjson
 
 from rbank.base.block import TAG, strip_blocks
 from rbank.base.items import as_text
@@ -13,7 +10,7 @@ from rbank.base.text import digest
 from rbank.base.transcripts import Message, Role
 from rbank.services.jsonio import dumps
 from rbank.services.transcripts.failures import is_refusal, shows_failure
-from rbank.services.transcripts.records import Record, as_flag, as_number, as_record
+from rbank.services.transcripts.records import Record, as_flag, as_number, as_record, embedded
 
 # What hosts put in a user's turn, round text that the user did not type.
 HOST_TAG = re.compile(
@@ -33,10 +30,10 @@ HOST_OPENINGS = (
     "<command-name>",
     "<command-message>",
 )
+# Gemini CLI appends the files that a prompt names.
+REFERENCED_FILES = "--- Content from referenced files"
 # Where a host's addition to what the user typed begins.
-HOST_ADDITION = re.compile(
-    r"\n<(?:system-reminder|hook_context|environment_details)>|--- Content from referenced files"
-)
+HOST_ADDITION = re.compile(rf"\n<(?:system-reminder|hook_context|environment_details)>|{REFERENCED_FILES}")
 SUMMARY_OPENINGS = (
     "This session is being continued from a previous conversation",
     "Another language model started to solve this problem",
@@ -82,22 +79,29 @@ def said(role: Role, text: str, id: str, hidden: bool = False) -> list[Message]:
         return [Message(role, text, id, summary=True)]
     if opening.startswith(HOST_OPENINGS):
         return [Message(role, text, id, hidden=True)]
+    return [Message(role, part, id, by_host) for part, by_host in _pieces(text) if part.strip()]
+
+
+def _pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """A user's turn in pieces, and whether the host wrote each."""
     start = 0
-    while tag := HOST_TAG.match(text, start):
-        end = text.find(f"</{tag[1]}>", start)
-        start = len(text) if end < 0 else end + len(tag[1]) + 3
-    addition = HOST_ADDITION.search(text, start)
-    end = addition.start() if addition else len(text)
-    typed = text[start:end]
-    parts = ((text[:start], True), (typed, TAG in typed and not strip_blocks(typed)), (text[end:], True))
-    return [Message(role, part, id, by_host) for part, by_host in parts if part.strip()]
+    while start < len(text):
+        if tag := HOST_TAG.match(text, start):
+            end = text.find(f"</{tag[1]}>", start)
+            by_host, end = (False, len(text)) if end < 0 else (True, end + len(f"</{tag[1]}>"))
+        elif by_host := text.startswith(REFERENCED_FILES, start):
+            end = len(text)
+        else:
+            end = addition.start() if (addition := HOST_ADDITION.search(text, start + 1)) else len(text)
+        piece, start = text[start:end], end
+        yield piece, by_host or (TAG in piece and not strip_blocks(piece))
 
 
 def call(tool: Any, arguments: Any, id: str, call_id: Any = "") -> Message:
     """A call whose arguments are an object, an object as JSON text, or anything else (then named `input`)."""
     if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
-        with suppress(orjson.JSONDecodeError):
-            arguments = orjson.loads(arguments)
+        parsed = embedded(arguments)
+        arguments = arguments if parsed is None else parsed
     if not isinstance(arguments, dict):
         arguments = {"input": arguments} if arguments else {}
     return Message("tool_call", "", id, False, False, as_text(tool) or "tool", as_text(call_id), arguments)
@@ -122,10 +126,8 @@ def command_result(output: str, code: Any, id: str, call_id: Any = "") -> Messag
 
 def from_blocks(role: Role, content: Any, id: str, *, hidden: bool = False, flagged: bool) -> list[Message]:
     """Content in Anthropic's shape. With `flagged`, a result that lacks `is_error` did not fail."""
-    if not isinstance(content, list):
-        return said(role, text_of(content), id, hidden)
     messages: list[Message] = []
-    for block in content:
+    for block in content if isinstance(content, list) else [content]:
         kind = as_text(block.get("type")) if isinstance(block, dict) else ""
         if kind.endswith("tool_use"):
             messages.append(call(block.get("name"), block.get("input"), id, block.get("id")))

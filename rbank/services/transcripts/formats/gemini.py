@@ -1,11 +1,12 @@
 """Gemini CLI chats: one object with `messages`, or a log of changes to it."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from rbank.base.items import as_text
 from rbank.base.transcripts import Message, Transcript
 from rbank.services.transcripts.failures import exit_code
-from rbank.services.transcripts.labels import joined
+from rbank.services.transcripts.labels import joined, project_of
 from rbank.services.transcripts.records import Record, as_records, at, time_span, total
 from rbank.services.transcripts.turns import call, output_of, result, run_id, said, text_of
 
@@ -52,11 +53,16 @@ class Chat:
         entries = self.spent.values()
         started, ended = time_span(entry.get("timestamp") for entry in entries)
         dead = (part for id, entry in self.spent.items() if id not in self.live for part in _parts(entry, id))
+        context = text_of(at(next(iter(entries), None), "content"))
+        folder = re.search(r"\*\*Workspace Directories:\*\*\s+- (.+)", context)
+        cwd = folder[1].strip() if folder else None
         return Transcript(
             "gemini-cli",
             run_id("gemini-cli", self.header.get("sessionId"), self.header.get("startTime")),
             [part for id in self.live for part in _parts(self.spent[id], id)],
             [part for part in dead if part.role.startswith("tool")],
+            task_type=project_of(cwd),
+            cwd=cwd,
             agent=joined("gemini-cli", next(filter(None, (entry.get("model") for entry in entries)), None)),
             started_at=started,
             ended_at=ended,

@@ -17,7 +17,8 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
 
 def _evaluation(record: Record) -> Transcript:
     events = _events(record.get("history"))
-    run = (openhands_sdk if events and "kind" in events[0] else openhands_events).session(events)
+    session = openhands_sdk.session if events and "kind" in events[0] else openhands_events.session
+    run = session(events)
     asked = [message for message in run.messages if message.typed]
     if not asked:
         run.messages[:0] = said("user", as_text(record.get("instruction")), "instruction")

@@ -88,8 +88,10 @@ def _action(event: Record, arguments: Record, id: str) -> list[Message]:
 def _observation(event: Record, id: str) -> Message:
     kind, text, cause = event["observation"], as_text(event.get("content")), event.get("cause")
     if kind == "run":
-        code = at(event, "extras", "metadata", "exit_code")
-        return command_result(text, at(event, "extras", "exit_code") if code is None else code, id, cause)
+        details = as_record(at(event, "extras", "metadata") or event.get("extras"))
+        # -1 is a command that outlasted the wait, which only the suffix says.
+        note = as_text(details.get("suffix")) if details.get("exit_code") == -1 else ""
+        return command_result(text + note, details.get("exit_code"), id, cause)
     if kind == "user_rejected":
         return Message("tool_result", text, id, call_id=as_text(cause), refused=True)
     if kind in ("read", "edit"):

@@ -2,11 +2,9 @@
 
 import re
 
-import orjson
-
 from rbank.base.items import as_text
 from rbank.base.transcripts import Message
-from rbank.services.transcripts.records import Record, at
+from rbank.services.transcripts.records import Record, at, embedded
 from rbank.services.transcripts.turns import call, command_result, output_of, result
 
 HEADER_LINE = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time: ")
@@ -36,10 +34,7 @@ def running_process(item: Record) -> str | None:
 
 def _result(text: str, id: str, call_id: str) -> Message:
     if text.startswith('{"') and '"exit_code"' in text:
-        try:
-            wrapped = orjson.loads(text)
-        except orjson.JSONDecodeError:
-            wrapped = None
+        wrapped = embedded(text)
         if (code := at(wrapped, "metadata", "exit_code")) is not None:
             return command_result(as_text(wrapped.get("output")), code, id, call_id)
     if text.startswith(HEADER_LINE):

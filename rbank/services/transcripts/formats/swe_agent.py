@@ -5,12 +5,10 @@ import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from rbank.base.errors import RbankError
 from rbank.base.items import as_text
 from rbank.base.transcripts import Message, Transcript
-from rbank.services.jsonio import loads
 from rbank.services.transcripts.labels import instance_task, joined
-from rbank.services.transcripts.records import Record, as_records, at, total
+from rbank.services.transcripts.records import Record, as_records, at, embedded, total
 from rbank.services.transcripts.turns import call, opening, result, run_id, said, text_of
 
 OPENERS = ("open", "create")
@@ -34,7 +32,8 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
 
 
 def _trajectory(run: Record) -> Transcript:
-    steps, config = as_records(run.get("trajectory")), _config(run.get("replay_config"))
+    steps, config = as_records(run.get("trajectory")), run.get("replay_config")
+    config = embedded(config) if isinstance(config, str) else config
     messages = [*_prompt(as_records(run.get("history"))), *_steps(steps)]
     instance = as_text(at(config, "problem_statement", "id") or run.get("instance_id"))
     # A task given as text is named by a hash of it, which the default task id improves on.
@@ -52,14 +51,6 @@ def _trajectory(run: Record) -> Transcript:
         input_tokens=total([at(run, "info", "model_stats", "tokens_sent")]),
         output_tokens=total([at(run, "info", "model_stats", "tokens_received")]),
     )
-
-
-def _config(saved: object) -> object:
-    """Newer files hold it as JSON text."""
-    if isinstance(saved, str):
-        with suppress(RbankError):
-            return loads(saved)
-    return saved
 
 
 def _prompt(history: list[Record]) -> Iterator[Message]:
