@@ -1,0 +1,150 @@
+"""`rbank reflect`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from rbank.base.errors import RbankError
+from rbank.base.text import plural
+from rbank.cli.options import Json, PoolPath
+from rbank.ops.reflect import gates
+from rbank.ops.reflect.findings import Report, Settings
+from rbank.services import files
+from rbank.services.store.store import DEFAULT_POOL, open_store
+from rbank.views.terminal import print_json, print_text, progress_bar, say
+
+DEFAULT = Settings()
+SELECT, LIMITS = "Which runs", "Windows and limits"
+PROBLEMS_SHOWN = 10
+
+
+def command(
+    names: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[FILE]...",
+            help="Transcripts, episodes or folders of them; `-` for standard input. With none, the pool.",
+            show_default=False,
+        ),
+    ] = None,
+    pool: PoolPath = DEFAULT_POOL,
+    compare: Annotated[
+        tuple[str, str] | None, Option(metavar="A B", help="Set two agents side by side, paired by task.")
+    ] = None,
+    fail_on: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TYPE",
+            help="Exit 1 below `success-rate=0.8`, or on a finding of this type; 2 if it cannot be checked. "
+            f"May be repeated. Types: {', '.join(f'`{kind}`' for kind in gates.TYPES)}.",
+        ),
+    ] = None,
+    as_json: Json = False,
+    markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a CI summary.")] = False,
+    html: Annotated[str | None, Option(metavar="FILE", help="Also write one page with charts.")] = None,
+    since: Annotated[
+        str | None, Option(metavar="DATE", help="From this time, or `7d` before now.", rich_help_panel=SELECT)
+    ] = None,
+    until: Annotated[
+        str | None,
+        Option(metavar="DATE", help="Up to this time, or through this day.", rich_help_panel=SELECT),
+    ] = None,
+    task_type: Annotated[str | None, Option(help="Only this task type.", rich_help_panel=SELECT)] = None,
+    agent: Annotated[str | None, Option(help="Only this agent.", rich_help_panel=SELECT)] = None,
+    now: Annotated[
+        str | None,
+        Option(
+            metavar="DATE", help="Where the windows end. By default the newest run.", rich_help_panel=LIMITS
+        ),
+    ] = None,
+    recent_hours: Annotated[
+        float, Option(min=0.001, help="The window searched for anomalies.", rich_help_panel=LIMITS)
+    ] = DEFAULT.recent_hours,
+    baseline_days: Annotated[
+        float, Option(min=0.001, help="The window before it, to compare with.", rich_help_panel=LIMITS)
+    ] = DEFAULT.baseline_days,
+    min_samples: Annotated[
+        int, Option(min=1, help="The fewest runs in a pattern or a side of a test.", rich_help_panel=LIMITS)
+    ] = DEFAULT.min_samples,
+    min_baseline: Annotated[
+        int, Option(min=3, help="The fewest runs in a baseline.", rich_help_panel=LIMITS)
+    ] = DEFAULT.min_baseline,
+    min_rate: Annotated[
+        float, Option(min=0, max=1, help="The share of runs that makes a pattern.", rich_help_panel=LIMITS)
+    ] = DEFAULT.min_rate,
+    limit: Annotated[
+        int, Option(min=1, help="The most findings of one type to list.", rich_help_panel=LIMITS)
+    ] = DEFAULT.limit,
+    max_insights: Annotated[
+        int, Option(min=1, help="The most insights to give.", rich_help_panel=LIMITS)
+    ] = DEFAULT.max_insights,
+) -> None:
+    """Report what keeps failing, what goes with success, what changed, and whether lessons help.
+
+    Example: `rbank reflect runs/ --html report.html --fail-on failure_spike`
+    """
+    from rbank.ops.reflect.inputs import read_files, read_pool
+    from rbank.ops.reflect.report import reflect
+
+    if as_json and markdown:
+        raise RbankError("choose --json or --markdown, not both")
+    wanted = gates.parse_gates(fail_on or [])
+    if html is not None:
+        _check_target(html, [pool, *(names or ())])
+    with progress_bar("Reading") as progress:
+        inputs = read_files(names, open_store(pool), progress) if names else read_pool(open_store(pool))
+    windows = (recent_hours, baseline_days, min_samples, min_baseline, min_rate, limit, max_insights)
+    report = reflect(inputs, Settings(since, until, now, task_type, agent, compare, *windows))
+
+    if html is not None:
+        _write_page(report, html)
+    _print(report, as_json=as_json, markdown=markdown)
+    if inputs.ignored:
+        say(f"Ignored {plural(len(inputs.ignored), 'file')} of another kind, such as {inputs.ignored[0]}.")
+    for problem in inputs.problems[:PROBLEMS_SHOWN]:
+        say(f"rbank: {problem}")
+    if inputs.problems:
+        say(f"rbank: the report leaves out {plural(len(inputs.problems), 'unreadable record')}")
+    reasons = gates.tripped(report, wanted)
+    for reason in reasons:
+        say(f"rbank: failed on {reason}")
+    gates.require_analyses(report, wanted)
+    if reasons or inputs.problems:
+        raise Exit(1)
+
+
+def _print(report: Report, *, as_json: bool, markdown: bool) -> None:
+    if as_json:
+        print_json(report.to_json())
+    elif markdown:
+        from rbank.views.report.markdown import to_markdown
+
+        print_text(to_markdown(report))
+    else:
+        from rbank.views.report.terminal import print_report
+
+        print_report(report)
+
+
+def _check_target(html: str, read: list[str]) -> None:
+    """`--html runs.jsonl`, typed as if the flag took no value, must not destroy the runs."""
+    if html in ("", files.STDIN):
+        raise RbankError("--html needs a file to write, such as report.html")
+    is_input = os.path.realpath(html) in map(os.path.realpath, read)
+    if is_input or (os.path.exists(html) and html.lower().endswith((".json", ".jsonl"))):
+        raise RbankError(f"--html would overwrite {html}; name a page, such as report.html")
+
+
+def _write_page(report: Report, html: str) -> None:
+    from rbank.views.report.page import to_html
+
+    path, page = Path(html).expanduser(), to_html(report).encode()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Not replaced by a rename, which would break a pipe or a device. A page can always be made again.
+        path.write_bytes(page)
+    except OSError as error:
+        raise RbankError(f"{html}: cannot be written ({error.strerror})") from error
+    say(f"Wrote {html}")

@@ -1,0 +1,198 @@
+"""The recent window against the baseline before it, within each task type."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from rbank.base.text import plural
+from rbank.ops.reflect.findings import (
+    CRITICAL,
+    NOTE,
+    WARNING,
+    Finding,
+    Settings,
+    Size,
+    SkippedError,
+    amount,
+    percent,
+)
+from rbank.ops.reflect.runs import FIELDS, UNTYPED, Runs, logs, shown
+from rbank.ops.reflect.selection import DAY, HOUR
+from rbank.ops.reflect.stats.distributions import Flags, Floats, Ints, t95
+from rbank.ops.reflect.stats.estimates import median, ratio
+from rbank.ops.reflect.stats.outliers import outlier_p
+from rbank.ops.reflect.stats.sample import Contrast
+
+# Each check's share of the chance of a false alarm. The last two are spent once a field: 6% in all.
+SPIKE_LEVEL = 0.025
+UNEXPECTED_LEVEL = 0.01
+OUTLIER_LEVEL = 0.01
+SHIFT_LEVEL = 0.0025
+
+RELIABLE = 0.8
+CRITICAL_RISE = 0.25
+# A smaller change is not worth a warning, however sure.
+LEAST_RATIO = 1.5
+
+
+class Anomalies:
+    def __init__(self, runs: Runs, settings: Settings, now: float) -> None:
+        self.runs, self.settings = runs, settings
+        edge = now - settings.recent_hours * HOUR
+        self.recent: Flags = (runs.time > edge) & (runs.time <= now)
+        self.baseline: Flags = (runs.time > edge - settings.baseline_days * DAY) & (runs.time <= edge)
+        self.lately = f"the last {settings.recent_hours:g} hours"
+        self.before = f"the {settings.baseline_days:g} days before"
+
+    def failure_spike(self) -> Iterator[Finding]:
+        runs, settings = self.runs, self.settings
+        runs.need_times()
+        runs.need_outcomes()
+        rows = np.flatnonzero(runs.judged & (self.recent | self.baseline))
+        contrast = runs.sample(rows, runs.failure, runs.type).contrast(rows[self.recent[rows]])
+        recent, baseline = contrast.sides() if contrast else (0, 0)
+        if not contrast or recent < settings.min_samples or baseline < settings.min_baseline:
+            raise SkippedError(self._too_few(settings.min_samples, "a known outcome"))
+        if (p_value := contrast.p_value(upward=True)) <= SPIKE_LEVEL:
+            yield self._failures(
+                "failure_spike", "failure rate", "Failures rose", rows, contrast, p_value, p_value
+            )
+
+    def unexpected_failures(self) -> Iterator[Finding]:
+        """Recent failures in a reliable type. Those that chance explains have the severity of a note."""
+        runs = self.runs
+        runs.need_times()
+        runs.need_outcomes()
+        if runs.types == [UNTYPED]:
+            raise SkippedError("no episode has a task_type")
+        groups = self._groups(runs.judged, "a known outcome")
+        for name, baseline, recent in groups:
+            if runs.success[baseline].mean() < RELIABLE or not runs.failure[recent].any():
+                continue
+            rows = np.concatenate((baseline, recent))
+            if contrast := runs.sample(rows, runs.failure).contrast(recent):
+                p_value = contrast.p_value(upward=True)
+                # Corrected for every type, since a lucky baseline is what makes one look reliable.
+                q_value = min(p_value * len(groups), 1.0)
+                claim = f"{shown(name)} usually succeeds, but failed"
+                finding = self._failures(
+                    "unexpected_failure", shown(name), claim, rows, contrast, p_value, q_value
+                )
+                if q_value > UNEXPECTED_LEVEL:
+                    finding.severity = NOTE
+                    finding.message += " Chance can explain that."
+                yield finding
+
+    def unusual(self, field: str) -> Iterator[Finding]:
+        self.runs.need_times()
+        groups = self._groups(self.runs.having(field), FIELDS[field])
+        rows = np.sort(np.concatenate([rows for _, *sides in groups for rows in sides]))
+        scaled = np.zeros(len(self.runs.all))
+        scaled[rows] = logs(self.runs.values[field][rows])
+        pairs = [(scaled[baseline], scaled[recent]) for _, baseline, recent in groups]
+        tested = sum(len(recent) for _, recent in pairs)
+        yield from self._shift(field, rows, [(old - old.mean(), new - old.mean()) for old, new in pairs])
+        far = [
+            (abs(new[at] - old.mean()), float(p_values[at]), int(recent[at]), baseline)
+            for (_, baseline, recent), (old, new), p_values in zip(
+                groups, pairs, outlier_p(pairs, OUTLIER_LEVEL / tested), strict=True
+            )
+            for at in np.flatnonzero(p_values * tested <= OUTLIER_LEVEL)
+        ]
+        for gap, p_value, row, baseline in sorted(far, key=lambda each: -each[0])[: self.settings.limit]:
+            if gap >= math.log(LEAST_RATIO):
+                finding = self._outlier(field, row, baseline, scaled)
+                finding.p_value, finding.q_value = p_value, p_value * tested
+                yield finding
+
+    def _groups(self, usable: Flags, what: str) -> list[tuple[str, Ints, Ints]]:
+        """Each task type that has recent runs and enough of a baseline, with both."""
+        groups = []
+        for name, rows in zip(self.runs.types, self.runs.rows_by_type, strict=True):
+            if len(rows) > self.settings.min_baseline:
+                rows = rows[usable[rows]]
+                baseline, recent = rows[self.baseline[rows]], rows[self.recent[rows]]
+                if len(recent) and len(baseline) >= self.settings.min_baseline:
+                    groups.append((name, baseline, recent))
+        if not groups:
+            raise SkippedError(self._too_few(1, what))
+        return groups
+
+    def _too_few(self, recent: int, what: str) -> str:
+        return (
+            f"it needs {plural(recent, 'run')} with {what} in {self.lately}, "
+            f"and {self.settings.min_baseline} of the same task type in {self.before}"
+        )
+
+    def _failures(
+        self, kind: str, name: str, claim: str, rows: Ints, contrast: Contrast, p_value: float, q_value: float
+    ) -> Finding:
+        runs = self.runs
+        failed = rows[runs.failure[rows]]
+        recent, new = int(self.recent[rows].sum()), failed[self.recent[failed]]
+        counts = {
+            "recent_runs": recent,
+            "recent_failures": len(new),
+            "baseline_runs": len(rows) - recent,
+            "baseline_failures": len(failed) - len(new),
+        }
+        size = Size("rise in failure rate", "points", *contrast.difference())
+        old = percent(counts["baseline_failures"] / counts["baseline_runs"])
+        return runs.finding(
+            kind,
+            name,
+            f"{claim} in {self.lately}: {len(new):,} of {plural(recent, 'run')} "
+            f"({percent(len(new) / recent)}), against {old} in {self.before}.",
+            new,
+            counts=counts,
+            size=size,
+            p_value=p_value,
+            q_value=q_value,
+            severity=CRITICAL if size.value >= CRITICAL_RISE else WARNING,
+        )
+
+    def _shift(self, field: str, rows: Ints, gaps: list[tuple[Floats, Floats]]) -> Iterator[Finding]:
+        """Recent runs as a whole have moved. `gaps` are logarithms, less the mean of the type's baseline."""
+        runs = self.runs
+        old, new = (np.concatenate(side) for side in zip(*gaps, strict=True))
+        if len(new) < max(self.settings.min_samples, 2):
+            return
+        size = Size("recent over usual", "ratio", *ratio(new, old))
+        if 1 / LEAST_RATIO < size.value < LEAST_RATIO:
+            return
+        slope = runs.sample(rows, self.recent, runs.type).slope(runs.values[field][rows])
+        if slope and slope.p_value <= SHIFT_LEVEL:
+            verb = "take" if field == "duration" else "use"
+            yield runs.finding(
+                f"unusual_{field}",
+                f"recent {field}",
+                f"Runs in {self.lately} {verb} {size.point()} the usual "
+                f"{'time' if field == 'duration' else field} for their task type.",
+                rows[self.recent[rows]],
+                counts={"recent_runs": len(new), "baseline_runs": len(old)},
+                size=size,
+                p_value=slope.p_value,
+                q_value=slope.p_value,
+                severity=WARNING,
+            )
+
+    def _outlier(self, field: str, row: int, baseline: Ints, scaled: Floats) -> Finding:
+        runs, old = self.runs, scaled[baseline]
+        gap = float(scaled[row] - old.mean())
+        reach = t95(len(old) - 1) * float(old.std(ddof=1)) / math.sqrt(len(old))
+        size = Size("this run over usual", "ratio", *(math.exp(gap + side * reach) for side in (0, -1, 1)))
+        name, kind = shown(runs.episodes[row].id), runs.types[runs.type[row]]
+        value, usual = float(runs.values[field][row]), median(runs.values[field][baseline])
+        spent = f"took {amount(field, value)}" if field == "duration" else f"used {value:,.0f} tokens"
+        where = "" if kind == UNTYPED else f" for {shown(kind)}"
+        return runs.finding(
+            f"unusual_{field}",
+            name,
+            f"{name} {spent}; the median{where} is {amount(field, usual)}.",
+            np.array([row]),
+            counts={"recent_runs": 1, "baseline_runs": len(old)},
+            size=size,
+            severity=WARNING,
+            details={"value": value, "median": usual},
+        )

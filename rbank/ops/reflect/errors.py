@@ -1,0 +1,59 @@
+"""Tool errors that recur, grouped with their numbers and ids masked."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from rbank.base.text import clip, one_line, plural
+from rbank.ops.reflect.findings import Finding, Size, SkippedError
+from rbank.ops.reflect.patterns import Patterns
+from rbank.ops.reflect.runs import encode, owners, rows_by_code, shown
+from rbank.ops.reflect.stats.estimates import wilson
+
+# A word with a digit in it, and any that follow it as the parts of a date, a price or a version do.
+WORD = r"[A-Za-z_-]*+\d[\w-]*+"
+VARYING = re.compile(rf"(?<![\w-]){WORD}(?:[.,:]\d[\w-]*+)*+", re.ASCII)
+ZEROS = bytes.maketrans(b"123456789", b"000000000")
+COMPARED_CHARS = 400
+SHOWN_CHARS = 160
+
+
+def masked(message: str) -> str:
+    return one_line(VARYING.sub("#", message))
+
+
+def recurring_errors(patterns: Patterns) -> Iterator[Finding]:
+    runs = patterns.runs
+    recorded = sum(run.errors is not None for run in runs.episodes)
+    if not recorded:
+        raise SkippedError("no episode has errors")
+    # A writer that leaves the field out when all went well still recorded the run's calls.
+    recorded += sum(run.errors is None and run.actions is not None for run in runs.episodes)
+    lists = [run.errors or () for run in runs.episodes]
+    errors = [error for each in lists for error in each]
+    # Most messages differ in their digits alone, and those are far quicker to level than to mask.
+    levelled, forms = encode(
+        [(error.tool, error.message.encode(errors="replace").translate(ZEROS)) for error in errors]
+    )
+    groups, keys = encode([(tool, masked(text.decode()[:COMPARED_CHARS])) for tool, text in forms])
+    group = groups[levelled]
+    rows_by_group = rows_by_code(group, owners(lists), len(keys))
+    counts = np.array([len(rows) for rows in rows_by_group], np.int64)
+    for code in patterns.top("recurring_error", counts * (counts >= patterns.settings.min_samples)):
+        rows, occurrences = rows_by_group[code], np.flatnonzero(group == code)
+        newest = errors[occurrences[-1]]
+        # Redacted before it is masked: a secret with its digits gone has lost its shape.
+        tool, example = shown(newest.tool, 60), shown(newest.message, COMPARED_CHARS)
+        text = clip(masked(example), SHOWN_CHARS)
+        tally = runs.tally(rows)
+        message = f"{tool or 'A tool'} failed in {plural(len(rows), 'run')} with: {text}"
+        yield runs.finding(
+            "recurring_error",
+            f"{tool}: {text}" if tool else text,
+            message,
+            rows,
+            counts={**tally, "occurrences": len(occurrences)},
+            size=Size("share of runs", "share", *wilson(len(rows) / recorded, recorded)),
+            details={"tool": tool, "error": text, "example": clip(example, SHOWN_CHARS)},
+        )

@@ -1,0 +1,1 @@
+"""Does memory help? The evidence for memory as a whole and for each lesson."""

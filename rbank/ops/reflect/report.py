@@ -1,0 +1,178 @@
+"""Runs every analysis that the episodes allow, and gathers the report."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from rbank.ops.reflect import health, overview
+from rbank.ops.reflect.agents import compare_agents
+from rbank.ops.reflect.anomalies import Anomalies
+from rbank.ops.reflect.errors import recurring_errors
+from rbank.ops.reflect.factors import Factors
+from rbank.ops.reflect.findings import (
+    CRITICAL,
+    NOTE,
+    Example,
+    Finding,
+    LessonEvidence,
+    Report,
+    Settings,
+    Skip,
+    SkippedError,
+)
+from rbank.ops.reflect.inputs import Inputs
+from rbank.ops.reflect.insights import insights
+from rbank.ops.reflect.memory.evidence import Memory
+from rbank.ops.reflect.patterns import Patterns
+from rbank.ops.reflect.runs import Runs, shown, when
+from rbank.ops.reflect.selection import moment, select, why_none
+from rbank.services.store.pool import Pool
+
+DEFAULTS = Settings()
+
+
+class Analyses:
+    """Runs analyses, and keeps why each skipped one was."""
+
+    def __init__(self, nothing: str | None) -> None:
+        # Why there are no runs at all, if there are none.
+        self.nothing = nothing
+        self.skipped: list[Skip] = []
+
+    def run(self, name: str, analysis: Callable[[], Iterable[Finding] | None]) -> list[Finding]:
+        try:
+            if self.nothing:
+                raise SkippedError(self.nothing)
+            return list(analysis() or ())
+        except SkippedError as reason:
+            self.skipped.append(Skip(name, str(reason)))
+            return []
+
+    def each(self, named: dict[str, Callable[[], Iterable[Finding] | None]]) -> list[Finding]:
+        return [finding for name, analysis in named.items() for finding in self.run(name, analysis)]
+
+
+def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
+    episodes = inputs.distinct_runs()
+    runs = Runs(select(episodes, settings))
+    analyses = Analyses(None if runs.episodes else why_none(episodes, settings))
+    now = moment("--now", settings.now) if settings.now else runs.newest()
+
+    analyses.run("success rate", runs.need_outcomes)
+    pass_k, pass_k_tasks = overview.pass_k(runs, runs.all)
+    summary = overview.overview(runs, pass_k_tasks)
+    if not episodes and inputs.pools:
+        summary = overview.overview_of_experiences(inputs.pools)
+    rate = summary.success.value if summary.success else None
+    names = settings.compare
+    comparison = analyses.run("comparison", lambda: [compare_agents(runs, names)]) if names else []
+
+    patterns = Patterns(runs, settings)
+    described = _patterns(analyses, patterns)
+    factors, associations = _factors(analyses, Factors(runs, settings))
+    unusual = _anomalies(analyses, Anomalies(runs, settings, now or 0))
+    anomalies = [finding for finding in unusual if finding.severity != NOTE]
+    trend = next(iter(analyses.run("trend", lambda: [health.trend(runs, settings)])), None)
+    memory = Memory(runs, inputs.pools, settings)
+
+    report = Report(
+        source=shown(inputs.name),
+        episodes_analyzed=len(runs.episodes),
+        success_rate=rate,
+        pass_k=pass_k,
+        health=health.health(rate, anomalies, trend) if rate is not None and episodes else None,
+        now=None if now is None else when(now),
+        overview=summary,
+        trend=trend,
+        comparison=next(iter(comparison), None),
+        insights=[],
+        patterns=described,
+        factors=factors,
+        associations=associations,
+        anomalies=anomalies,
+        notes=[finding for finding in unusual if finding.severity == NOTE][: settings.limit],
+        memory=memory.whole,
+        lessons=memory.lessons,
+        leakage=_memory(analyses, memory),
+        examples={},
+        skipped=analyses.skipped,
+        left_out=dict(+patterns.left_out),
+        settings={name: _as_shown(value) for name, value in settings._asdict().items()},
+    )
+    report.insights = insights(report, settings.max_insights)
+    report.examples = _named_runs(report, runs, inputs)
+    return report
+
+
+def lesson_evidence(pool: Pool, memory_id: str) -> LessonEvidence | None:
+    """What the pool's episodes show about the lesson that has this id now, or None if no run names it."""
+    inputs = Inputs(pool.name)
+    inputs.add_pool(pool)
+    # All lessons are judged, since the verdict on one allows for how many were tested.
+    lessons = Memory(Runs(inputs.distinct_runs()), [pool], DEFAULTS).lessons
+    return next((lesson for lesson in lessons if lesson.memory_id == shown(memory_id)), None)
+
+
+def _patterns(analyses: Analyses, patterns: Patterns) -> list[Finding]:
+    found = analyses.each(
+        {
+            "task types": patterns.recurring_outcomes,
+            "repeated tasks": patterns.repeated_tasks,
+            "tool errors": partial(recurring_errors, patterns),
+            "slow failures": patterns.slow_failures,
+            "cheap successes": patterns.cheap_successes,
+            "peak hours": patterns.peak_hours,
+            "openings": patterns.openings,
+        }
+    )
+    return [*found, *patterns.task_types()]
+
+
+def _factors(analyses: Analyses, factors: Factors) -> tuple[list[Finding], list[Finding]]:
+    analyses.each(
+        {
+            "tool factors": factors.test_tools,
+            "context factor": partial(factors.test_measure, "context"),
+            "duration factor": partial(factors.test_measure, "duration"),
+            "token factor": partial(factors.test_measure, "tokens"),
+            "action factor": partial(factors.test_measure, "actions"),
+            "associations": factors.need_candidates,
+        }
+    )
+    return factors.findings()
+
+
+def _anomalies(analyses: Analyses, anomalies: Anomalies) -> list[Finding]:
+    found = analyses.each(
+        {
+            "failure spike": anomalies.failure_spike,
+            "unexpected failures": anomalies.unexpected_failures,
+            "unusual duration": partial(anomalies.unusual, "duration"),
+            "unusual tokens": partial(anomalies.unusual, "tokens"),
+        }
+    )
+    return sorted(found, key=lambda finding: finding.severity != CRITICAL)
+
+
+def _memory(analyses: Analyses, memory: Memory) -> list[Finding]:
+    return analyses.each(
+        {
+            "memory verdict": partial(memory.need_trial, [memory.whole]),
+            "lesson verdicts": partial(memory.need_trial, memory.lessons),
+            "leakage": memory.leakage,
+        }
+    )
+
+
+def _named_runs(report: Report, runs: Runs, inputs: Inputs) -> dict[str, Example]:
+    examples = {}
+    for name in (name for insight in report.insights for name in insight.examples):
+        run, time = runs.episodes[row := runs.cited[name]], runs.time[row]
+        task, file = (shown(text) if text else None for text in (run.task_id, inputs.transcripts.get(run.id)))
+        examples[name] = Example(run.outcome, task, when(time) if runs.dated[row] else None, file)
+    return examples
+
+
+def _as_shown(value: object) -> object:
+    if isinstance(value, tuple):
+        return [shown(name) for name in value]
+    return shown(value) if isinstance(value, str) else value

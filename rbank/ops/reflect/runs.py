@@ -1,0 +1,178 @@
+"""The episodes as columns. A row is a run, and rows are in order of time, the undated first."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import chain, count
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rbank.base.episodes import OUTCOMES
+from rbank.base.text import clip, one_line, printable
+from rbank.base.times import stamp
+from rbank.ops.reflect.findings import Finding, Size, SkippedError
+from rbank.ops.reflect.inputs import Run
+from rbank.ops.reflect.stats.distributions import Flags, Floats, Ints
+from rbank.ops.reflect.stats.estimates import median
+from rbank.ops.reflect.stats.sample import Sample, dense
+from rbank.services.redact import redact
+
+T = TypeVar("T", bound=Hashable)
+
+EXAMPLES = 3
+UNTYPED = "(no type)"
+# Times outside 1970 to 9000 are some program's way to write "unknown".
+LAST_SECOND = 2.2e11
+FIELDS = {
+    "context": "context_chars",
+    "duration": "duration_seconds",
+    "tokens": "tokens_used",
+    "actions": "actions",
+}
+
+
+def shown(text: str, limit: int = 200) -> str:
+    """Text from an episode as a report may hold it."""
+    return clip(one_line(redact(printable(text))), limit)
+
+
+def encode(values: Iterable[T]) -> tuple[Ints, list[T]]:
+    """A number for each value, and the values by number."""
+    numbers: defaultdict[T, int] = defaultdict(count().__next__)
+    return np.fromiter(map(numbers.__getitem__, values), np.int64), list(numbers)
+
+
+def rows_by_code(codes: Ints, rows: Ints, groups: int) -> list[Ints]:
+    """For each code, the rows that have it: each once, ascending."""
+    width = int(rows.max(initial=0)) + 1
+    pairs = np.sort(codes * width + rows)
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+    return np.split(pairs % width, np.searchsorted(pairs, np.arange(1, groups) * width))[:groups]
+
+
+def owners(lists: Sequence[Sequence[Any]]) -> Ints:
+    """For each entry of these lists in turn, the row of its list."""
+    return np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), np.int64))
+
+
+def seconds_of(episodes: Sequence[Run]) -> Floats:
+    moments = (run.occurred_at for run in episodes)
+    seconds = np.array(
+        [(at if at.tzinfo else at.replace(tzinfo=UTC)).timestamp() if at else 0 for at in moments], float
+    )
+    return np.where((seconds > 0) & (seconds < LAST_SECOND), np.floor(seconds), np.nan)
+
+
+def when(seconds: float) -> str:
+    return stamp(datetime.fromtimestamp(seconds, UTC))
+
+
+def logs(values: Floats) -> Floats:
+    """Logarithms, with anything below a thousandth of the median, such as 0, raised to that."""
+    positive = values[values > 0]
+    return np.log(np.maximum(values, max(median(positive) / 1000, 1e-9) if len(positive) else 1))
+
+
+class Runs:
+    def __init__(self, episodes: Sequence[Run]) -> None:
+        seconds = seconds_of(episodes)
+        order = np.argsort(np.nan_to_num(seconds), kind="stable")
+        self.episodes = episodes = [episodes[at] for at in order.tolist()]
+        self.time = seconds[order]
+        self.all = np.arange(len(episodes))
+        self.dated: Flags = ~np.isnan(self.time)
+        self.outcome = encode(chain(OUTCOMES, [run.outcome for run in episodes]))[0][len(OUTCOMES) :]
+        self.success: Flags = self.outcome == OUTCOMES.index("success")
+        self.failure: Flags = self.outcome == OUTCOMES.index("failure")
+        self.judged: Flags = self.outcome != OUTCOMES.index("unknown")
+        # A run with no task id is a task of its own.
+        self.task, self.task_ids = encode([run.task_id or row for row, run in enumerate(episodes)])
+        self.type, self.types = encode([run.task_type or UNTYPED for run in episodes])
+        self.agent, self.agents = encode([run.agent or "" for run in episodes])
+        calls = [run.actions or () for run in episodes]
+        self.call, self.tools = encode(chain.from_iterable(calls))
+        self.call_row = owners(calls)
+        # The row of each run that a finding gives as an example, by its id as shown.
+        self.cited: dict[str, int] = {}
+        self.values: dict[str, Floats] = {
+            "context": np.array([run.context_chars for run in episodes], float),
+            "duration": np.array([run.duration_seconds for run in episodes], float),
+            "tokens": np.array([run.tokens_used for run in episodes], float),
+            "actions": np.array(
+                [None if run.actions is None else len(run.actions) for run in episodes], float
+            ),
+        }
+
+    @cached_property
+    def rows_by_type(self) -> list[Ints]:
+        return rows_by_code(self.type, self.all, len(self.types))
+
+    def having(self, field: str) -> Flags:
+        known: Flags = ~np.isnan(self.values[field])
+        if not known.any():
+            raise SkippedError(f"no episode has {FIELDS[field]}")
+        return known
+
+    def need_outcomes(self) -> None:
+        if not self.judged.any():
+            raise SkippedError("no episode has a known outcome")
+
+    def need_times(self) -> None:
+        if not self.dated.any():
+            raise SkippedError("no episode has occurred_at")
+
+    def sample(self, rows: Ints, result: Flags, strata: Ints | None = None) -> Sample:
+        """These rows, to compare. `result` and `strata` are whole columns."""
+        return Sample(rows, result[rows], self.task[rows], None if strata is None else strata[rows])
+
+    def share(self, measure: str, rows: Ints, result: Flags) -> Size | None:
+        return Size(measure, "share", *self.sample(rows, result).rate()) if len(rows) else None
+
+    def success_rate(self, rows: Ints) -> Size | None:
+        return self.share("success rate", rows[self.judged[rows]], self.success)
+
+    def tally(self, rows: Ints) -> dict[str, int]:
+        counts = np.bincount(self.outcome[rows], minlength=len(OUTCOMES)).tolist()
+        return {"runs": len(rows), **dict(zip(OUTCOMES, counts, strict=True))}
+
+    def sides(self, members: Ints, runs: int, successes: int) -> dict[str, int]:
+        """The counts of a comparison between these rows and the rest of so many runs and successes."""
+        own = int(self.success[members].sum())
+        return {
+            "runs_with": len(members),
+            "successes_with": own,
+            "runs_without": runs - len(members),
+            "successes_without": successes - own,
+        }
+
+    def trials(self, rows: Ints, groups: Ints) -> tuple[Ints, Ints, Ints]:
+        """Each row's group, renumbered, and each group's runs and successes."""
+        numbers = dense(groups[rows])
+        runs = np.bincount(numbers)
+        return numbers, runs, np.bincount(numbers[self.success[rows]], minlength=len(runs))
+
+    def median_of(self, field: str, rows: Ints) -> float | None:
+        values = self.values[field][rows]
+        values = values[~np.isnan(values)]
+        return median(values) if len(values) else None
+
+    def seen(self, rows: Ints) -> dict[str, Any]:
+        """The fields of a finding that point at its episodes."""
+        times = self.time[rows[self.dated[rows]]]
+        examples = {shown(self.episodes[row].id): row for row in rows[::-1][:EXAMPLES].tolist()}
+        self.cited |= examples
+        return {
+            "examples": list(examples),
+            "first_seen": when(times[0]) if len(times) else None,
+            "last_seen": when(times[-1]) if len(times) else None,
+        }
+
+    def finding(self, kind: str, name: str, message: str, rows: Ints, **fields: Any) -> Finding:
+        """A finding about these rows. Unless told otherwise, it counts their outcomes."""
+        fields = {"counts": self.tally(rows), **self.seen(rows), **fields}
+        return Finding(type=kind, name=name, message=message, **fields)
+
+    def newest(self) -> float | None:
+        return float(self.time[-1]) if self.dated.any() else None

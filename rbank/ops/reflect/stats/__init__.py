@@ -1,0 +1,1 @@
+"""The statistics behind the findings. They know nothing of episodes."""

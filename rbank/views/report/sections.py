@@ -1,0 +1,338 @@
+"""The report as tables, which each format draws in its own way."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rbank.base.text import plural
+from rbank.ops.reflect.findings import (
+    HELPS,
+    HURTS,
+    RANDOMISED,
+    Evidence,
+    Finding,
+    Report,
+    Size,
+    amount,
+    percent,
+)
+from rbank.views.terminal import Styled
+
+GOOD, BAD, CAUTION, QUIET = "green", "red", "yellow", "dim"
+TONES = {
+    "critical": BAD,
+    "warning": CAUTION,
+    "learning": GOOD,
+    "note": QUIET,
+    "recurring_success": GOOD,
+    "recurring_failure": BAD,
+    HELPS: GOOD,
+    HURTS: BAD,
+}
+# A command in a next step. One with any other character in it is left as plain text.
+COMMAND = re.compile(r"`((?:rbank |--)[\w #/.=:'@-]*)`")
+# The last column of a table, where there is room for it.
+EXAMPLE = "=Example"
+MORE_OF = {
+    "context length": "has a longer task",
+    "duration": "takes longer",
+    "tokens": "uses more tokens",
+    "number of actions": "makes more calls",
+}
+TOLD_IN_WORDS = ("failing_tasks", "flaky_tasks", "slow_failures", "cheap_successes", "peak_hour")
+
+
+class Chart(NamedTuple):
+    """A share drawn as a bar, or a difference drawn as its interval about zero. `scale` is the axis's end."""
+
+    size: Size
+    style: str
+    scale: float = 1
+
+
+Cell = str | Styled | Chart
+
+
+class Section(NamedTuple):
+    title: str
+    # As print_table takes them.
+    columns: Sequence[str]
+    rows: list[Sequence[Cell]]
+    caption: str = ""
+
+
+def headline(report: Report) -> list[tuple[str, str, str]]:
+    """The overview, as a label, a figure and a remark on it."""
+    overview = report.overview
+    outcomes = ", ".join(f"{count:,} {name}" for name, count in overview.outcomes.items() if count)
+    if overview.source == "experiences":
+        facts = [("Experiences", f"{overview.runs:,}", f"{outcomes}; the pool has no episodes".lstrip("; "))]
+    else:
+        facts = [("Runs", f"{overview.runs:,}", outcomes)]
+    if overview.success:
+        facts.append(("Success", overview.success.point(), f"95% interval {overview.success.interval()}"))
+    if len(usual := _usual_ks(overview.pass_k_tasks)) > 1:
+        k = usual.pop()
+        fewer = ", ".join(f"pass^{each} {percent(report.pass_k[each])}" for each in usual)
+        tasks = plural(overview.pass_k_tasks[k], "task")
+        facts.append((f"pass^{k}", percent(report.pass_k[k]), f"on {tasks}; {fewer}"))
+    if report.health is not None:
+        trend = f"; trend {report.trend.type.removesuffix('_trend')}" if report.trend else ""
+        facts.append(("Health", str(report.health), f"of 100{trend}"))
+    return facts
+
+
+def scope(report: Report) -> str:
+    """Which runs these are, and what counts as now."""
+    settings, overview = report.settings, report.overview
+    chosen = (name for name in ("task_type", "agent", "since", "until") if settings[name])
+    only = ", ".join(f"{name.replace('_', ' ')} {settings[name]}" for name in chosen)
+    parts = [
+        f"Only {only}." if only else "",
+        f"Runs from {span(overview.first_seen, overview.last_seen)}." if overview.first_seen else "",
+        f"Now is {report.now[:16].replace('T', ' ')} UTC." if report.now else "",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def span(first: str | None, last: str | None) -> str:
+    return " to ".join(dict.fromkeys(time[:10] for time in (first, last) if time))
+
+
+def sections(report: Report) -> list[Section]:
+    found = (
+        *_comparison(report),
+        _anomalies(report),
+        _effects("Factors", report.factors, "Compared between like runs. A factor need not be a cause."),
+        _effects(
+            "Associations",
+            report.associations,
+            "Only across the mix of tasks: like runs do not confirm these.",
+        ),
+        _lessons(report),
+        _shares(
+            report,
+            "Leakage",
+            "Lesson",
+            report.leakage,
+            "Used on a task that taught it, so left out of verdicts.",
+        ),
+        _task_types(report),
+        _errors(report),
+        _shares(report, "Common openings", "First actions", _of(report, "common_opening"), ""),
+        _other_patterns(report),
+        _named_runs(report),
+        _skipped(report),
+    )
+    return [section for section in found if section.rows]
+
+
+def _comparison(report: Report) -> Iterator[Section]:
+    if not (finding := report.comparison):
+        return
+    agents = finding.details["agents"]
+    rows: list[Sequence[Cell]] = [
+        ["Runs", *(f"{agent['runs']:,}" for agent in agents)],
+        ["Success", *(percent(agent["success_rate"]) for agent in agents)],
+    ]
+    for k in min((_usual_ks(agent["pass_k_tasks"]) for agent in agents), key=len)[1:]:
+        rows.append([f"pass^{k}", *(percent(agent["pass_k"][k]) for agent in agents)])
+    for field in ("duration", "tokens", "actions"):
+        if any(medians := [_median(agent, field) for agent in agents]):
+            rows.append([f"Median {field}", *medians])
+    yield Section(
+        "Comparison", ["=On shared tasks", *(f">{each['name']}" for each in agents)], rows, finding.message
+    )
+
+
+def _anomalies(report: Report) -> Section:
+    rows: list[Sequence[Cell]] = [
+        [_toned(finding.severity or ""), finding.message, str(finding.size), _example(finding)]
+        for finding in (*report.anomalies, *report.notes)
+    ]
+    return Section("Anomalies", ["=Severity", "Finding", "Size (95%)", EXAMPLE], rows)
+
+
+def _effects(title: str, findings: list[Finding], caption: str) -> Section:
+    scale = _scale(findings)
+    rows: list[Sequence[Cell]] = []
+    for finding in findings:
+        counts, is_tool = finding.counts, "runs_with" in finding.counts
+        name = f"uses {finding.name}" if is_tool else MORE_OF[finding.name]
+        runs = _sides(finding) if is_tool else f"all {counts['runs']:,}"
+        style = GOOD if finding.size and finding.size.value > 0 else BAD
+        rows.append([name, runs, *_difference(finding.size, style, scale), _example(finding)])
+    if any("runs" in finding.counts for finding in findings):
+        caption += " Amounts compare the upper quartile with the lower."
+    return Section(title, ["A run that", ">With/without", ">Success, points", "=", EXAMPLE], rows, caption)
+
+
+def _lessons(report: Report) -> Section:
+    listed = report.lessons[: report.settings["limit"]]
+    entries: list[Evidence] = [report.memory, *listed] if report.memory else []
+    scale = _scale(entries)
+    rows: list[Sequence[Cell]] = []
+    for entry, name in zip(
+        entries,
+        ["Memory as a whole", *(f"{each.name} {each.title}".strip() for each in listed)],
+        strict=False,
+    ):
+        verdict = _toned(entry.verdict) if entry.basis == RANDOMISED else Styled("observed only", QUIET)
+        rows.append([name, verdict, _sides(entry), *_difference(entry.size, verdict.style or QUIET, scale)])
+    notes = ["Only runs with a random holdout earn a verdict."]
+    told: set[int] = set()
+    for lesson in listed:
+        if lesson.shared_with and lesson.group not in told:
+            told.add(lesson.group)
+            others = _some(lesson.shared_with, lesson.counts["shared_with"], 3)
+            notes.append(f"{lesson.name} always travels with {others}; they share a verdict.")
+        if lesson.details["caution"]:
+            notes.append(f"{lesson.name}: {lesson.details['caution']}")
+        if lesson.verdict == HURTS:
+            notes.append(
+                f"Block {lesson.name}: `{lesson.command}`"
+                if lesson.command
+                else f"{lesson.name} is already {lesson.state}."
+            )
+    if more := len(report.lessons) - len(listed):
+        notes.append(f"--json has {more:,} more.")
+    columns = ["Lesson", "Verdict", ">With/without", ">Success, points", "="]
+    return Section("Does memory help?", columns, rows, "\n".join(notes))
+
+
+def _task_types(report: Report) -> Section:
+    marks = {each.name: TONES[each.type] for each in _of(report, "recurring_success", "recurring_failure")}
+    rows: list[Sequence[Cell]] = [
+        [
+            finding.name,
+            f"{finding.counts['runs']:,}",
+            *_share(finding.size, marks.get(finding.name, CAUTION)),
+            _median(finding.details, "duration"),
+            _median(finding.details, "tokens"),
+        ]
+        for finding in _of(report, "task_type")
+    ]
+    notes = [
+        f"Keeps {verb}: {_some(names, len(names) + report.left_out.get(kind, 0), 8)}."
+        for kind, verb in (("recurring_failure", "failing"), ("recurring_success", "succeeding"))
+        if (names := [finding.name for finding in _of(report, kind)])
+    ]
+    columns = ["Task type", ">Runs", ">Success", "=", ">Median time", ">Median tokens"]
+    return _tidy(Section("Task types", columns, rows, " ".join([*notes, _cut(report, "task_type")]).strip()))
+
+
+def _errors(report: Report) -> Section:
+    findings = _of(report, "recurring_error")
+    scale = max((finding.size.high for finding in findings if finding.size), default=1)
+    rows: list[Sequence[Cell]] = [
+        [
+            finding.name,
+            f"{finding.counts['runs']:,}",
+            *_share(finding.size, CAUTION, scale),
+            (finding.last_seen or "")[:10],
+            _example(finding),
+        ]
+        for finding in findings
+    ]
+    columns = ["Tool and error", ">Runs", ">Share of runs", "=", "=Last seen", EXAMPLE]
+    caption = f"# stands for a number or an id. {_cut(report, 'recurring_error')}".strip()
+    return _tidy(Section("Recurring errors", columns, rows, caption))
+
+
+def _shares(report: Report, title: str, subject: str, findings: list[Finding], caption: str) -> Section:
+    rows: list[Sequence[Cell]] = [
+        [
+            finding.name,
+            f"{finding.counts['runs']:,}",
+            *_share(finding.size if finding.counts["unknown"] < finding.counts["runs"] else None, ""),
+            _example(finding),
+        ]
+        for finding in findings[: report.settings["limit"]]
+    ]
+    return _tidy(Section(title, [subject, ">Runs", ">Success", "=", EXAMPLE], rows, caption))
+
+
+def _other_patterns(report: Report) -> Section:
+    rows: list[Sequence[Cell]] = []
+    for finding in _of(report, *TOLD_IN_WORDS):
+        tasks = finding.details.get("tasks")
+        named = f" Tasks: {_some(tasks, finding.counts['tasks'], 3)}." if tasks else ""
+        rows.append([finding.message + named, str(finding.size), _example(finding)])
+    caption = "These describe the runs; they are not tested against chance."
+    return Section("Other patterns", ["Pattern", ">Size (95%)", EXAMPLE], rows, caption)
+
+
+def _named_runs(report: Report) -> Section:
+    rows: list[Sequence[Cell]] = [
+        [name, run.outcome, run.task_id or "", (run.occurred_at or "")[:16].replace("T", " "), run.file or ""]
+        for name, run in report.examples.items()
+    ]
+    return _tidy(
+        Section("Runs named in the insights", ["Run", "=Outcome", "Task", "=When (UTC)", "File"], rows)
+    )
+
+
+def _skipped(report: Report) -> Section:
+    by_reason: dict[str, list[str]] = {}
+    for skip in report.skipped:
+        by_reason.setdefault(skip.reason, []).append(skip.analysis)
+    rows: list[Sequence[Cell]] = [
+        [", ".join(names) if report.episodes_analyzed else "all", reason]
+        for reason, names in by_reason.items()
+    ]
+    return Section("Skipped", ["Analysis", "Why"], rows)
+
+
+def _usual_ks(tasks: dict[str, int]) -> list[str]:
+    """Each k that most repeated tasks reach. A larger one rests on a few tasks, which need not be typical."""
+    return [k for k, count in tasks.items() if 2 * count > tasks.get("2", 0)]
+
+
+def _tidy(section: Section) -> Section:
+    """Without the columns that are empty in every row."""
+    kept = [at for at in range(len(section.columns)) if any(row[at] for row in section.rows)]
+    rows: list[Sequence[Cell]] = [[row[at] for at in kept] for row in section.rows]
+    return section._replace(columns=[section.columns[at] for at in kept], rows=rows)
+
+
+def _of(report: Report, *kinds: str) -> list[Finding]:
+    return [finding for finding in report.patterns if finding.type in kinds]
+
+
+def _share(size: Size | None, style: str, scale: float = 1) -> list[Cell]:
+    return [str(size), Chart(size, style, scale)] if size else ["", ""]
+
+
+def _difference(size: Size | None, style: str, scale: float) -> list[Cell]:
+    return [f"{size.number(size.value)} ({size.interval()})", Chart(size, style, scale)] if size else ["", ""]
+
+
+def _scale(findings: Sequence[Finding]) -> float:
+    ends = [abs(end) for each in findings if each.size for end in (each.size.low, each.size.high)]
+    return next((scale for scale in (0.1, 0.25, 0.5, 0.75) if max(ends, default=0) <= scale), 1)
+
+
+def _sides(finding: Finding) -> str:
+    return f"{finding.counts['runs_with']:,}/{finding.counts['runs_without']:,}"
+
+
+def _median(figures: dict[str, float | None], field: str) -> str:
+    value = figures[f"median_{field}"]
+    return "" if value is None else amount(field, value)
+
+
+def _toned(word: str) -> Styled:
+    return Styled(word, TONES.get(word, ""))
+
+
+def _example(finding: Finding) -> Styled:
+    return Styled("".join(finding.examples[:1]), QUIET)
+
+
+def _some(names: list[str], total: int, most: int) -> str:
+    rest = total - len(names[:most])
+    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest else "")
+
+
+def _cut(report: Report, kind: str) -> str:
+    return f"Raise --limit for {report.left_out[kind]:,} more." if kind in report.left_out else ""
