@@ -1,0 +1,90 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from rbank.base.errors import RbankError
+from rbank.base.text import plural
+from rbank.cli import searching
+from rbank.cli.options import BaseUrl, Budget, Json, PoolPath
+from rbank.ops.inject import BUDGET, Injection, build_block, draw, lessons_of
+from rbank.services.section import MARKERS_SIZE, write_section
+from rbank.services.store.store import DEFAULT_POOL
+from rbank.views.terminal import print_json, print_text, say
+
+MOST_NAMED = 10
+
+
+def command(
+    query: searching.Task = None,
+    k: searching.Count = 1,
+    whole_bank: Annotated[bool, Option("--all", help="Give the whole bank, best supported first.")] = False,
+    budget: Budget = BUDGET,
+    context: Annotated[str | None, Option("--context", "-c", help="Add this working memory.")] = None,
+    into: Annotated[
+        str | None, Option(metavar="FILE", help="Keep the block in a marked section of this file.")
+    ] = None,
+    holdout: Annotated[
+        float | None, Option(min=0, max=1, help="Withhold the lessons with this chance, to measure them.")
+    ] = None,
+    seed: Annotated[str | None, Option(help="Make the holdout's draw repeatable for each query.")] = None,
+    min_score: searching.MinScore = None,
+    queries: searching.Queries = None,
+    exclude_task: searching.ExcludeTask = None,
+    pool: PoolPath = DEFAULT_POOL,
+    also: searching.Also = None,
+    require_pool: searching.RequirePool = False,
+    embedder: searching.EmbedderName = None,
+    base_url: BaseUrl = None,
+    json: Json = False,
+) -> None:
+    """Print the lessons for a new task as a block for its prompt. With nothing relevant, print nothing.
+
+    Example: `rbank inject "the login test is flaky again"`
+    """
+    retriever = searching.open_pools([pool, *(also or ())], embedder, base_url, require_pool)
+    if into is not None:
+        if queries:
+            raise RbankError("--into keeps one block, so it cannot be used with --queries")
+        if any(
+            store.local_file() and Path(into).resolve() == Path(store.name).resolve()
+            for store in retriever.stores
+        ):
+            raise RbankError(f"{into}: is a pool; --into takes a file such as AGENTS.md")
+        budget -= MARKERS_SIZE
+    tasks = searching.read_queries(
+        query or ("" if whole_bank and not queries else query), queries, optional=bool(context)
+    )
+    if require_pool or not whole_bank:
+        searching.build_indexes(retriever, require_pool)
+    memory = None
+    if context is not None:
+        from rbank.ops.context.memory import read_context
+
+        memory = read_context(retriever.stores[0], context)
+    excluded = exclude_task or ()
+    for task in tasks:
+        lessons = (
+            retriever.best_supported(excluded)
+            if whole_bank
+            else lessons_of(retriever.search(task, k, min_score, excluded))
+        )
+        result = build_block(lessons, budget, holdout=draw(holdout, task, seed), context=memory)
+        if into is not None:
+            changed = write_section(Path(into).expanduser(), result.text)
+            say(f"{into}: {plural(len(result.used), 'lesson')}, {'updated' if changed else 'unchanged'}")
+        if json:
+            print_json(result.to_json())
+            continue
+        if into is None:
+            print_text(result.text)
+        _report_losses(result)
+
+
+def _report_losses(result: Injection) -> None:
+    if result.shortened:
+        say(f"rbank: {result.used[0].memory_id} was shortened to fit the budget")
+    if dropped := result.dropped:
+        names = ", ".join(lesson.memory_id for lesson in dropped[:MOST_NAMED])
+        more = " and more, which --json lists" if len(dropped) > MOST_NAMED else ""
+        say(f"rbank: the budget dropped {plural(len(dropped), 'lesson')}: {names}{more}")

@@ -1,0 +1,52 @@
+from rbank.base.text import clip, one_line
+from rbank.cli import searching
+from rbank.cli.options import BaseUrl, Json, PoolPath
+from rbank.ops.retrieve import Hit
+from rbank.services.redact import redact
+from rbank.services.store.store import DEFAULT_POOL
+from rbank.views.terminal import print_json, print_table, say
+
+
+def command(
+    query: searching.Task = None,
+    k: searching.Count = 1,
+    min_score: searching.MinScore = None,
+    queries: searching.Queries = None,
+    exclude_task: searching.ExcludeTask = None,
+    pool: PoolPath = DEFAULT_POOL,
+    also: searching.Also = None,
+    require_pool: searching.RequirePool = False,
+    embedder: searching.EmbedderName = None,
+    base_url: BaseUrl = None,
+    json: Json = False,
+) -> None:
+    """Find the past tasks most like a new one, and their lessons. With nothing relevant, it finds nothing.
+
+    Example: `rbank retrieve "the login test is flaky again" -k 3`
+    """
+    retriever = searching.open_pools([pool, *(also or ())], embedder, base_url, require_pool)
+    tasks = searching.read_queries(query, queries)
+    searching.build_indexes(retriever, require_pool)
+    for task in tasks:
+        hits = retriever.search(task, k, min_score, exclude_task or ())
+        if json:
+            print_json({"query": redact(task), "hits": [hit.to_json() for hit in hits]})
+        elif hits:
+            _show(hits, _brief(redact(task)) if queries else "")
+        elif any(store.local_file() for store in retriever.stores):
+            say(f"Nothing relevant to: {_brief(redact(task))}")
+
+
+def _show(hits: list[Hit], title: str) -> None:
+    rows = []
+    for hit in (each.to_json() for each in hits):
+        for item in hit["items"]:
+            lesson = f"{item['title']}\n{item['content']}".strip()
+            rows.append(
+                [f"{hit['score']:.2f}", _brief(hit["query"]), hit["outcome"], item["memory_id"], lesson]
+            )
+    print_table([">score", "past task", "=outcome", "id", "lesson"], rows, title=title)
+
+
+def _brief(task: str) -> str:
+    return clip(one_line(task), 100)

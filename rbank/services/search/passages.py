@@ -1,0 +1,54 @@
+"""The texts that a lesson is found by, and the parts of a long prompt that may hold its request."""
+
+import re
+from typing import NamedTuple
+
+from rbank.base.block import strip_blocks
+from rbank.base.items import Banked, Source
+
+# Up to this many characters, a text is taken as one thought.
+SHORT = 200
+MOST_CHARACTERS = 20_000
+MOST_PROMPT_CHARACTERS = 200_000
+MOST_SENTENCES = 300
+SENTENCE_END = r"(?<=[.!?])\s|[\n。！？]"
+
+
+class Passage(NamedTuple):
+    source: Source
+    text: str
+    # A whole task or lesson, or only its opening.
+    whole: bool = True
+
+
+def passages(lesson: Banked) -> list[Passage]:
+    """Each source's task, or the lesson itself if there is none; and the opening of a long one."""
+    found = []
+    for source in lesson.sources:
+        text = ends(strip_blocks(source.query)) or lesson_text(lesson)
+        found.append(Passage(source, text))
+        if len(text) > SHORT:
+            opening = text if source.query else lesson.description or lesson.title or text
+            found += [Passage(source, each, False) for each in sentences(opening[: 2 * SHORT])[:1]]
+    return found
+
+
+def lesson_text(lesson: Banked) -> str:
+    return ends(f"{lesson.title}\n{lesson.description}\n{lesson.content}")
+
+
+def sentences(text: str) -> list[str]:
+    """Sentences and lines. Of those that differ only in their numbers, as a log's do, the first."""
+    found: dict[str, str] = {}
+    for sentence in re.split(SENTENCE_END, ends(text, MOST_PROMPT_CHARACTERS)):
+        for piece in re.findall(rf"\S.{{0,{SHORT}}}\S{{0,20}}", sentence):
+            shape = re.sub(r"[\W\d]+", " ", piece).strip()
+            if " " in shape or not shape.isascii():
+                found.setdefault(shape, piece)
+    kept = list(found.values())
+    return kept if len(kept) <= MOST_SENTENCES else kept[: MOST_SENTENCES // 2] + kept[-MOST_SENTENCES // 2 :]
+
+
+def ends(text: str, limit: int = MOST_CHARACTERS) -> str:
+    """The text, without its middle if it is over the limit."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n{text[-limit // 2 :]}"

@@ -1,0 +1,142 @@
+"""Scores experiences against a query: by meaning and wording of their task, or by their lessons' text."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain, repeat
+from typing import NamedTuple
+
+from rbank.services.search.embedder import Embedder
+from rbank.services.search.layout import IN_LESSON
+from rbank.services.search.passages import SHORT, ends, lesson_text, sentences
+from rbank.services.search.snapshot import Snapshot
+from rbank.services.search.wording import Wording
+from rbank.services.search.words import terms
+
+# The share of a score that comes from meaning. The rest comes from wording.
+MEANING = 0.75
+# The score of a text that holds the whole query: a good match, though below a task just like it.
+QUOTED = 0.65
+# What counts of a match with only the opening of a long text.
+OPENING = 0.85
+# How far a doubtful match is drawn towards those of the tasks around it.
+SMOOTHING = 1.0
+
+# Entries compared by vector; of those, how many are read; and how many more are read for their terms.
+NEIGHBOURS, SHORTLIST, BY_TERMS = 48, 8, 6
+# Postings read for one text, and for all the sentences of a long prompt together.
+EFFORT, SENTENCE_EFFORT = 8_000, 30_000
+# Sentences of a long prompt that are tried, besides its first and its last.
+SENTENCES = 3
+
+
+class Match(NamedTuple):
+    experience: int
+    score: float
+
+
+class Part:
+    """The query, or one of its sentences, with the share of its scores that counts."""
+
+    def __init__(self, text: str, weight: float = 1.0) -> None:
+        self.text, self.weight = text, weight
+        self.terms = set(chain.from_iterable(map(terms, set(text.split()))))
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.text)
+
+
+def rank(snapshot: Snapshot, query: str, embedder: Embedder, count: int) -> list[Match]:
+    """Up to `count` experiences, best first. Of equals, the earlier in the pool."""
+    if not snapshot.rows or not (whole := Part(ends(query))).terms:
+        return []
+    parts = [whole, *_likely_sentences(snapshot, query)]
+    best: dict[int, tuple[float, int]] = {}
+    for part, vector in zip(parts, embedder.embed([part.text for part in parts]), strict=True):
+        for row, score in _score_rows(snapshot, part, vector, count).items():
+            merit = (round(min(max(score * part.weight, 0.0), 1.0), 4), -snapshot.place_of(row))
+            experience = snapshot.experience_of(row)
+            best[experience] = max(merit, best.get(experience, merit))
+    return [Match(each, best[each][0]) for each in sorted(best, key=best.__getitem__, reverse=True)[:count]]
+
+
+def _likely_sentences(snapshot: Snapshot, query: str) -> list[Part]:
+    """Where a long prompt's request may be: at either end, or wherever its words are those of a task."""
+    if len(query) <= SHORT or len(found := sentences(query)) < 2:
+        return []
+    effort = min(SENTENCE_EFFORT // len(found), EFFORT)
+
+    def promise(part: Part) -> float:
+        best = snapshot.with_terms(part.terms, 1, effort)
+        return best[0][1] / math.sqrt(len(part.terms)) if best else 0.0
+
+    first, *middle, last = found
+    inner = sorted((Part(each, _discount(len(found))) for each in middle), key=promise, reverse=True)
+    return [*(Part(each, _discount(min(len(found), 4))) for each in (first, last)), *inner[:SENTENCES]]
+
+
+def _discount(tries: int) -> float:
+    """The more sentences there are to choose from, the better one of them matches by chance."""
+    return 1 / (1 + 0.1 * math.log(tries))
+
+
+def _score_rows(snapshot: Snapshot, part: Part, vector: Sequence[float], count: int) -> dict[int, float]:
+    # An experience may have several entries, so more are read than are wanted.
+    around = Surroundings(snapshot, vector, max(NEIGHBOURS, 4 * count))
+    scores: dict[int, float] = {}
+    entries = around.closest(max(SHORTLIST, 3 * count))
+    by_task = snapshot.with_terms(part.terms, max(2 * BY_TERMS, count), EFFORT)
+    for entry in dict.fromkeys(entries + [snapshot.entry_of(row) for row, _ in by_task]):
+        row = snapshot.first_row(entry)
+        source, text, whole = snapshot.passage(row)
+        score = MEANING * around.likeness(entry) + (1 - MEANING) * part.wording.overlap(Wording(text))
+        if not whole:
+            score *= OPENING
+        elif len(text) > SHORT or not source.query:
+            score = _either(score, QUOTED * part.wording.found_in(text))
+        scores[row] = score
+    in_lessons = (term + IN_LESSON for term in part.terms)
+    for row, _ in snapshot.with_terms(in_lessons, max(BY_TERMS, count), EFFORT):
+        task_score = scores.get(snapshot.first_row(snapshot.entry_of(row)), 0.0)
+        scores[row] = _either(task_score, QUOTED * part.wording.found_in(lesson_text(snapshot.lesson(row))))
+    return scores
+
+
+def _either(one: float, other: float) -> float:
+    """The better of two scores, and a little for the other, which settles ties."""
+    high, low = max(one, other), max(min(one, other), 0.0)
+    return high + (1 - high) * low * 0.2
+
+
+class Surroundings:
+    """The entries near a query's vector."""
+
+    def __init__(self, snapshot: Snapshot, vector: Sequence[float], count: int) -> None:
+        self._snapshot = snapshot
+        length = math.hypot(*vector) or 1.0
+        self._query = tuple(value / length for value in vector)
+        self._vectors = {entry: snapshot.vector(entry) for entry in snapshot.nearest(vector, count)}
+        self._cosines = {entry: _cosine(self._query, each) for entry, each in self._vectors.items()}
+        near = self.closest(NEIGHBOURS)
+        self._near_vectors = [self._vectors[entry] for entry in near]
+        self._near_cosines = [self._cosines[entry] for entry in near]
+
+    def closest(self, count: int) -> list[int]:
+        return sorted(self._cosines, key=self._cosines.__getitem__, reverse=True)[:count]
+
+    def likeness(self, entry: int) -> float:
+        """The cosine, drawn towards that of similar entries: a task's kin seldom all match by chance."""
+        vector = self._vectors.get(entry) or self._snapshot.vector(entry)
+        own = _cosine(self._query, vector)
+        distances = map(math.dist, repeat(vector), self._near_vectors)
+        weights = [max(1 - distance * distance / 2, 0.0) ** 4 for distance in distances]
+        pull = sum(
+            weight * (cosine - own) for weight, cosine in zip(weights, self._near_cosines, strict=True)
+        )
+        return own + SMOOTHING * (1 - own) * pull / max(sum(weights), 1.0)
+
+
+def _cosine(one: Sequence[float], other: Sequence[float]) -> float:
+    """For unit vectors, by the one routine of the standard library that is fast enough."""
+    return 1 - math.dist(one, other) ** 2 / 2 if any(one) and any(other) else 0.0

@@ -1,0 +1,43 @@
+"""Scores from 0 to 1 for the words that two texts share, and the order that they share them in."""
+
+import math
+from itertools import pairwise
+
+from rbank.services.search.vocabulary import rarity
+from rbank.services.search.words import stem, words
+
+# How much of the overlap rests on pairs of neighbouring words.
+PAIRS = 0.25
+# A word counts as evidence by how far its rarity exceeds PLAIN. One unknown word is ENOUGH.
+PLAIN, ENOUGH = 6.0, 5.0
+
+
+class Wording:
+    def __init__(self, text: str) -> None:
+        found = words(text)
+        stems = list(map(stem, found))
+        self.weights = dict(zip(stems, map(rarity, found), strict=True))
+        self.pairs = set(pairwise(stems))
+
+    def overlap(self, other: "Wording") -> float:
+        """How alike the two are."""
+        ours, theirs = self.weights, other.weights
+        shared = math.fsum(ours[each] * theirs[each] for each in ours.keys() & theirs.keys())
+        if not shared:
+            return 0.0
+        cosine = shared / math.hypot(*ours.values()) / math.hypot(*theirs.values())
+        if not self.pairs or not other.pairs:
+            return cosine
+        in_order = len(self.pairs & other.pairs) / math.sqrt(len(self.pairs) * len(other.pairs))
+        return (1 - PAIRS) * cosine + PAIRS * in_order
+
+    def found_in(self, text: str) -> float:
+        """How fully a longer text holds this one. Plain words alone, such as "go on", prove nothing."""
+        stems = list(map(stem, words(text)))
+        matched = [self.weights[each] for each in self.weights.keys() & stems]
+        if not matched:
+            return 0.0
+        share = (math.hypot(*matched) / math.hypot(*self.weights.values())) ** 2
+        in_order = len(self.pairs.intersection(pairwise(stems))) / len(self.pairs) if self.pairs else 1.0
+        evidence = math.fsum(max(weight - PLAIN, 0.0) for weight in matched) / ENOUGH
+        return share**2 * (2 + in_order) / 3 * min(evidence, 1.0)
