@@ -50,6 +50,11 @@ class Retriever:
         self._embedder = choose_embedder(embedder, base_url)
         self._indexes: dict[Path, cache.CachedIndex] = {}
 
+    @property
+    def floor(self) -> float:
+        """The lowest score that counts as relevant with this embedder."""
+        return self._embedder.floor
+
     def search(
         self, query: str, k: int = 1, min_score: float | None = None, exclude_task: str | Collection[str] = ()
     ) -> list[Hit]:
@@ -96,7 +101,7 @@ class Retriever:
     def _search(
         self, query: str, k: int, min_score: float | None, excluded: set[str], snapshot: Snapshot
     ) -> list[tuple[float, Hit]]:
-        floor = self._embedder.floor if min_score is None else min_score
+        floor = self.floor if min_score is None else min_score
         # Some to spare, for votes to reorder and exclusions to drop.
         count = k + 3
         while True:
@@ -107,11 +112,11 @@ class Retriever:
             count *= 4
 
 
-def drop_indexes(store: Store) -> None:
+def remove_indexes(store: Store) -> None:
     """Delete this pool's indexes from the cache, so that nothing derived from forgotten text remains."""
     try:
         if path := store.local_file():
-            cache.drop_indexes(path)
+            cache.remove_indexes(path)
     except OSError as error:
         raise RbankError(f"{error.filename}: the index cannot be deleted ({error.strerror})") from error
 

@@ -119,7 +119,7 @@ class CachedIndex:
         return _folder(self._pool) / f"{digest(str(VERSION), self._embedder.name)}.index"
 
 
-def drop_indexes(pool: Path) -> None:
+def remove_indexes(pool: Path) -> None:
     """Delete all that the cache holds of this pool, for every embedder. Raises OSError."""
     import shutil
 
