@@ -9,6 +9,7 @@ PHRASES = (
     "|(?:let'?s |please )?do (?:it|that|this|so)|please do|let'?s go|with (?:it|that|this)|to me|well done"
     "|(?:sounds|looks) (?:good|great|fine|right)|(?:that|it) (?:works|worked|helps|helped)"
     "|that(?:'?s| is) (?:it|all|fine|good|great|right|perfect)|(?:good|great|nice) (?:job|work)"
+    "|(?:from )?where you left off|with the (?:next step|rest|plan)"
     "|thank you|many thanks|a lot|so much|very much|for (?:your|the) help"
     "|y|yes|yeah|yep|yup|n|no|nope|k|ok|okay|sure|alright|right|correct|exactly|agreed|approved|confirmed"
     "|lgtm|fine|good|great|perfect|nice|cool|awesome|excellent|done|please|pls|and|then|just|now"

@@ -39,8 +39,8 @@ NOISE = re.compile(
     r"(?i)(?:exit[ _]code:? -?\d+|\W*(?:the )?(?:command|process) (?:exited|completed|finished) with .*"
     r"|\[error\] tool reported failure|(?:script )?(?:failed|errors?):?"
     r"|(?:output|error|stdout|stderr|signal):(?: \((?:empty|none)\))?"
-    r"|(?:wall time|process group pgid|background pids|command:|directory:).*"
-    r"|traceback \(most recent call last\):|\W*)$"
+    r"|(?:npm (?:error|ERR!) (?:code|errno|syscall|path) |wall time|process group pgid|background pids"
+    r"|command:|directory:).*|traceback \(most recent call last\):|\W*)$"
 )
 
 

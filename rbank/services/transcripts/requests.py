@@ -23,17 +23,16 @@ OPENER = (
     r"|so|well|sorry|actually|wait|no wait)\b\W*+)*+"
 )
 NEW_WORK = (
-    r"(?:now|next|also|then|another|new task|separately|(?:can|could|would) (?:you|we)"
-    r"|i (?:want|need)"
-    r"|let's(?! (?:do|go with|use|try)\b)|add|write|create|build|implement|make|fix|update|refactor|rename|remove|delete|move|migrate|upgrade"
-    r"|review|explain|document|deploy|run|test|check|find|show|list|set up|commit|push|open|convert)\b"
+    r"(?:now|next|also|then|another|new task|separately|(?:can|could|would) (?:you|we)|i (?:want|need)"
+    r"|let's(?! (?:do|go with|use|try)\b)"
+    r"|add|write|create|build|implement|make|fix|update|refactor|rename|remove|delete|move|migrate|upgrade"
+    r"|start|stop|review|explain|document|deploy|run|test|check|find|show|list|set up|commit|push|open|convert)\b"
 )
 CORRECTION = (
     r"(?:no(?:pe)?\b(?! (?:problem|worries|need))|not (?:that|this|like|quite|what|there)|don'?t|do not"
     r"|never(?! mind)|stop(?:\W*$|[,.!]| \w+ing)|always|wrong|instead|(?:undo|revert) (?:that|this|it)"
     r"|remember|why did|that(?:'s| is| was) (?:not|wrong|incorrect)|this is (?:not|wrong)"
-    r"|i (?:said|meant|told you|asked)"
-    r"|you (?:forgot|missed|broke|didn'?t|did not|should|shouldn'?t|must|were|are not)"
+    r"|i (?:said|meant|told you|asked)|you (?:forgot|missed|broke|didn'?t|did not|should|shouldn'?t|must)"
     r"|(?:it|that|this)(?:'s| is)? (?:still|doesn'?t|does not|didn'?t|did not|isn'?t|fails|failed|broke)"
     r"|we (?:use|don'?t|never)|still|same (?:error|problem)|use\b.{1,80}\b(?:instead|not|rather than)"
     r"|try\b.{1,80}\binstead)(?!\w)"
@@ -95,7 +94,7 @@ def _first(transcript: Transcript) -> tuple[int, str]:
         if message.hidden:
             command = command or ((position, text) if (text := _slash_command(messages, position)) else None)
         elif text := request_text(message.text):
-            if not is_bare_reply(text):
+            if not _asks_nothing(text):
                 return position, text
             reply = reply or (position, text)
     return command or reply or (-1, "")
@@ -106,7 +105,11 @@ def _new_request(messages: list[Message], position: int) -> str:
     if message.hidden or message.summary:
         return _slash_command(messages, position)
     text = request_text(message.text)
-    return "" if is_bare_reply(text) or _follows_on(text, messages[max(position - 4, 0) : position]) else text
+    return "" if _asks_nothing(text) or _follows_on(text, messages[max(position - 4, 0) : position]) else text
+
+
+def _asks_nothing(text: str) -> bool:
+    return is_bare_reply(text) or re.fullmatch(r"/[\w:-]+", text) is not None
 
 
 def _follows_on(text: str, before: list[Message]) -> bool:

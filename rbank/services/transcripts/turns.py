@@ -27,6 +27,9 @@ HOST_OPENINGS = (
     "Warning: The maximum number of unified exec",
     "Stop hook feedback:",
     "System: Please continue.",
+    "<image name=",
+    "<image>",
+    "</image>",
     "<command-name>",
     "<command-message>",
 )
@@ -184,12 +187,14 @@ def run_id(*facts: object, messages: Sequence[Message] = ()) -> str:
 
 
 def opening(messages: Sequence[Message]) -> Sequence[Message]:
-    """The messages up to the agent's first answer, which stay the same as a conversation grows."""
+    """The first exchange: up to the first tool result, or the first answer. It stays as a run grows."""
     asked, answer = False, None
     for position, message in enumerate(messages):
-        if answer is not None and message.id != answer:
+        if message.role == "tool_result":
+            return messages[: position + 1]
+        if answer is not None and message.id != answer and message.role != "tool_call":
             return messages[:position]
         asked = asked or message.role == "user"
-        if message.role == "tool_call" or (asked and message.role == "assistant"):
+        if asked and message.role == "assistant":
             answer = message.id
     return messages

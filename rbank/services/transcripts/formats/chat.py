@@ -127,17 +127,20 @@ def _conversation(record: Record) -> Transcript:
     started, ended = time_span(entry.get("timestamp") or entry.get("created_at") for entry in entries)
     tokens = token_counts([record["usage"]] if record.get("usage") else (at(e, "usage") for e in entries))
     verdicts = (record[key] for key in ("outcome", "reward", "success", "resolved") if key in record)
+    outcome = scored(next(verdicts, None))
+    # A run with a verdict has ended, so all of it can name it.
+    telling = opening(everything) if outcome == "unknown" else everything
     facts = [record.get(key) for key in IDENTITY]
     return Transcript(
         "messages",
-        run_id("messages", *facts, str(started), messages=opening(everything)),
+        run_id("messages", *facts, str(started), messages=telling),
         [message for message in everything if message.id not in dead],
         [message for message in everything if message.id in dead and message.role.startswith("tool")],
         task_id=joined(record.get("task_id")),
         one_task=record.get("task_id") is not None,
         task_type=joined(record.get("task_type")),
         agent=joined(record.get("agent"), record.get("model")),
-        outcome=scored(next(verdicts, None)),
+        outcome=outcome,
         started_at=started,
         ended_at=ended,
         input_tokens=tokens[0],

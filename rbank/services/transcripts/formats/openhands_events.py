@@ -1,7 +1,9 @@
 """OpenHands event lists: actions, and the observations that they cause."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
+from rbank.base.errors import RbankError
 from rbank.base.items import as_text
 from rbank.base.transcripts import Message, Transcript
 from rbank.services.transcripts.formats.chat import token_counts
@@ -19,14 +21,17 @@ NOT_ARGUMENTS = (
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
-    events: list[Record] = []
-    for record in records:
-        if record is END_OF_LIST:
-            yield session(events)
-            events = []
-        else:
-            events.append(record)
-    yield session(events)
+    return map(session, conversations(records))
+
+
+def conversations(records: Iterable[Record]) -> Iterator[list[Record]]:
+    for ends_list, group in groupby(records, lambda record: record is END_OF_LIST):
+        if ends_list:
+            continue
+        if len(events := list(group)) == 1:
+            # OpenHands also saves a file for each event.
+            raise RbankError("one OpenHands event is not a run; join the event files in order, with `cat`")
+        yield events
 
 
 def session(events: list[Record]) -> Transcript:

@@ -2,23 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
-from rbank.base.errors import RbankError
 from rbank.base.items import as_text
 from rbank.base.transcripts import Message, Transcript
 from rbank.services.transcripts.formats.chat import token_counts
+from rbank.services.transcripts.formats.openhands_events import conversations
 from rbank.services.transcripts.labels import joined
 from rbank.services.transcripts.records import Record, as_flag, as_record, at, time_span
 from rbank.services.transcripts.turns import call, command_result, result, run_id, said, text_of
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
-    events = list(records)
-    if len(events) == 1:
-        raise RbankError(
-            "one event of an OpenHands conversation is not a run; join them, as in "
-            "`cat events/*.json > run.json`"
-        )
-    yield session(events)
+    return map(session, conversations(records))
 
 
 def session(events: list[Record]) -> Transcript:

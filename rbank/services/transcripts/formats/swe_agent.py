@@ -34,15 +34,16 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
 def _trajectory(run: Record) -> Transcript:
     steps, config = as_records(run.get("trajectory")), run.get("replay_config")
     config = embedded(config) if isinstance(config, str) else config
-    messages = [*_prompt(as_records(run.get("history"))), *_steps(steps)]
+    first_step = steps[0] if steps else {}
+    history = run.get("history") or first_step.get("query") or first_step.get("messages")
+    messages = [*_prompt(as_records(history)), *_steps(steps)]
     instance = as_text(at(config, "problem_statement", "id") or run.get("instance_id"))
     # A task given as text is named by a hash of it, which the default task id improves on.
     task_id, task_type = instance_task(instance if "__" in instance else None, "swe-agent")
     agent = joined("swe-agent", at(config, "agent", "model", "name"))
-    first_duration = steps[0].get("execution_time") if steps else None
     return Transcript(
         "swe-agent",
-        run_id(agent, first_duration, messages=opening(messages)),
+        run_id(agent, first_step.get("execution_time"), messages=opening(messages)),
         messages,
         task_id=task_id,
         one_task=True,

@@ -1,0 +1,91 @@
+"""The readers against real files, whose facts were counted independently."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from rbank.base.errors import RbankError
+from rbank.services.transcripts.calls import edited_paths, paths_of
+from rbank.services.transcripts.episode import episode_of
+from rbank.services.transcripts.read import parse_transcripts, read_transcripts
+from rbank.services.transcripts.requests import first_request, split_requests
+
+
+@pytest.fixture
+def files(corpus):
+    expected = json.loads((corpus / "transcripts/expected.json").read_bytes())["files"]
+    return {corpus / "transcripts" / name: facts for name, facts in expected.items() if "otel/" not in name}
+
+
+def spent(runs):
+    return [message for run in runs for message in run.messages + run.abandoned]
+
+
+def test_every_fact_matches(files):
+    for path, expected in files.items():
+        runs = read_transcripts(str(path))
+        calls = [message for message in spent(runs) if message.role == "tool_call"]
+        found = {
+            "format": runs[0].format,
+            "runs": len({episode_of(run)["id"] for run in runs}),
+            "first_task": first_request(runs[0])[:60] or None,
+            "tool_calls_by_name": Counter(name for run in runs for name in episode_of(run)["actions"]),
+            "input_tokens": sum(run.input_tokens or 0 for run in runs) or None,
+            "output_tokens": sum(run.output_tokens or 0 for run in runs) or None,
+        }
+        for key, paths in (("paths", paths_of), ("edited_paths", edited_paths)):
+            if expected[key] is not None:
+                found[key] = sorted({path for call in calls for path in paths(call)})
+        assert found == {key: expected[key] for key in found}, path.name
+
+
+def test_failures_are_the_flagged_ones_and_those_that_the_text_shows(files):
+    for path, expected in files.items():
+        extra = expected["extra"]
+        flagged = extra.get("failed_in_step_extra", expected["failed_tool_results"])
+        if flagged is not None:
+            # Codex's end events also have the commands that were never polled to their end.
+            wanted = extra.get("failed_exec_command_end_events", flagged) + extra.get("failed_text_only", 0)
+            assert sum(m.failed or m.refused for m in spent(read_transcripts(str(path)))) == wanted, path.name
+
+
+def test_requests_cover_every_message(files):
+    for path in files:
+        for run in read_transcripts(str(path)):
+            requests = split_requests(run)
+            assert requests[0].text == first_request(run)
+            assert [message for request in requests for message in request.messages] == run.messages
+
+
+def test_a_session_cut_short_keeps_its_id(files):
+    for path in files:
+        if path.suffix == ".jsonl":
+            data = path.read_bytes()
+            earlier = parse_transcripts(data[: len(data) * 19 // 20], "copy")
+            assert earlier[0].run_id == read_transcripts(str(path))[0].run_id, path.name
+
+
+def test_scored_runs(corpus):
+    path = corpus / "runs/tau-bench-airline.json"
+    runs = read_transcripts(str(path))
+    episodes = [episode_of(run) for run in runs]
+    assert len({episode["id"] for episode in episodes}) == 100
+    assert Counter(episode["outcome"] for episode in episodes) == {"success": 49, "failure": 51}
+    assert sum(len(episode["actions"]) for episode in episodes) == 577
+    assert Counter(e["task_id"] for e in episodes) == {f"tau-bench/airline/{n}": 4 for n in range(0, 50, 2)}
+    assert len({(episode["task_id"], episode["outcome"]) for episode in episodes}) == 25 + 9
+    assert {(e["occurred_at"], e["duration_seconds"], e["tokens_used"]) for e in episodes} == {(None,) * 3}
+    for saved, run in zip(json.loads(path.read_bytes()), runs, strict=True):
+        assert not any(saved["info"]["task"]["instruction"] in message.text for message in run.messages)
+
+
+def test_replies_and_banks_are_not_transcripts(corpus):
+    for path in (*corpus.glob("replies/*"), *corpus.glob("banks/*.*")):
+        assert parse_transcripts(path.read_bytes(), path.name) is None, path.name
+
+
+def test_traces_are_refused_by_name(corpus):
+    for path in corpus.glob("transcripts/otel/*"):
+        with pytest.raises(RbankError, match="OpenTelemetry"):
+            read_transcripts(str(path))
