@@ -38,6 +38,8 @@ def project(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.setenv("RBANK_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("RBANK_DATA_DIR", str(tmp_path / "data"))
+    # A fault must fail the test, not pass as exit code 2.
+    monkeypatch.setenv("RBANK_DEBUG", "1")
     monkeypatch.chdir(tmp_path / "project")
     return tmp_path / "project"
 

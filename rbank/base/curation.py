@@ -1,6 +1,6 @@
 """The pool's `curation` section: what people and `consolidate` have decided about lessons, by key.
 
-`marks` maps a key to {state, revision, memory_id, into}; the higher revision wins a merge.
+`marks` maps a key to {state, revision, memory_id, ...}; docs/pool-format.md has every field.
 `originals` holds the items that were merged away. `feedback` lists {id, key, vote, at}.
 """
 
@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 Curation = Mapping[str, Any]
 
 LIVE, MERGED, FORGOTTEN = "live", "merged", "forgotten"
+# A lesson that a model wrote for a cluster, and that was taken back.
+UNDONE = "undone"
 
 
 class Votes(NamedTuple):

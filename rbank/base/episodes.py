@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import Any, TypedDict, cast
 
 from rbank.base.errors import RbankError
@@ -75,6 +76,14 @@ def update_episode(old: Episode, new: Episode) -> Episode:
     if known.get("outcome") == "unknown" and old.get("outcome"):
         del known["outcome"]
     return cast(Episode, {**old, **known})
+
+
+def occurred_before(episode: Episode, moment: datetime) -> bool:
+    """False where the episode has no readable date."""
+    try:
+        return bool(episode.get("occurred_at")) and parse_time(episode["occurred_at"]) < moment
+    except RbankError:
+        return False
 
 
 def _name(value: object) -> str:

@@ -22,6 +22,10 @@ ITEM_KEYS = (
 )
 # The tag that holds a lesson's permanent key.
 KEY = "lesson_key"
+# Digests of the wordings that `edit` replaced, oldest first.
+FORMER = "former_wordings"
+# On a lesson that a model wrote for a cluster: the number of that consolidation.
+CONSOLIDATION = "consolidation"
 
 
 class Source(NamedTuple):
@@ -42,6 +46,10 @@ class Banked(NamedTuple):
     content: str
     # Its own task first, then those of the lessons that were merged into it.
     sources: tuple[Source, ...]
+
+    def wording_digest(self) -> str:
+        """The same as its key, until it is reworded."""
+        return lesson_key(self.sources[0].task_id, self.title, self.content)
 
 
 def lesson_key(task_id: str, title: str, content: str) -> str:
@@ -94,6 +102,19 @@ class FreshIds:
 def tags_of(item: Item) -> Mapping[str, Any]:
     tags = item.get("tags")
     return tags if isinstance(tags, dict) else NOTHING
+
+
+def with_tags(item: Item, **tags: object) -> Item:
+    """A copy with these tags set, and those given as None removed."""
+    merged = {**tags_of(item), **tags}
+    return {
+        **item,
+        "tags": {name: value for name, value in merged.items() if tags.get(name, name) is not None},
+    }
+
+
+def former_wordings(item: Item) -> list[str]:
+    return as_text(tags_of(item).get(FORMER)).split()
 
 
 def task_id_of(item: Item) -> str:

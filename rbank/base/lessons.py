@@ -58,6 +58,13 @@ def task_id_for(text: str) -> str:
     return f"{slug or 'task'}-{digest(text, length=8)}"
 
 
+def task_id_for_lessons(query: str, lessons: Sequence[Lesson]) -> str:
+    """With no query the id shows none of the lessons' words, since it outlives `forget`."""
+    if query:
+        return task_id_for(query)
+    return f"lesson-{digest(*(folded(f'{each.title} {each.content}') for each in lessons), length=8)}"
+
+
 def in_namespace(task_id: str, namespace: str | None) -> str:
     if not namespace or task_id.startswith(f"{namespace}/"):
         return task_id

@@ -26,7 +26,7 @@ COMMANDS = {
         "consolidate",
         "merge",
     ),
-    "Plug in": ("setup", "hook", "publish", "mcp", "demo"),
+    "Plug in": ("setup", "hook", "publish", "merge-driver", "mcp", "demo"),
 }
 
 
@@ -43,9 +43,11 @@ def build_app(only: str | None = None) -> typer.Typer:
     )
     app.callback()(_root)
     for name in [only] if only in panels else panels:
-        if not os.path.exists(os.path.join(os.path.dirname(__file__), f"{name}.py")):  # SCAFFOLD
+        if not os.path.exists(
+            os.path.join(os.path.dirname(__file__), f"{name.replace('-', '_')}.py")
+        ):  # SCAFFOLD
             continue
-        command = import_module(f"rbank.cli.{name}").command
+        command = import_module(f"rbank.cli.{name.replace('-', '_')}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panels[name])
         else:
@@ -76,6 +78,11 @@ def run(arguments: list[str]) -> int:
         return 2
     except OSError as error:
         say(f"rbank: {error}")
+        return 2
+    except Exception as error:
+        if os.environ.get("RBANK_DEBUG"):
+            raise
+        say(f"rbank: unexpected {error!r:.300}\nRun it again with RBANK_DEBUG=1 to see where.")
         return 2
 
 

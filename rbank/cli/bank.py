@@ -44,7 +44,7 @@ def report(result: Banking, pool: str, *, dry_run: bool, as_json: bool) -> None:
     if as_json:
         print_json(result.to_json())
         return
-    counts = (len(result.ids), "lesson"), (result.episodes, "episode"), (result.duplicates, "duplicate")
+    counts = (len(result.added), "lesson"), (result.episodes, "episode"), (result.duplicates, "duplicate")
     lessons, episodes, duplicates = (plural(*count) for count in counts)
     print_text(
         f"{'Would add' if dry_run else 'Added'} {lessons} and {episodes} to {pool}; {duplicates} skipped.\n"

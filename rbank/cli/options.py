@@ -29,6 +29,10 @@ TaskId = Annotated[str | None, Option(help="The task's id. By default it comes f
 Outcome = Annotated[str | None, Option(help="How the run ended: success, failure, partial or unknown.")]
 Namespace = Annotated[str | None, Option(help="A prefix for task ids, to keep two sources apart.")]
 
+LessonId = Annotated[str, Argument(metavar="ID", help="A lesson's memory id or key.")]
+Title = Annotated[str | None, Option(help="The lesson's title. By default, its opening.")]
+Description = Annotated[str | None, Option(help="When the lesson applies. It is never injected.")]
+
 ModelName = Annotated[
     str | None, Option("--model", envvar="RBANK_MODEL", help="A model at an OpenAI-compatible endpoint.")
 ]
@@ -39,4 +43,6 @@ ModelCommand = Annotated[
     str | None,
     Option(envvar="RBANK_MODEL_COMMAND", help="A command that reads a prompt and prints the reply."),
 ]
+Jobs = Annotated[int, Option("--jobs", "-j", min=1, max=256, help="Model calls at a time.")]
+MaxCalls = Annotated[int, Option(min=0, help="The most model calls to make.")]
 Timeout = Annotated[float, Option(min=0.01, help="Seconds to wait for each model call.")]

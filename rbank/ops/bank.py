@@ -6,11 +6,23 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from rbank.base.curation import FORGOTTEN, is_retired, marks_of
-from rbank.base.episodes import Episode, update_episode
-from rbank.base.items import KEY, Banked, FreshIds, Source, as_text, new_item, read_item, task_id_of
+from rbank.base.episodes import Episode
+from rbank.base.items import (
+    KEY,
+    Banked,
+    FreshIds,
+    Item,
+    Source,
+    as_text,
+    former_wordings,
+    new_item,
+    read_item,
+    task_id_of,
+)
 from rbank.base.lessons import Experience, Lesson
 from rbank.base.text import digest, folded
 from rbank.base.times import stamp
+from rbank.ops.episodes import add_episodes
 from rbank.services.similar.neighbours import Repeats
 from rbank.services.similar.wording import wording_of
 from rbank.services.store.pool import Pool
@@ -19,8 +31,7 @@ from rbank.services.store.store import Store, apply
 
 @dataclass
 class Banking:
-    # The memory ids of the new lessons.
-    ids: list[str] = field(default_factory=list)
+    added: list[Banked] = field(default_factory=list)
     duplicates: int = 0
     # Among the duplicates: lessons that `forget` has banned.
     forgotten: int = 0
@@ -28,7 +39,7 @@ class Banking:
     episodes: int = 0
 
     def to_json(self) -> dict[str, int]:
-        return {"added": len(self.ids), "duplicates": self.duplicates, "episodes": self.episodes}
+        return {"added": len(self.added), "duplicates": self.duplicates, "episodes": self.episodes}
 
 
 def bank(
@@ -47,7 +58,7 @@ def bank(
         if taught := [experience for experience in experiences if experience.lessons]:
             _Shelves(pool, result, now).add_all(taught)
         if runs:
-            result.episodes = _add_episodes(pool, runs)
+            result.episodes = add_episodes(pool, runs)
         return result
 
     return apply(store, edit, dry_run=dry_run)
@@ -62,12 +73,13 @@ def fresh_ids(pool: Pool) -> FreshIds:
 class _Task:
     """What the pool knows of one task."""
 
-    def __init__(self, lessons: Iterable[Banked]) -> None:
+    def __init__(self, items: Iterable[Item]) -> None:
         self.keys: set[str] = set()
         self.queries: set[str] = set()
         self.wordings: Repeats[bool] = Repeats()
-        for lesson in lessons:
-            self.keys.add(lesson.key)
+        for item in items:
+            lesson = read_item(item)
+            self.keys.update((lesson.key, *former_wordings(item)))
             self.queries.add(folded(lesson.sources[0].query))
             self.wordings.add(wording_of(lesson.title, lesson.content), True)
 
@@ -91,7 +103,7 @@ class _Shelves:
 
     def task(self, task_id: str) -> _Task:
         if task_id not in self.tasks:
-            self.tasks[task_id] = _Task(map(read_item, self.items.get(task_id, ())))
+            self.tasks[task_id] = _Task(self.items.get(task_id, ()))
         return self.tasks[task_id]
 
     def task_id_for(self, experience: Experience) -> str:
@@ -119,33 +131,4 @@ class _Shelves:
         task.keys.add(key)
         task.queries.add(folded(source.query))
         self.pool.items.append(item)
-        self.result.ids.append(item["memory_id"])
-
-
-def _add_episodes(pool: Pool, episodes: Sequence[Episode]) -> int:
-    places = {as_text(episode.get("id")): at for at, episode in enumerate(pool.episodes)}
-    keys = _keys_by_id(pool) if any(map(_unresolved, episodes)) else {}
-    before: dict[int, Episode | None] = {}
-    for episode in episodes:
-        at = places.setdefault(episode["id"], len(pool.episodes))
-        if at == len(pool.episodes):
-            before[at] = None
-            pool.episodes.append(episode)
-        else:
-            before.setdefault(at, pool.episodes[at])
-            pool.episodes[at] = update_episode(pool.episodes[at], episode)
-        # An id is only a label, so it is tied to its lesson's key while it still means that lesson.
-        stored = pool.episodes[at]
-        if found := {label: keys[label] for label in _unresolved(stored) if label in keys}:
-            pool.episodes[at] = {**stored, "lesson_keys": {**(stored.get("lesson_keys") or {}), **found}}
-    return sum(pool.episodes[at] != old for at, old in before.items())
-
-
-def _unresolved(episode: Episode) -> list[str]:
-    labels = chain(episode.get("lessons_used") or (), episode.get("lessons_withheld") or ())
-    return [label for label in labels if label not in (episode.get("lesson_keys") or ())]
-
-
-def _keys_by_id(pool: Pool) -> dict[str, str]:
-    retired = {as_text(mark.get("memory_id")): key for key, mark in marks_of(pool.curation).items()}
-    return retired | {lesson.memory_id: lesson.key for lesson in pool.lessons()}
+        self.result.added.append(read_item(item))

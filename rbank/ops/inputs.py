@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rbank.base.episodes import Episode, parse_outcome
 from rbank.base.errors import NoLessonError, RbankError
 from rbank.base.items import KEY
-from rbank.base.lessons import Experience, in_namespace, task_id_for
+from rbank.base.lessons import Experience, in_namespace, task_id_for_lessons
 from rbank.ops.replies import Labels, experience_from_reply, redact_lesson
 from rbank.services import files
 from rbank.services.banks.read import Records, read_records
@@ -57,8 +57,7 @@ def _prepare_experience(experience: Experience, labels: Labels) -> Experience:
         # A key belongs to a task, and the namespace makes this another.
         lessons = [lesson.without(KEY) for lesson in lessons]
     query = redact(experience.query or labels.query or "")
-    about = query or " ".join(f"{lesson.title} {lesson.content}" for lesson in lessons)
-    task_id = redact(experience.task_id or labels.task_id or "") or task_id_for(about)
+    task_id = redact(experience.task_id or labels.task_id or "") or task_id_for_lessons(query, lessons)
     return Experience(
         in_namespace(task_id, labels.namespace),
         query,

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rbank.base.episodes import parse_outcome
-from rbank.base.lessons import Experience, Lesson, in_namespace, task_id_for
+from rbank.base.lessons import Experience, Lesson, in_namespace, task_id_for_lessons
 from rbank.services.redact import redact, redact_all
 from rbank.services.replies.parse import parse_reply
 
@@ -25,10 +25,9 @@ def experience_from_reply(text: str, labels: Labels, max_items: int | None = MAX
     lessons = [redact_lesson(lesson) for lesson in reply.lessons]
     query = redact(labels.query or "").strip()
     # From the lessons and not the raw reply, so that neither its layout nor the cap changes the id.
-    about = query or " ".join(f"{lesson.title} {lesson.content}" for lesson in lessons)
-    task_id = in_namespace(redact(labels.task_id or "") or task_id_for(about), labels.namespace)
+    task_id = redact(labels.task_id or "") or task_id_for_lessons(query, lessons)
     outcome = parse_outcome(labels.outcome or reply.outcome)
-    return Experience(task_id, query, outcome, lessons[:max_items])
+    return Experience(in_namespace(task_id, labels.namespace), query, outcome, lessons[:max_items])
 
 
 def redact_lesson(lesson: Lesson) -> Lesson:

@@ -1,9 +1,7 @@
-"""Where rbank keeps things: its own data, the user's cache and the user's personal pools."""
+"""Where rbank keeps things: its own data, and the user's cache and data."""
 
 import os
 from pathlib import Path
-
-from rbank.base.text import digest
 
 PACKAGE = Path(__file__).parent.parent
 
@@ -36,21 +34,3 @@ def data_folder() -> Path:
 def private_folder(path: Path) -> Path:
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return path
-
-
-def project_folder(project: Path) -> Path:
-    """This user's own data about a project. Two projects with one folder name get two."""
-    return data_folder() / "projects" / f"{project.name}-{digest(str(project))}"
-
-
-def find_project(start: Path) -> Path:
-    """The nearest folder at or above `start` that the user set up or that is a repository, else `start`."""
-    start = start.resolve()
-    for folder in (start, *start.parents):
-        if project_folder(folder).is_dir() or (folder / ".git").exists():
-            return folder
-    return start
-
-
-def personal_pool(project: Path) -> Path:
-    return project_folder(project) / "pool.json"

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from rbank.base.errors import RbankError
 from rbank.base.text import clip, one_line
 from rbank.services.files import decode
+from rbank.services.program import INSIDE_MODEL_CALL
 from rbank.services.redact import redact
 
 if TYPE_CHECKING:
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from openai.types.chat import ChatCompletion
 
 DEFAULT_TIMEOUT = 180.0
-# Set for a model command, so that an agent started by it sets off none of rbank's hooks.
-INSIDE_MODEL_CALL = "RBANK_INSIDE_MODEL_CALL"
 # No tokenizer gets near this on prose or code, so a higher ratio means the server dropped text.
 MOST_CHARACTERS_PER_TOKEN = 10
 _STARTING = threading.Lock()

@@ -3,6 +3,7 @@
 import re
 
 from rbank.base.errors import NoLessonError
+from rbank.services.replies.markdown import FENCE
 
 TAGS = "think|thinking|thoughts?|reasoning|reflection|scratchpad|analysis|seed:think"
 OPENS = rf"(?i)\s*+(?:<(?P<tag>{TAGS})>|\[(?P<square>think)\]|Thinking\.\.\.\s*+$)"
@@ -13,9 +14,9 @@ FINAL_CHANNEL = "<|channel|>final<|message|>"
 
 def drop_thinking(text: str) -> str:
     kept: list[str] = []
-    closer, fenced = "", False
+    closer, fence, previous = "", "", ""
     for line in text.rpartition(FINAL_CHANNEL)[2].split("\n"):
-        if not closer and not fenced:
+        if not closer and not fence:
             if opening := re.match(OPENS, line):
                 closer, line = _closer(opening), line[opening.end() :]
             elif closing := re.search(CLOSES_ALONE, line):
@@ -24,7 +25,10 @@ def drop_thinking(text: str) -> str:
             if not (closing := re.search(closer, line)):
                 continue
             closer, line = "", line[closing.end() :]
-        fenced ^= line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
+        if marker := re.fullmatch(FENCE, line):
+            # Code may show these tags. A fence that a colon leads to opens code even inside a wrapper.
+            fence = marker[1] if not fence or marker[2] or previous.endswith(":") else ""
+        previous = line.rstrip() or previous
         kept.append(line)
     answer = "\n".join(kept).strip()
     if closer and not answer:

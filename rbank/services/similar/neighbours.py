@@ -9,21 +9,21 @@ from functools import lru_cache
 from hashlib import shake_128
 from typing import Generic, TypeVar
 
-from rbank.services.similar.wording import Wording, is_repeat
+from rbank.services.similar.wording import WORDS_PER_ADDITION, Wording, is_repeat
 
 T = TypeVar("T")
 
-HASHES, BAND = 30, 3
+HASHES = 30
 BUCKET_SIZE = 6
 # So few are simply all compared.
 FEW = 24
 
 
-def bands_of(words: Iterable[str], group: Hashable = None) -> list[int]:
-    """The buckets for a set of words. Sets of different groups share none."""
+def bands_of(words: Iterable[str], group: Hashable = None, width: int = 3) -> list[int]:
+    """The buckets for a set of words. Other groups share none; narrower bands reach further."""
     least = list(map(min, zip(*map(_hashes, words), strict=True)))
     salt = hash(group)
-    return [hash((salt, at, *least[at : at + BAND])) for at in range(0, HASHES, BAND)]
+    return [hash((salt, at, *least[at : at + width])) for at in range(0, HASHES, width)]
 
 
 class Buckets:
@@ -44,7 +44,8 @@ class Buckets:
 class Repeats(Generic[T]):
     """The lessons seen so far, each with a value to know it by."""
 
-    def __init__(self) -> None:
+    def __init__(self, words_per_addition: int = WORDS_PER_ADDITION) -> None:
+        self._room = words_per_addition
         self._seen: list[tuple[Wording, T]] = []
         self._exact: dict[Wording, T] = {}
         self._buckets = Buckets()
@@ -56,7 +57,7 @@ class Repeats(Generic[T]):
         candidates = self._seen[:FEW]
         if len(self._seen) > FEW:
             candidates += [self._seen[at] for at in self._buckets.near(_bands(wording))]
-        return next((value for seen, value in candidates if is_repeat(seen, wording)), None)
+        return next((value for seen, value in candidates if is_repeat(seen, wording, self._room)), None)
 
     def add(self, wording: Wording, value: T) -> None:
         if len(self._seen) >= FEW:

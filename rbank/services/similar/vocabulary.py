@@ -27,7 +27,7 @@ NEGATIVE_ENDINGS = "ない|ません|なく"
 # Adding one of these narrows or turns the advice.
 QUALIFIERS = frozenset(
     _words("""only unless except instead until rarely seldom hardly sometimes optionally stop skip ignore
-    forbid forbidden disallow if before after non un less more least most but or""")
+    prevent forbid forbidden disallow if before after non un less more least most but or""")
 )
 
 NUMBER_WORDS = _groups("""zero 零, one, two twice 两 二, three 三, four 四, five 五, six 六, seven 七,
@@ -41,10 +41,11 @@ SYNONYMS = _groups("""
     need require, try attempt, find locate, show display, keep continue, ask request, change modify alter,
     delete remove, big large, quick fast, usually often typically generally, whole entire full,
     because since, when whenever, several multiple, correct right proper, wrong incorrect, fix repair,
-    problem issue, folder directory, choose select pick, in into within inside, on upon, that which""")
+    problem issue, folder directory, choose select pick, in into within inside, on upon, with involving""")
 
 OPPOSITES = _groups("""
     before after, enable disable, include exclude, allow deny, allow forbid, accept reject, add delete,
     keep delete, start stop, first last, ascending descending, increase decrease, more less, min max,
-    minimum maximum, true false, on off, open close, sync async, absolute relative, oldest newest, use skip,
+    minimum maximum, most least,
+    true false, on off, open close, sync async, absolute relative, oldest newest, use skip,
     run skip, check skip, lock unlock, install uninstall, safe unsafe, valid invalid, public private""")

@@ -14,11 +14,11 @@ from rapidfuzz.distance import OSA, Indel
 from rbank.services.similar import vocabulary
 
 NOT = "not"
+DIFFERENT_FACTS = "a different number, flag or path"
 # One word may be added for each so many that two lessons share.
 WORDS_PER_ADDITION = 6
 # A content with fewer words may lean on its title for its meaning.
 SELF_CONTAINED = 8
-CONTRADICTION_OVERLAP = 0.75
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 PUNCTUATION = "\"'`“”‘’«»()[]{},;:!?…，。；：！？、（）「」"
@@ -45,11 +45,11 @@ def wording_of(title: str, content: str) -> Wording:
     return Wording(frozenset(heading), words, facts, tuple(word for word in extra + words if word in TURNS))
 
 
-def is_repeat(one: Wording, other: Wording) -> bool:
+def is_repeat(one: Wording, other: Wording, words_per_addition: int = WORDS_PER_ADDITION) -> bool:
     if one.facts != other.facts or one.turns != other.turns:
         return False
     shorter, longer = sorted((one.words, other.words), key=len)
-    room = len(shorter) // WORDS_PER_ADDITION
+    room = len(shorter) // words_per_addition
     if len(longer) - len(shorter) > room or not _titles_agree(one, other):
         return False
     if shorter == longer:
@@ -72,9 +72,9 @@ def disagreement(one: Wording, other: Wording) -> str | None:
     mine, theirs = one.distinct_words() | one.title, other.distinct_words() | other.title
     if one.turns.count(NOT) != other.turns.count(NOT):
         return "one is negated"
-    if any((word, each) in OPPOSITES for word in (mine - theirs) & POLES for each in theirs - mine):
+    if any((word, each) in OPPOSITES for word in (mine - theirs) & POLES for each in (theirs - mine) & POLES):
         return "opposite words"
-    return "a different number, flag or path" if set(one.facts) != set(other.facts) else None
+    return DIFFERENT_FACTS if set(one.facts) != set(other.facts) else None
 
 
 def subject_of(wording: Wording) -> frozenset[str]:
@@ -100,6 +100,8 @@ def _is_typo(word: str, other: str) -> bool:
 
 
 def _words(text: str) -> tuple[str, ...]:
+    # This "avoid" gives a reason, and forbids nothing.
+    text = text.replace(" to avoid ", " to prevent ")
     if not text.isascii():
         text = re.sub(f"([{UNSPACED}—])", r" \1 ", re.sub(vocabulary.NEGATIVE_ENDINGS, " not ", text))
     return tuple([word for token in text.split() for word in _read_token(token)])
@@ -108,6 +110,8 @@ def _words(text: str) -> tuple[str, ...]:
 @lru_cache(1 << 18)
 def _read_token(token: str) -> tuple[str, ...]:
     """The words that a token stands for. A fact is marked by a leading "="."""
+    if re.fullmatch(r"\(?\d\)|\(?(?:e\.g|i\.e|etc|vs)\.[,)]*", token):
+        return ()
     if token.startswith("**") and token.strip("*"):
         token = token.lstrip("*")
     core = re.sub(r"(?<=[^\s./*])(?:\*\*|[.\"'`)])++\Z", "", token.strip(PUNCTUATION)[:500]).strip(

@@ -32,6 +32,12 @@ class LocalStore:
 
         return Pool(files.read_bytes(self.path) if self._state() else b"", self.name)
 
+    def check_writable(self) -> None:
+        target = self.path.resolve()
+        folder = next(parent for parent in target.parents if parent.exists())
+        if not all(os.access(path, os.W_OK) for path in (folder, target) if path.exists()):
+            raise RbankError(f"{self.name}: cannot be written (Permission denied)")
+
     def change(self, edit: "Callable[[Pool], T]") -> T:
         from filelock import FileLock, Timeout
 

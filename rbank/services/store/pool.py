@@ -1,6 +1,6 @@
 """A pool in memory. A section is parsed when first used, and one that was not is written back as it was."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 
@@ -11,7 +11,28 @@ from rbank.services import jsonio
 
 FORMAT_VERSION = 1
 SECTIONS: dict[str, Any] = {"items": list, "episodes": list, "contexts": dict, "curation": dict}
-CURATION_PARTS: dict[str, Any] = {"marks": dict, "originals": list, "feedback": list}
+
+
+class _Mark(TypedDict, total=False):
+    state: str
+    revision: int
+    bans: int
+    run: int
+    position: int
+    into: str
+    memory_id: str
+
+
+class _Vote(TypedDict):
+    key: str
+    vote: str
+
+
+class _Curation(TypedDict, total=False):
+    marks: dict[str, _Mark]
+    originals: list[dict[str, Any]]
+    feedback: list[_Vote]
+    pruned_before: str
 
 
 class Pool:
@@ -19,6 +40,7 @@ class Pool:
         self.name = name
         self._parsed: dict[str, Any] = {}
         self._lengths: dict[str, int] = {}
+        self._rewrite = False
         try:
             self._raw = split_sections(data) if data and not data.isspace() else {}
             check_version(_parse(self._raw.get("format_version", b"null")))
@@ -48,8 +70,9 @@ class Pool:
     def lessons(self) -> list[Banked]:
         return [read_item(item) for item in self.items]
 
-    def section_names(self) -> list[str]:
-        return list(self._raw | self._parsed)
+    def stored_names(self) -> list[str]:
+        """The top-level keys that the file had. None at all if there was no file."""
+        return list(self._raw)
 
     def section(self, name: str) -> Any:
         """A top-level value, to read or to change in place."""
@@ -57,8 +80,16 @@ class Pool:
             self._parsed[name] = self._stored(name)
         return self._parsed[name]
 
+    def stored_text(self, name: str) -> bytes | memoryview:
+        """A section's JSON as it was read, for a reader with a faster parser of its own."""
+        return self._raw.get(name, b"null")
+
     def set_section(self, name: str, value: Any) -> None:
         self._parsed[name] = value
+
+    def rewrite(self) -> None:
+        """Have the file written again even if no value changes."""
+        self._rewrite = True
 
     def to_bytes(self) -> bytes:
         return b"".join(self._chunks(self._changes()))
@@ -66,7 +97,7 @@ class Pool:
     def changed_chunks(self) -> list[bytes | memoryview] | None:
         """The file's new content, in pieces, or None if nothing has changed."""
         changes = self._changes()
-        return self._chunks(changes) if changes else None
+        return self._chunks(changes) if changes or self._rewrite else None
 
     def _changes(self) -> dict[str, bytes]:
         changes = {}
@@ -101,24 +132,14 @@ class Pool:
         return [*chunks, b"\n}\n"]
 
     def _stored(self, name: str) -> Any:
-        value: Any = _parse(self._raw[name]) if name in self._raw else None
-        if name in SECTIONS:
-            value = self._checked(name, value, SECTIONS[name], records=SECTIONS[name] is list)
-            self._lengths[name] = len(value)
-        if name == "curation":
-            for part, kind in CURATION_PARTS.items():
-                self._checked(f"curation.{part}", value.get(part), kind, records=True)
-        return value
-
-    def _checked(self, place: str, value: Any, kind: Any, *, records: bool) -> Any:
-        if value is None:
-            return kind()
-        if not isinstance(value, kind):
-            raise self._unreadable(f"{place} is not {'a list' if kind is list else 'an object'}")
-        if records:
-            for index, record in enumerate(value) if kind is list else value.items():
-                if not isinstance(record, dict):
-                    raise self._unreadable(f"{place}[{index}] is not an object")
+        try:
+            value = _parse(self._raw.get(name, b"null"))
+            if name in SECTIONS:
+                value = SECTIONS[name]() if value is None else value
+                _check_section(name, value)
+                self._lengths[name] = len(value)
+        except RbankError as error:
+            raise self._unreadable(str(error)) from error
         return value
 
     def _unreadable(self, cause: str) -> RbankError:
@@ -130,6 +151,24 @@ def check_version(version: object) -> None:
         raise RbankError("format_version is not a whole number")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise RbankError(f"format version {version} is newer than this rbank can read; upgrade rbank")
+
+
+def check_curation(curation: dict[str, Any]) -> None:
+    try:
+        msgspec.convert(curation, _Curation)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `$")
+        raise RbankError(f"curation{place.rstrip('`')}: {cause}") from error
+
+
+def _check_section(name: str, value: Any) -> None:
+    if not isinstance(value, SECTIONS[name]):
+        raise RbankError(f"{name} is not {'a list' if SECTIONS[name] is list else 'an object'}")
+    if name == "curation" and value:
+        check_curation(value)
+    for index, record in enumerate(value if isinstance(value, list) else ()):
+        if not isinstance(record, dict):
+            raise RbankError(f"{name}[{index}] is not an object")
 
 
 def split_sections(data: bytes) -> dict[str, bytes | memoryview]:

@@ -1,0 +1,52 @@
+"""Builders that many tests share."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parent.parent
+RBANK = [sys.executable, "-m", "rbank"]
+# Seeded, so that a failure repeats. The examples of one test share its temporary folder.
+quick = settings(
+    derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+
+
+def line(task, *contents, query=None, outcome="success", episodes=()):
+    """One line of `extract`."""
+    items = [{"title": "Advice", "description": "", "content": content} for content in contents]
+    record = {"task_id": task, "query": query or f"do {task}", "outcome": outcome, "items": items}
+    return json.dumps({**record, "episodes": list(episodes)}) + "\n"
+
+
+def reply(*pairs):
+    return "".join(
+        f"# Memory Item {number}\n## Title {title}\n## Description Use it.\n## Content {content}\n\n"
+        for number, (title, content) in enumerate(pairs, 1)
+    )
+
+
+def load(path="pool.json"):
+    return json.loads(Path(path).read_bytes())
+
+
+def save(pool, path="pool.json"):
+    Path(path).write_text(json.dumps(pool, indent=2))
+
+
+def contents(path="pool.json"):
+    """Each lesson's content by memory id."""
+    return {item["memory_id"]: item["tags"].get("content", item["text"]) for item in load(path)["items"]}
+
+
+def start(*arguments, stdin, **options):
+    """A real process, already fed."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    process = subprocess.Popen([*RBANK, *arguments], text=True, **pipes, **options)
+    process.stdin.write(stdin)
+    process.stdin.close()
+    process.stdin = None
+    return process
