@@ -1,0 +1,1 @@
+"""Checks a pool, and makes the repairs that lose nothing."""
