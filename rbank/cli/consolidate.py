@@ -1,0 +1,122 @@
+"""`rbank consolidate`"""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from rbank.base.items import Banked
+from rbank.base.text import plural
+from rbank.cli import options
+from rbank.ops.curate import consolidate
+from rbank.ops.curate.rewrite import rewrite_clusters
+from rbank.ops.extract.asking import Asker
+from rbank.services.models import DEFAULT_TIMEOUT, choose_model
+from rbank.services.store.store import DEFAULT_POOL, Store, open_existing
+from rbank.views.lessons import brief_json, print_brief, summary
+from rbank.views.terminal import print_json, print_table, print_text, progress_bar, say
+
+MOST_ROWS = 30
+
+
+def command(
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the latest consolidation.")] = False,
+    model: options.ModelName = None,
+    base_url: options.BaseUrl = None,
+    model_command: options.ModelCommand = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    jobs: options.Jobs = 4,
+    max_calls: options.MaxCalls = 1000,
+    pool: options.PoolPath = DEFAULT_POOL,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Merge lessons that repeat each other across tasks, and list likely contradictions.
+
+    With a model, lessons that are only alike are rewritten as one. The originals are kept.
+
+    Example: `rbank consolidate --dry-run`
+    """
+    store = open_existing(pool)
+    if undo:
+        return _undo(store, dry_run, as_json)
+    chosen = choose_model(model, model_command, base_url, timeout)
+    clusters: list[list[Banked]] = []
+    rewrites: list[consolidate.Rewrite] = []
+    failures: list[str] = []
+    if chosen:
+        with progress_bar("Clustering") as progress:
+            clusters = consolidate.clusters_for_model(store, progress)
+    if chosen and not dry_run:
+        with progress_bar("Rewriting") as progress:
+            rewrites, failures = rewrite_clusters(clusters, Asker(chosen, max_calls), jobs, progress)
+    with progress_bar("Consolidating") as progress:
+        result = consolidate.consolidate(store, rewrites, dry_run=dry_run, progress=progress)
+    for failure in failures:
+        say(failure)
+    (_print_json if as_json else _print_report)(result, clusters if dry_run else [], dry_run)
+    if failures:
+        raise typer.Exit(1)
+    return None
+
+
+def _undo(store: Store, dry_run: bool, as_json: bool) -> None:
+    restored = consolidate.undo(store, dry_run=dry_run)
+    if as_json:
+        print_json({"restored": [brief_json(lesson) for lesson in restored]})
+    else:
+        print_brief(
+            restored[:MOST_ROWS],
+            f"{'Would restore' if dry_run else 'Restored'} {plural(len(restored), 'lesson')}",
+        )
+
+
+def _print_json(
+    result: consolidate.Consolidation, planned: Sequence[Sequence[Banked]], dry_run: bool
+) -> None:
+    print_json(
+        {
+            "before": result.before,
+            "after": result.after,
+            "dry_run": dry_run,
+            "merged": [
+                {**brief_json(kept), "absorbed": [brief_json(each) for each in absorbed]}
+                for kept, absorbed in result.merged
+            ],
+            "for_model": [[brief_json(each) for each in cluster] for cluster in planned],
+            "contradictions": [
+                {"lessons": [brief_json(one), brief_json(other)], "reason": reason}
+                for one, other, reason in result.contradictions
+            ],
+        }
+    )
+
+
+def _print_report(
+    result: consolidate.Consolidation, planned: Sequence[Sequence[Banked]], dry_run: bool
+) -> None:
+    merged = [("", [kept, *absorbed]) for kept, absorbed in result.merged]
+    _print_groups(
+        "Would merge into the first of each group" if dry_run else "Merged into the first of each group",
+        merged,
+    )
+    _print_groups("Would ask the model to rewrite", [("", cluster) for cluster in planned])
+    conflicts = [(reason, [one, other]) for one, other, reason in result.contradictions]
+    _print_groups("Likely contradictions, left for you to settle", conflicts)
+    if not result.merged:
+        print_text(f"No repeats among {plural(result.before, 'lesson')}.\n")
+    elif dry_run:
+        print_text(f"{plural(result.before, 'lesson')} would become {result.after:,}.\n")
+    else:
+        print_text(f"{plural(result.before, 'lesson')} became {result.after:,}; --undo takes this back.\n")
+
+
+def _print_groups(title: str, groups: Sequence[tuple[str, Sequence[Banked]]]) -> None:
+    rows = [
+        (number if not at else "", brief_json(lesson)["memory_id"], summary(lesson), note if not at else "")
+        for number, (note, lessons) in enumerate(groups[:MOST_ROWS], 1)
+        for at, lesson in enumerate(lessons[:MOST_ROWS])
+    ]
+    more = f"{len(groups) - MOST_ROWS:,} more; --json lists all." if len(groups) > MOST_ROWS else ""
+    if rows:
+        print_table([">group", "id", "lesson", ""], rows, title=title, caption=more)

@@ -1,0 +1,31 @@
+"""`rbank show`"""
+
+from msgspec import to_builtins
+
+from rbank.cli import options
+from rbank.ops.curate.browse import describe
+from rbank.services.redact import redact_all
+from rbank.services.store.store import DEFAULT_POOL, open_existing
+from rbank.views.lessons import entry_json, lesson_json, print_details
+from rbank.views.terminal import print_json
+
+
+def command(
+    name: options.LessonId, pool: options.PoolPath = DEFAULT_POOL, as_json: options.Json = False
+) -> None:
+    """Show a lesson, where it came from, and what the recorded runs say about it.
+
+    Example: `rbank show 'fix-login#0'`
+    """
+    details = describe(open_existing(pool).read(), name)
+    if not as_json:
+        print_details(details)
+        return
+    print_json(
+        {
+            **entry_json(details.entry),
+            **redact_all({"merged_into": details.merged_into, "episode": details.episode or None}),
+            "merged_from": [lesson_json(lesson) for lesson in details.merged_from],
+            "evidence": to_builtins(details.evidence),
+        }
+    )

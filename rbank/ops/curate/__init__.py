@@ -1,0 +1,1 @@
+"""Looking after a bank: browsing, editing, forgetting, consolidating and merging."""

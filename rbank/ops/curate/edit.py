@@ -1,0 +1,93 @@
+"""What a person does to one lesson: add it, reword it, vote on it."""
+
+import os
+
+from rbank.base.curation import Votes, count_votes, current_key
+from rbank.base.errors import RbankError
+from rbank.base.items import FORMER, KEY, Banked, former_wordings, item_text, with_tags
+from rbank.base.lessons import Experience, Lesson, title_for
+from rbank.base.times import stamp
+from rbank.ops.bank import Banking, bank
+from rbank.ops.curate.ledger import Ledger
+from rbank.ops.inputs import prepare
+from rbank.ops.replies import Labels
+from rbank.services.banks.read import Records
+from rbank.services.redact import redact
+from rbank.services.store.pool import Pool
+from rbank.services.store.store import Store, apply
+
+
+def add(
+    store: Store,
+    content: str,
+    title: str | None,
+    description: str | None,
+    labels: Labels,
+    *,
+    dry_run: bool = False,
+) -> Banking:
+    content = redact(content).strip()
+    if not content:
+        raise RbankError("the lesson has no text")
+    lesson = Lesson(
+        (title or "").strip() or title_for(content), description or "", content, {"found": "typed"}
+    )
+    records = prepare(Records([Experience("", "", "unknown", [lesson])]), labels)
+    return bank(store, records.experiences, dry_run=dry_run)
+
+
+def edit(
+    store: Store,
+    name: str,
+    *,
+    title: str | None = None,
+    description: str | None = None,
+    content: str | None = None,
+    dry_run: bool = False,
+) -> Banked:
+    """Reword a lesson. It keeps its id and key, and so its evidence."""
+    given = {"title": title, "description": description, "content": content}
+    changes = {field: redact(text).strip() for field, text in given.items() if text is not None}
+    if not changes or "" in (changes.get("title"), changes.get("content")):
+        raise RbankError("give the new text, --title or --description; `rbank forget` removes a lesson")
+
+    def change(pool: Pool) -> Banked:
+        ledger = Ledger(pool)
+        old = ledger.find_kept(name)
+        if ancestors := ledger.ancestors(old.key):
+            now = ledger.find_kept(ancestors[-1]).memory_id
+            raise RbankError(f"{pool.name}: {name} was merged into {now}; edit that one")
+        texts = {"title": old.title, "description": old.description, "content": old.content} | changes
+        if "title" not in changes and old.title == title_for(old.content):
+            texts["title"] = title_for(texts["content"])
+        if tuple(texts.values()) == (old.title, old.description, old.content):
+            return old
+        item = ledger.items[old.key]
+        tags = {**texts, KEY: old.key, FORMER: [*former_wordings(item), old.wording_digest()]}
+        new = ledger.put(
+            {**with_tags(item, **tags), "text": item_text(**texts) if texts["title"] else texts["content"]}
+        )
+        ledger.save()
+        return new
+
+    return apply(store, change, dry_run=dry_run)
+
+
+def give_feedback(store: Store, name: str, vote: str, *, dry_run: bool = False) -> tuple[Banked, Votes]:
+    """Record one view, and return the lesson that it counts for with all its votes."""
+    if (vote := vote.lower()) not in Votes._fields:
+        raise RbankError(f"{vote!r} is not a vote; use helpful or harmful")
+    # Its own id keeps a vote from counting twice when pools are merged.
+    entry = {"id": os.urandom(6).hex(), "vote": vote, "at": stamp()}
+
+    def change(pool: Pool) -> tuple[Banked, Votes]:
+        ledger = Ledger(pool)
+        lesson = ledger.find_kept(name)
+        # A bucket may run this again after a write whose reply was lost.
+        others = [each for each in pool.curation.get("feedback", ()) if each.get("id") != entry["id"]]
+        ledger.set_part("feedback", [*others, {**entry, "key": lesson.key}])
+        ledger.save()
+        key = current_key(pool.curation, lesson.key)
+        return ledger.lessons.get(key, lesson), count_votes(pool.curation)[key]
+
+    return apply(store, change, dry_run=dry_run)

@@ -1,0 +1,58 @@
+"""Asks a model for one general lesson in place of each cluster."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from rbank.base.block import strip_blocks
+from rbank.base.errors import NoLessonError
+from rbank.base.items import Banked
+from rbank.base.lessons import Lesson
+from rbank.base.progress import Progress, silent
+from rbank.base.text import clip, defuse
+from rbank.ops.curate.consolidate import Rewrite
+from rbank.ops.extract.asking import Asker
+from rbank.ops.extract.batch import in_order
+from rbank.ops.replies import redact_lesson
+from rbank.services import templates
+from rbank.services.models import Answer, ModelError
+from rbank.services.redact import redact
+from rbank.services.replies.parse import parse_reply
+
+LONGEST_LESSON = 4000
+
+
+def rewrite_clusters(
+    clusters: Sequence[Sequence[Banked]], asker: Asker, threads: int, progress: Progress = silent
+) -> tuple[list[Rewrite], list[str]]:
+    """The rewrites, and why each cluster whose call failed was left as it is."""
+
+    def work(cluster: Sequence[Banked]) -> Rewrite | str | None:
+        try:
+            lesson = asker.ask(_prompt(cluster), _read)
+        except (ModelError, NoLessonError) as error:
+            return f"left {cluster[0].memory_id} and {len(cluster) - 1} like it as they are: {error}"
+        return Rewrite(cluster, lesson) if lesson else None
+
+    results = []
+    with closing(in_order(work, clusters, threads, asker.stop)) as finished:
+        for result in finished:
+            results.append(result)
+            progress(len(results), len(clusters))
+    return [each for each in results if isinstance(each, Rewrite)], [
+        each for each in results if isinstance(each, str)
+    ]
+
+
+def _prompt(cluster: Sequence[Banked]) -> str:
+    def safe(text: str) -> str:
+        return defuse(clip(redact(strip_blocks(text)), LONGEST_LESSON), "lesson")
+
+    lessons = [{"title": safe(each.title), "content": safe(each.content)} for each in cluster]
+    return templates.render("consolidate", lessons=lessons)
+
+
+def _read(answer: Answer) -> Lesson | None:
+    lessons = parse_reply(answer.text, cut_off=answer.cut_off).lessons
+    if len(lessons) > 1:
+        raise NoLessonError(f"the model wrote {len(lessons)} lessons, not one")
+    return redact_lesson(lessons[0]) if lessons else None

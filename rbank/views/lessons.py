@@ -1,0 +1,80 @@
+"""How banked lessons are shown. A pool may have been written by hand, so all of it is redacted here."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rbank.base.curation import LIVE
+from rbank.base.items import Banked
+from rbank.base.text import clip, one_line
+from rbank.ops.curate.browse import BLOCKED, Details, Entry
+from rbank.services.redact import redact, redact_all
+from rbank.views.terminal import Styled, print_table
+
+OUTCOME_STYLES = {"success": "green", "failure": "red"}
+
+
+def summary(lesson: Banked, limit: int = 100) -> str:
+    return clip(one_line(redact(lesson.title or lesson.content)), limit)
+
+
+def brief_json(lesson: Banked) -> dict[str, str]:
+    return {"memory_id": redact(lesson.memory_id), "key": lesson.key, "title": summary(lesson)}
+
+
+def lesson_json(lesson: Banked) -> Any:
+    return redact_all({**lesson._asdict(), "sources": [source._asdict() for source in lesson.sources]})
+
+
+def print_brief(lessons: Iterable[Banked], title: str) -> None:
+    print_table(["id", "lesson"], [(redact(each.memory_id), summary(each)) for each in lessons], title=title)
+
+
+def entry_json(entry: Entry) -> dict[str, Any]:
+    lesson = lesson_json(entry.lesson)
+    facts = {"state": entry.state, "banked_at": entry.banked_at or None, "found": entry.found or None}
+    return {**lesson, **next(iter(lesson["sources"]), {}), **entry.votes._asdict(), **redact_all(facts)}
+
+
+def print_entries(entries: Sequence[Entry], caption: str) -> None:
+    print_table(
+        ["id", "lesson", "=outcome", ">tasks", ">votes", "state"], map(_row, entries), caption=caption
+    )
+
+
+def print_details(details: Details) -> None:
+    entry, lesson, evidence = details.entry, details.entry.lesson, details.evidence
+    rows = [
+        ("id", f"{lesson.memory_id} (key {lesson.key})"),
+        ("title", lesson.title),
+        ("description", lesson.description),
+        ("content", lesson.content),
+        ("state", f"merged into {details.merged_into}" if details.merged_into else _state(entry).text),
+        ("banked", entry.banked_at),
+        ("found", entry.found),
+        ("run", details.episode),
+        *(("task", f"{each.task_id} ({each.outcome}) {each.query}") for each in lesson.sources),
+        *(("merged from", f"{each.memory_id}: {each.content}") for each in details.merged_from),
+        ("votes", f"{entry.votes.helpful} helpful, {entry.votes.harmful} harmful"),
+        ("evidence", evidence.message if evidence else "No recorded run has used it yet."),
+        ("next step", evidence.command if evidence else None),
+    ]
+    print_table(["=", ""], [(Styled(label, "dim"), redact(text)) for label, text in rows if text])
+
+
+def _state(entry: Entry) -> Styled:
+    if entry.state == BLOCKED:
+        return Styled("blocked: not injected", "red")
+    return Styled(entry.state, "dim" if entry.state == LIVE else "yellow")
+
+
+def _row(entry: Entry) -> Sequence[object]:
+    lesson, votes = entry.lesson, entry.votes
+    outcome = lesson.sources[0].outcome if lesson.sources else ""
+    return (
+        redact(lesson.memory_id),
+        summary(lesson),
+        Styled(outcome, OUTCOME_STYLES.get(outcome, "dim")),
+        len({source.task_id for source in lesson.sources}),
+        f"+{votes.helpful} -{votes.harmful}" if any(votes) else "",
+        _state(entry),
+    )
