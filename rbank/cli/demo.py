@@ -1,0 +1,73 @@
+"""`rbank demo`"""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from rbank.base.errors import RbankError
+from rbank.services.folders import shipped
+from rbank.services.program import rbank_command
+from rbank.views.terminal import print_text, say
+
+TOUR = {
+    "A model's replies become lessons, and the lessons go into pool.json.": [
+        'rbank extract replies/flaky-login.txt -q "fix the flaky login test" --outcome failure | rbank bank',
+        'rbank extract replies/slow-report.txt -q "speed up the sales report" --outcome success | rbank bank',
+        "rbank list",
+    ],
+    "A new task gets the right lessons back, as a block for its prompt.": [
+        'rbank inject "the login test is flaky again"'
+    ],
+    "A task with nothing relevant gets nothing.": ['rbank inject "plan a weekend in Lisbon"'],
+    "The pool is plain JSON, and CI can check it.": ["rbank validate"],
+}
+
+
+def command(
+    folder: Annotated[
+        Path | None, Argument(help="A new folder in which to keep the samples and the pool, to go on from.")
+    ] = None,
+) -> None:
+    """Watch the whole loop run offline, on made-up samples in a temporary folder.
+
+    Example: `rbank demo`
+    """
+    if folder and folder.exists():
+        raise RbankError(f"{folder}: exists already; name a new folder")
+    with tempfile.TemporaryDirectory(prefix="rbank-") as scratch:
+        place = folder or Path(scratch, "demo")
+        shutil.copytree(shipped("sample_pools"), place)
+        # The user's own pool, model and cache stay out of it.
+        settings = {name: value for name, value in os.environ.items() if not name.startswith("RBANK_")}
+        for heading, lines in TOUR.items():
+            print_text(f"# {heading}\n")
+            for line in lines:
+                print_text(f"$ {line}\n")
+                _run_pipeline(line, place, {**settings, "RBANK_CACHE_DIR": str(Path(scratch, "cache"))})
+            print_text("\n")
+    say(
+        f"The samples and the pool are in {folder}."
+        if folder
+        else "`rbank demo FOLDER` keeps these files to try."
+    )
+
+
+def _run_pipeline(line: str, place: Path, settings: dict[str, str]) -> None:
+    stages, piped = line.split(" | "), b""
+    for stage in stages:
+        done = subprocess.run(
+            [*rbank_command(), *shlex.split(stage)[1:]],
+            input=piped,
+            stdout=None if stage == stages[-1] else subprocess.PIPE,
+            cwd=place,
+            env=settings,
+        )
+        if done.returncode:
+            raise RbankError(f"`{stage}` exited with {done.returncode}")
+        piped = done.stdout
