@@ -1,1 +1,20 @@
-"""Lets LLM agents learn from their own runs."""
+"""Lets LLM agents learn from their own runs. `from rbank import Bank` is the Python API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rbank.api import Bank
+    from rbank.base.errors import RbankError
+    from rbank.services.models import choose_model
+
+__all__ = ["Bank", "RbankError", "choose_model"]
+
+# Loaded when asked for: every command and hook imports this package.
+_HOMES = {"Bank": "api", "RbankError": "base.errors", "choose_model": "services.models"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rbank' has no attribute {name!r}")
+    return getattr(import_module(f"rbank.{_HOMES[name]}"), name)

@@ -1,0 +1,169 @@
+"""rbank for people who write their own agent loop. Each method is one of the commands' operations."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rbank.base.curation import Votes
+from rbank.base.errors import RbankError
+from rbank.base.items import Banked
+from rbank.ops.context import memory
+from rbank.ops.context.fields import DEFAULT_NAME, Context
+from rbank.ops.inject import BUDGET, Injection, build_block, draw, lessons_of
+from rbank.ops.retrieve import Hit, Retriever
+from rbank.services.redact import redact
+from rbank.services.store.store import DEFAULT_POOL, open_store
+
+if TYPE_CHECKING:
+    from rbank.base.transcripts import Transcript
+    from rbank.ops.bank import Banking
+    from rbank.services.models import Model
+
+# A transcript file, or a list of OpenAI or Anthropic messages.
+Run = str | Path | Sequence[Mapping[str, Any]]
+
+
+class Bank:
+    """A pool, always as it is now. Keep one and share it between threads. Faults raise RbankError.
+
+    Methods that write import their operation when first called, so that a reader starts quickly.
+    """
+
+    def __init__(
+        self,
+        pool: str | Path = DEFAULT_POOL,
+        *,
+        also: Sequence[str | Path] = (),
+        embedder: str | None = None,
+        base_url: str | None = None,
+    ) -> None:
+        """`pool` is read and written; the pools in `also` are only searched."""
+        self._store = open_store(pool)
+        self._retriever = Retriever(
+            [self._store, *map(open_store, also)], embedder=embedder, base_url=base_url
+        )
+
+    def retrieve(
+        self,
+        query: str,
+        k: int = 1,
+        *,
+        min_score: float | None = None,
+        exclude_task: str | Collection[str] = (),
+    ) -> list[Hit]:
+        """The past tasks most like this one, with their lessons. Empty if none is relevant."""
+        return [_redacted(hit) for hit in self._retriever.search(query, k, min_score, exclude_task)]
+
+    def inject(
+        self,
+        query: str,
+        k: int = 1,
+        *,
+        budget: int = BUDGET,
+        exclude_task: str | Collection[str] = (),
+        context: str | None = None,
+        holdout: float | None = None,
+        seed: object = None,
+    ) -> Injection:
+        """The block for a prompt, in `.text`. `context` names a working memory to add."""
+        lessons = lessons_of(self.retrieve(query, k, exclude_task=exclude_task))
+        working = self.context(context) if context else None
+        return build_block(lessons, budget, holdout=draw(holdout, query, seed), context=working)
+
+    def add(
+        self,
+        content: str,
+        *,
+        title: str | None = None,
+        description: str | None = None,
+        query: str | None = None,
+        task_id: str | None = None,
+        outcome: str | None = None,
+    ) -> "Banking":
+        """Bank one lesson."""
+        from rbank.ops.curate.edit import add
+        from rbank.ops.replies import Labels
+
+        return add(self._store, content, title, description, Labels(query, task_id, outcome))
+
+    def bank(
+        self, text: str, *, query: str | None = None, task_id: str | None = None, outcome: str | None = None
+    ) -> "Banking":
+        """Bank what `rbank bank` takes, such as a model's reply. A bad line raises; the rest is banked."""
+        from rbank.ops.bank import bank
+        from rbank.ops.inputs import read_input
+        from rbank.ops.replies import Labels
+
+        records = read_input(text.replace("\r\n", "\n"), "the text", Labels(query, task_id, outcome))
+        return _unless(records.problems, bank(self._store, records.experiences, records.episodes))
+
+    def learn(
+        self,
+        run: Run,
+        *,
+        outcome: str | None = None,
+        task_id: str | None = None,
+        task_type: str | None = None,
+        agent: str | None = None,
+        model: "Model | None" = None,
+    ) -> "Banking":
+        """Bank a run's lessons and its episode. A failed model call raises, after the episode is banked."""
+        from rbank.ops.bank import bank
+        from rbank.ops.extract.learn import learn
+        from rbank.ops.extract.settings import Settings
+        from rbank.ops.replies import Labels
+
+        settings = Settings(Labels(task_id=task_id, outcome=outcome), task_type, agent)
+        learned = learn(_read_runs(run), settings, model)
+        return _unless(learned.failures, bank(self._store, learned.experiences))
+
+    def feedback(self, memory_id: str, vote: str) -> Votes:
+        """Vote "helpful" or "harmful", and get the lesson's votes so far."""
+        from rbank.ops.curate.edit import give_feedback
+
+        return give_feedback(self._store, memory_id, vote)[1]
+
+    def context(self, name: str = DEFAULT_NAME) -> Context:
+        """A working memory."""
+        return memory.read_context(self._store, name)
+
+    def remember(self, field: str, *texts: str, context: str = DEFAULT_NAME) -> memory.Change:
+        """Add to a field of working memory, such as "constraints"."""
+        return memory.add_entries(self._store, context, field, texts)
+
+    def unremember(self, field: str, *texts: str, context: str = DEFAULT_NAME) -> memory.Change:
+        """Take entries out of a field of working memory."""
+        return memory.remove_entries(self._store, context, field, texts)
+
+    def reflect(self) -> dict[str, Any]:
+        """The report on the pool's episodes, as `rbank reflect --json` gives it."""
+        from rbank.ops.reflect.inputs import read_pool
+        from rbank.ops.reflect.report import reflect
+
+        return reflect(read_pool(self._store)).to_json()
+
+
+def _read_runs(run: Run) -> "list[Transcript]":
+    from rbank.services import jsonio
+    from rbank.services.transcripts.read import parse_transcripts, read_transcripts
+
+    if isinstance(run, str | Path):
+        return read_transcripts(str(run))
+    if runs := parse_transcripts(jsonio.dumps([dict(message) for message in run]), "the messages"):
+        return runs
+    raise RbankError("the messages are not a conversation; each needs a role and a content")
+
+
+def _redacted(hit: Hit) -> Hit:
+    def clean(lesson: Banked) -> Banked:
+        sources = tuple(source._replace(query=redact(source.query)) for source in lesson.sources)
+        texts = redact(lesson.title), redact(lesson.description), redact(lesson.content)
+        return Banked(lesson.key, lesson.memory_id, *texts, sources)
+
+    return hit._replace(query=redact(hit.query), lessons=[clean(lesson) for lesson in hit.lessons])
+
+
+def _unless(failures: Sequence[str], result: "Banking") -> "Banking":
+    if failures:
+        raise RbankError("; ".join(failures[:3]))
+    return result

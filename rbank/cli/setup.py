@@ -1,0 +1,154 @@
+"""`rbank setup`"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from rbank.base.errors import RbankError
+from rbank.base.text import plural
+from rbank.cli import options
+from rbank.hooks import setup
+from rbank.hooks.hosts import HOSTS, Host
+from rbank.hooks.log import recent_faults
+from rbank.ops.git import set_up_git
+from rbank.services.projects import Choices, Project, current_project, nearest_project
+from rbank.services.redact import redact
+from rbank.services.store.store import DEFAULT_POOL, PERSONAL, absolute_location
+from rbank.views.terminal import Styled, print_json, print_table, print_text
+
+FAULTS_SHOWN = 10
+
+
+def command(
+    target: Annotated[Literal["claude-code", "codex", "gemini", "git"], Argument(metavar="TARGET")],
+    remove: Annotated[bool, Option("--remove", help="Take it out again. Pools are kept.")] = False,
+    check: Annotated[bool, Option("--check", help="Try the whole path, and show recent faults.")] = False,
+    inject: Annotated[bool, Option(help="Give each prompt its relevant lessons.")] = True,
+    compact: Annotated[bool, Option(help="Carry a briefing and working memory over a compaction.")] = True,
+    learn: Annotated[bool, Option(help="Learn from each session when it ends.")] = True,
+    shared: Annotated[bool, Option("--shared", help="Learn straight into the team's pool.")] = False,
+    k: Annotated[int, Option("-k", min=1, help="Past tasks to draw on for each prompt.")] = 1,
+    holdout: Annotated[
+        float | None,
+        Option(min=0, max=1, help="Withhold lessons from this share of sessions, to measure them."),
+    ] = None,
+    # No variable chooses a model here: one that was exported for other work must not send sessions away.
+    model: Annotated[
+        str | None, Option(help="Learn with this model, at an OpenAI-compatible endpoint.")
+    ] = None,
+    base_url: options.BaseUrl = None,
+    model_command: Annotated[str | None, Option(help="Learn with this command as the model.")] = None,
+    pool: Annotated[
+        str | None,
+        Option("--pool", "-p", metavar="PATH", help="The team's pool; by default the project's pool.json."),
+    ] = None,
+    settings: Annotated[
+        Path | None, Option(metavar="FILE", help="The host's settings file; by default your user-level one.")
+    ] = None,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Plug rbank into claude-code, codex or gemini for this project, or have git merge its pool.
+
+    Example: `rbank setup claude-code`
+    """
+    if (remove and check) or (model and model_command):
+        raise RbankError("--remove and --check exclude each other, and so do --model and --model-command")
+    project = current_project() if remove or check else nearest_project(Path.cwd())
+    team = absolute_location(pool or project.root / DEFAULT_POOL)
+    if target == "git":
+        return _set_up_git(team, remove=remove, check=check, dry_run=dry_run, as_json=as_json)
+    host = HOSTS[target]
+    settings = settings or host.settings_file()
+    if check:
+        return _check(host, project, settings, as_json)
+    if team == PERSONAL:
+        raise RbankError("--pool names the team's pool; hooks always read your personal one too")
+    # Fixed now, so that a variable cannot point it elsewhere later.
+    base_url = (base_url or "https://api.openai.com/v1") if model else None
+    choices = (
+        None
+        if remove
+        else Choices(team, inject, compact, learn, shared, k, holdout, model, base_url, model_command)
+    )
+    changed = setup.set_up(host, project, choices, settings, dry_run=dry_run)
+    if as_json:
+        paths = {
+            "project": project.root,
+            "settings": settings,
+            "pool": team,
+            "personal_pool": project.personal_pool,
+        }
+        return print_json({"changed": changed, **{name: str(path) for name, path in paths.items()}})
+    lines = [f"{_done(changed, remove, dry_run)}: the {host.name} hooks for {project.root}."]
+    lines += _explain(host, project, choices, settings) if choices else ["Your pools are kept."]
+    return print_text(redact("\n".join(lines)) + "\n")
+
+
+def _done(changed: bool, remove: bool, dry_run: bool) -> str:
+    if not changed:
+        return "Not set up" if remove else "Already set up"
+    return ("Would remove" if dry_run else "Removed") if remove else ("Would set up" if dry_run else "Set up")
+
+
+def _explain(host: Host, project: Project, choices: Choices, settings: Path) -> list[str]:
+    lines = [f"- They stand in {settings}, and act only in projects that you set up."]
+    if choices.inject:
+        lines.append(f"- Each prompt gets relevant lessons from {choices.pool} and from your personal pool.")
+    if choices.compact:
+        lines.append(
+            "- A briefing and working memory wait in your cache folder while a session is compacted."
+        )
+    if choices.learn:
+        model = choices.model_command or (choices.model and f"{choices.model} at {choices.base_url}")
+        where = (
+            f"the team's pool, {choices.pool}"
+            if choices.shared
+            else f"your personal pool, {project.personal_pool}"
+        )
+        lines += [
+            f"- When a session ends, it is {f'sent, redacted, to {model}' if model else 'read offline'}.",
+            "- Its lessons, the requests they came from and its episode (tools, errors, tokens) "
+            f"are stored in {where}.",
+            f"- `rbank list -p {PERSONAL}` shows your personal pool, and `rbank publish` shares its lessons.",
+            "- Verdicts on whether lessons help need --holdout and outcomes. Offline, outcomes are unknown.",
+        ]
+    if host.name == "codex":
+        lines.append("- Codex skips new hooks until you trust them: type /hooks there.")
+    return [*lines, f"`rbank setup {host.name} --check` tries it all."]
+
+
+def _check(host: Host, project: Project, settings: Path, as_json: bool) -> None:
+    checks, waiting = setup.check(host, project, settings)
+    faults, ok = recent_faults(FAULTS_SHOWN), not any(each.fault for each in checks)
+    if as_json:
+        print_json(
+            {"ok": ok, "checks": [each._asdict() for each in checks], "waiting": waiting, "faults": faults}
+        )
+    else:
+        rows = [(name, Styled(fault, "red") if fault else Styled("ok", "green")) for name, fault in checks]
+        print_table(
+            ["check", "result"], rows, caption=f"Waiting to be learned: {plural(waiting, 'session')}."
+        )
+        print_text(
+            "".join(
+                f"{line}\n" for line in (["Recent faults:", *faults] if faults else ["No recent faults."])
+            )
+        )
+    if not ok:
+        raise typer.Exit(1)
+
+
+def _set_up_git(pool: str, *, remove: bool, check: bool, dry_run: bool, as_json: bool) -> None:
+    if "://" in pool or pool == PERSONAL:
+        raise RbankError(f"{pool}: git merges only a pool that is a file of the repository")
+    changed = set_up_git(Path(pool), remove=remove, dry_run=dry_run or check)
+    if as_json:
+        print_json({"ok": not changed} if check else {"changed": changed, "pool": pool})
+    else:
+        state = "Not set up" if check and changed else _done(changed, remove, dry_run)
+        print_text(f"{state}: git's merge driver for {pool}. Each clone needs `rbank setup git` once.\n")
+    if check and changed:
+        raise typer.Exit(1)
