@@ -1,0 +1,147 @@
+"""`rbank extract`."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from rbank.base.lessons import Experience
+from rbank.base.text import clip, one_line, plural
+from rbank.cli import options
+from rbank.ops.extract.asking import Asker, Rehearsal, Usage
+from rbank.ops.extract.learn import prompt_for, stream
+from rbank.ops.extract.runs import Result
+from rbank.ops.extract.settings import DEFAULTS, Settings
+from rbank.ops.extract.sources import Sources
+from rbank.ops.replies import Labels
+from rbank.services.models import DEFAULT_TIMEOUT, choose_model
+from rbank.views.terminal import Styled, is_terminal, print_json, print_table, print_text, progress_bar, say
+
+CHARACTERS_PER_TOKEN = 4
+OUTCOME_STYLES = {"success": "green", "failure": "red"}
+
+
+@dataclass
+class Tally:
+    runs: int = 0
+    lessons: int = 0
+    failures: int = 0
+    # Failures for want of calls, which are reported together.
+    capped: int = 0
+
+    def add(self, result: Result) -> None:
+        self.runs += sum(len(experience.episodes) for experience in result.experiences)
+        self.lessons += sum(len(experience.lessons) for experience in result.experiences)
+        self.failures += result.failure is not None
+        self.capped += result.capped
+
+
+def command(
+    files: options.Files = None,
+    query: options.Query = None,
+    task_id: options.TaskId = None,
+    outcome: options.Outcome = None,
+    namespace: options.Namespace = None,
+    task_type: Annotated[str | None, Option(help="The kind of task, for the episode.")] = None,
+    agent: Annotated[str | None, Option(help="Who made the run, for the episode.")] = None,
+    max_items: Annotated[
+        int | None, Option(min=1, help="The most lessons to keep: 3, or 5 with `--contrast`.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="RUN", help="Take only this run: its number from 1, its id or its task's id."),
+    ] = None,
+    contrast: Annotated[
+        bool, Option("--contrast", help="Set each task's runs side by side, and learn from how they differ.")
+    ] = False,
+    print_prompt: Annotated[
+        bool, Option("--print-prompt", help="Print the prompt, to pipe to a model yourself.")
+    ] = False,
+    model: options.ModelName = None,
+    base_url: options.BaseUrl = None,
+    model_command: options.ModelCommand = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    budget: Annotated[int, Option(min=1, help="The most characters in a prompt.")] = DEFAULTS.budget,
+    jobs: Annotated[int, Option("--jobs", "-j", min=1, max=256, help="Calls at a time.")] = DEFAULTS.jobs,
+    max_calls: Annotated[int, Option(min=0, help="The most calls to make.")] = DEFAULTS.max_calls,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count the model calls, and make none.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Turn agent transcripts or model replies into lessons, ready for `rbank bank`.
+
+    Reads Claude Code, Codex, Gemini CLI, tau-bench, tau2, SWE-agent, mini-swe-agent, ATIF, OpenHands and
+    DAEDALUS files, message lists, and `User:` / `Assistant:` text. With no model it works offline, and takes
+    only what a transcript proves: a fix, an error that recurred, a correction by the user.
+
+    Example: `rbank extract runs/ | rbank bank`
+    """
+    labels = Labels(query, task_id, outcome, namespace)
+    settings = Settings(labels, task_type, agent, max_items, contrast, budget, jobs, max_calls)
+    sources = Sources(files, settings, only or ())
+    if print_prompt:
+        prompt = prompt_for(sources, settings)
+        print_json({"prompt": prompt}) if json else print_text(prompt)
+        return
+    chosen = choose_model(model, model_command, base_url, timeout)
+    asker = (Rehearsal if dry_run else Asker)(chosen, max_calls) if chosen else None
+    tally = Tally()
+    rows: list[tuple[object, ...]] = []
+    with progress_bar("Learning") as progress, closing(stream(sources, settings, asker, progress)) as results:
+        for result in results:
+            tally.add(result)
+            for message in filter(None, (result.note, None if result.capped else result.failure)):
+                say(f"rbank: {message}")
+            for experience in () if dry_run else result.experiences:
+                if json or not is_terminal():
+                    print_json(experience.to_json())
+                else:
+                    rows += _rows(experience)
+    if rows:
+        print_table(("Task", "=Outcome", "Lesson"), rows, caption="Pipe this to `rbank bank` to keep it.")
+    if dry_run:
+        _print_plan(tally, asker.usage if asker else Usage(), max_calls, json)
+    elif tally.runs:
+        _say_count(tally, asker.usage if asker else None)
+    if tally.failures:
+        raise typer.Exit(1)
+
+
+def _rows(experience: Experience) -> Iterable[tuple[object, ...]]:
+    task = clip(one_line(experience.query or experience.task_id), 60)
+    outcome = Styled(experience.outcome, OUTCOME_STYLES.get(experience.outcome, "dim"))
+    if not experience.lessons:
+        yield task, outcome, Styled("no lesson", "dim")
+    for number, lesson in enumerate(experience.lessons):
+        yield *(("", "") if number else (task, outcome)), Styled(lesson.title, "bold")
+        yield "", "", f"{lesson.content}\n"
+
+
+def _print_plan(tally: Tally, usage: Usage, max_calls: int, json: bool) -> None:
+    tokens = usage.characters // CHARACTERS_PER_TOKEN
+    if json:
+        counts = {"calls": usage.calls, "cached": usage.cached, "characters": usage.characters}
+        print_json({"runs": tally.runs, **counts, "estimated_tokens": tokens})
+    else:
+        print_text(
+            f"{plural(tally.runs, 'run')}: {plural(usage.calls, 'call')} to make, {usage.cached:,} cached; "
+            f"{plural(usage.characters, 'character')} to send (about {plural(tokens, 'token')})\n"
+        )
+    if usage.calls > max_calls:
+        say(f"That is more than the cap of {max_calls:,}; raise --max-calls, or run it more than once.")
+
+
+def _say_count(tally: Tally, usage: Usage | None) -> None:
+    found = f"{plural(tally.runs, 'run')}, {plural(tally.lessons, 'lesson')}"
+    failures = plural(tally.failures, "failure")
+    if usage is None:
+        say(f"{found} found offline" + (f"; {failures}" if tally.failures else ""))
+        return
+    if tally.capped:
+        say(f"rbank: the cap on calls left {tally.capped:,} unfinished; run it again, or raise --max-calls")
+    tokens = (
+        "tokens not reported" if usage.tokens is None and usage.calls else plural(usage.tokens or 0, "token")
+    )
+    say(f"{found}; {plural(usage.calls, 'call')}, {usage.cached:,} cached, {tokens}, {failures}")

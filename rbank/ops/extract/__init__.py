@@ -1,0 +1,1 @@
+"""From transcripts and replies to experiences. `learn` is the way in."""

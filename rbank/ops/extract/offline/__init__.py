@@ -1,0 +1,1 @@
+"""Lessons that a transcript proves, found by rule and with no model."""
