@@ -153,6 +153,8 @@ def as_text(value: object) -> str:
         return value
     if isinstance(value, list):
         return "\n".join(line for line in value if isinstance(line, str))
+    if type(value) is float and value.is_integer():
+        return str(int(value))
     return str(value) if type(value) in (int, float) else ""
 
 
