@@ -79,6 +79,10 @@ def test_benchmarks_name_their_tasks(name, task_id, outcome):
     assert (run.task_id, run.outcome) == (task_id, outcome)
 
 
+def test_an_id_may_be_saved_as_a_float():
+    assert one([{**SAMPLES["tau-bench"][0], "task_id": 0.0, "trial": 1.0}]) == one(SAMPLES["tau-bench"])
+
+
 def test_the_sample_runs_are_read():
     formats = {path.name: {run.format for run in read_transcripts(str(path))} for path in RUNS.iterdir()}
     assert formats == {
@@ -119,6 +123,8 @@ def test_other_content_is_no_transcript(content):
     [
         ("hello", "not a transcript"),
         (Lines([{"type": "summary", "leafUuid": "1"}]), "no messages yet"),
+        ("", "no messages yet"),
+        (saved(SAMPLES["codex"]).decode().strip() + ",\n", "line 9, "),
         ({"resourceSpans": []}, "OpenTelemetry"),
         (saved(SAMPLES["openai"])[:-30].decode(), r"line \d+, column \d+: not JSON"),
         (

@@ -26,7 +26,7 @@ def episode_of(
 ) -> Episode:
     """The run's episode, redacted. The arguments stand over what the file says."""
     request = first_request(transcript)
-    tokens = [count for count in (transcript.input_tokens, transcript.output_tokens) if count is not None]
+    sent, received = transcript.input_tokens, transcript.output_tokens
     spent = transcript.messages + transcript.abandoned
     names = {tool: _name(tool) or "" for tool in {message.tool for message in spent}}
     actions = [names[message.tool] for message in spent if message.role == "tool_call"]
@@ -43,7 +43,7 @@ def episode_of(
         "outcome": outcome or transcript.outcome,
         "occurred_at": stamp(transcript.started_at) if transcript.started_at else None,
         "duration_seconds": _duration(transcript),
-        "tokens_used": sum(tokens) if tokens else None,
+        "tokens_used": None if sent is None else sent + (received or 0),
         "context_chars": len(request) or None,
         "actions": actions if shows_tools else None,
         "errors": errors if shows_tools else None,

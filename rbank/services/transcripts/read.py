@@ -54,7 +54,8 @@ BROKEN = (
 
 def read_transcripts(name: str) -> list[Transcript]:
     """The runs in a file or on standard input: at least one."""
-    transcripts = parse_transcripts(read_bytes(name), name)
+    data = read_bytes(name)
+    transcripts = parse_transcripts(data, name) if data else []
     if transcripts is None:
         raise RbankError(
             f"{display_name(name)}: not a transcript; give an agent's session or trajectory file, "

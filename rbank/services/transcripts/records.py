@@ -59,13 +59,20 @@ def _values(data: bytes) -> Iterator[Any]:
             except RbankError as error:
                 if not started:
                     yield from _documents(data)
-                elif data[end:].strip():
+                elif data[end:].strip() or (data.endswith(b"\n") and not _is_cut_short(error)):
                     cause = str(error).removeprefix("line 1, ")
                     raise RbankError(f"line {number}, {cause}; mend or delete that line") from error
                 # Otherwise it is the last line, and still being written.
                 return
         started = started or bool(values)
         yield from values
+
+
+def _is_cut_short(error: RbankError) -> bool:
+    cause = error.__cause__
+    return isinstance(cause, json.JSONDecodeError) and (
+        cause.pos >= len(cause.doc) or cause.msg.startswith("Unterminated")
+    )
 
 
 def _documents(data: bytes) -> list[Any]:

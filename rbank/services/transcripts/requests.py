@@ -24,9 +24,9 @@ OPENER = (
 )
 NEW_WORK = (
     r"(?:now|next|also|then|another|new task|separately|(?:can|could|would) (?:you|we)|i (?:want|need)"
-    r"|let's(?! (?:do|go with|use|try)\b)"
+    r"|let's(?! (?:do|go with|use|try)\b)|start|stop"
     r"|add|write|create|build|implement|make|fix|update|refactor|rename|remove|delete|move|migrate|upgrade"
-    r"|start|stop|review|explain|document|deploy|run|test|check|find|show|list|set up|commit|push|open|convert)\b"
+    r"|review|explain|document|deploy|run|test|check|find|show|list|set up|commit|push|open|convert)\b"
 )
 CORRECTION = (
     r"(?:no(?:pe)?\b(?! (?:problem|worries|need))|not (?:that|this|like|quite|what|there)|don'?t|do not"

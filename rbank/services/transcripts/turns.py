@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import groupby, islice
 from typing import Any
 
 from rbank.base.block import TAG, strip_blocks
@@ -42,6 +44,8 @@ SUMMARY_OPENINGS = (
     "Another language model started to solve this problem",
     "<state_snapshot>",
 )
+# How many open calls are searched for the one that a result answers.
+WIDEST_BATCH = 64
 NOT_TEXT = ("thinking", "redacted_thinking", "reasoning")
 
 
@@ -139,16 +143,17 @@ def from_blocks(role: Role, content: Any, id: str, *, hidden: bool = False, flag
             failed = flag if flag is None else as_flag(flag)
             messages.append(result(output_of(block.get("content")), id, block.get("tool_use_id"), failed))
         else:
-            parts = said(role, _block_text(block), id, hidden)
-            if len(parts) == 1 and messages and _is_typed(parts[0]) and _is_typed(messages[-1]):
-                messages[-1].text += f"\n{parts[0].text}"
-            else:
-                messages += parts
-    return messages
+            messages += said(role, _block_text(block), id, hidden)
+    return messages if len(messages) < 2 else list(_with_speech_joined(messages))
 
 
-def _is_typed(message: Message) -> bool:
-    return message.role in ("user", "assistant") and not message.hidden and not message.summary
+def _with_speech_joined(messages: list[Message]) -> Iterator[Message]:
+    """Text blocks side by side are one thing said."""
+    for is_speech, group in groupby(messages, lambda m: m.typed or (m.role == "assistant" and not m.hidden)):
+        parts = list(group)
+        if is_speech:
+            parts = [Message(parts[0].role, "\n".join(part.text for part in parts), parts[0].id)]
+        yield from parts
 
 
 def function_calls(calls: Iterable[Record], id: str) -> list[Message]:
@@ -173,7 +178,9 @@ def join_calls(messages: Sequence[Message]) -> None:
             message.call_id = message.call_id or f"call_{position}"
             calls[message.call_id] = waiting[message.call_id] = message
         elif message.role == "tool_result":
-            fitting = (each for each in waiting.values() if message.tool in ("", each.tool))
+            fitting = (
+                each for each in islice(waiting.values(), WIDEST_BATCH) if message.tool in ("", each.tool)
+            )
             if answered := calls.get(message.call_id) if message.call_id else next(fitting, None):
                 message.tool, message.call_id = answered.tool, answered.call_id
                 waiting.pop(answered.call_id, None)
@@ -183,7 +190,8 @@ def join_calls(messages: Sequence[Message]) -> None:
 def run_id(*facts: object, messages: Sequence[Message] = ()) -> str:
     """An id from facts that a run has from its start, and from the messages that tell it from others."""
     parts = [part for m in messages for part in (m.role, m.id, m.text, m.tool, m.call_id, str(m.input))]
-    return digest(*map(as_text, facts), *parts, length=16)
+    known = (fact.isoformat() if isinstance(fact, datetime) else as_text(fact) for fact in facts)
+    return digest(*known, *parts, length=16)
 
 
 def opening(messages: Sequence[Message]) -> Sequence[Message]:

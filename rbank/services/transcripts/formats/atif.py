@@ -32,7 +32,7 @@ def _trajectory(run: Record) -> Transcript:
     return Transcript(
         "atif",
         # Some writers give every run one session id, so the opening counts too.
-        run_id(run.get("session_id"), agent, str(started), messages=opening(messages)),
+        run_id(run.get("session_id"), agent, started, messages=opening(messages)),
         messages,
         one_task=True,
         agent=agent,

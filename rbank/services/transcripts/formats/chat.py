@@ -71,7 +71,7 @@ def messages_of(entries: Sequence[Record]) -> list[Message]:
 def parts_of(entry: Record, position: int) -> list[Message]:
     """One saved message as its text, calls and results."""
     id = as_text(entry.get("id")) or str(position)
-    role, content = as_text(entry.get("role")).lower(), entry.get("content", entry.get("parts"))
+    role, content = as_text(entry.get("role")).strip().lower(), entry.get("content", entry.get("parts"))
     hidden = as_flag(entry.get("hidden"))
     if role == "tool_call":
         details = as_record(content)
@@ -133,7 +133,7 @@ def _conversation(record: Record) -> Transcript:
     facts = [record.get(key) for key in IDENTITY]
     return Transcript(
         "messages",
-        run_id("messages", *facts, str(started), messages=telling),
+        run_id("messages", *facts, started, messages=telling),
         [message for message in everything if message.id not in dead],
         [message for message in everything if message.id in dead and message.role.startswith("tool")],
         task_id=joined(record.get("task_id")),

@@ -7,7 +7,7 @@ from rbank.base.block import TAG
 from rbank.base.items import as_text
 from rbank.base.transcripts import Message, Transcript
 from rbank.services.transcripts.labels import joined, project_of
-from rbank.services.transcripts.records import Record, as_record, at, time_span, total
+from rbank.services.transcripts.records import Record, as_record, as_time, at, time_span, total
 from rbank.services.transcripts.turns import from_blocks, run_id, said, text_of
 
 INPUT_FIELDS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -119,7 +119,13 @@ class Session:
         session = first.get("sessionId") or first.get("session_id")
         return Transcript(
             "claude-code",
-            run_id("claude-code", session, first.get("agentId"), first.get("uuid"), first.get("timestamp")),
+            run_id(
+                "claude-code",
+                session,
+                first.get("agentId"),
+                first.get("uuid"),
+                as_time(first.get("timestamp")),
+            ),
             [m for index, node in enumerate(self.nodes) if index not in dead for m in node.messages],
             [m for index in sorted(dead) for m in self.nodes[index].messages if m.role.startswith("tool")],
             task_type=project_of(self.cwd),

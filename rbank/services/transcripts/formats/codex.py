@@ -108,7 +108,7 @@ class Rollout:
         start = () if self.header else self.messages[:1]
         return Transcript(
             "codex",
-            run_id("codex", self.header.get("id"), self.stamps[0], messages=start),
+            run_id("codex", self.header.get("id"), started, messages=start),
             self.messages,
             self.abandoned,
             task_type=project_of(cwd),

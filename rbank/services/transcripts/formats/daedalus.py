@@ -25,7 +25,7 @@ def _trace(trace: Record) -> Transcript:
     started = as_time(trace.get("timestamp"))
     return Transcript(
         "daedalus",
-        run_id(task_id, agent, str(started), messages=() if started else opening(messages)),
+        run_id(task_id, agent, started, messages=() if started else opening(messages)),
         messages,
         task_id=task_id,
         one_task=True,

@@ -7,7 +7,7 @@ from rbank.base.items import as_text
 from rbank.base.transcripts import Message, Transcript
 from rbank.services.transcripts.failures import exit_code
 from rbank.services.transcripts.labels import joined, project_of
-from rbank.services.transcripts.records import Record, as_records, at, time_span, total
+from rbank.services.transcripts.records import Record, as_records, as_time, at, time_span, total
 from rbank.services.transcripts.turns import call, output_of, result, run_id, said, text_of
 
 
@@ -58,7 +58,7 @@ class Chat:
         cwd = folder[1].strip() if folder else None
         return Transcript(
             "gemini-cli",
-            run_id("gemini-cli", self.header.get("sessionId"), self.header.get("startTime")),
+            run_id("gemini-cli", self.header.get("sessionId"), as_time(self.header.get("startTime"))),
             [part for id in self.live for part in _parts(self.spent[id], id)],
             [part for part in dead if part.role.startswith("tool")],
             task_type=project_of(cwd),

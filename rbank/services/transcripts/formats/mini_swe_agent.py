@@ -46,7 +46,7 @@ def trajectory(run: Record) -> Transcript:
     first_response = next(filter(None, (at(response, "id") for response in responses)), None)
     return Transcript(
         "mini-swe-agent",
-        run_id(agent, task_id, first_response, str(started), messages=opening(messages)),
+        run_id(agent, task_id, first_response, started, messages=opening(messages)),
         messages,
         task_id=task_id,
         one_task=True,

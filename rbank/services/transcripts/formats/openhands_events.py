@@ -49,7 +49,7 @@ def session(events: list[Record]) -> Transcript:
     started, ended = time_span(event.get("timestamp") for event in events)
     return Transcript(
         "openhands",
-        run_id("openhands", str(started), messages=() if started else opening(messages)),
+        run_id("openhands", started, messages=() if started else opening(messages)),
         messages,
         agent=joined("openhands", next((each.get("model") for each in responses.values()), None)),
         started_at=started,

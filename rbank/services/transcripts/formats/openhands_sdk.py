@@ -23,7 +23,7 @@ def session(events: list[Record]) -> Transcript:
     started, ended = time_span(event.get("timestamp") for event in events)
     return Transcript(
         "openhands-sdk",
-        run_id("openhands-sdk", events[0].get("id"), str(started)),
+        run_id("openhands-sdk", events[0].get("id"), started),
         [part for position, event in enumerate(events, 1) for part in _parts(event, position)],
         agent=joined("openhands", at(metrics[0], "model_name") if metrics else None),
         started_at=started,

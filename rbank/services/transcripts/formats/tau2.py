@@ -29,7 +29,7 @@ def _simulation(run: Record, info: object, ticket: str) -> Transcript:
     tokens = token_counts(entry.get("usage") for entry in entries if entry.get("role") == "assistant")
     return Transcript(
         "tau2",
-        run_id(task_id, run.get("trial"), run.get("id"), run.get("start_time"), agent),
+        run_id(task_id, run.get("trial"), run.get("id"), as_time(run.get("start_time")), agent),
         said("system", as_text(at(info, "environment_info", "policy")), "policy") + messages,
         task_id=task_id,
         one_task=True,
