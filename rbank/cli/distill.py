@@ -1,0 +1,81 @@
+"""`rbank distill`: a transcript to a briefing."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rbank.cli.context import say_change
+from rbank.cli.options import BaseUrl, Budget, Json, ModelCommand, ModelName, PoolPath, Timeout
+from rbank.ops.context.memory import fold_updates
+from rbank.ops.distill.briefing import BUDGET, distill
+from rbank.ops.distill.resend import already_fits, messages_to_send
+from rbank.ops.distill.source import read_run
+from rbank.ops.distill.span import Span, choose_span
+from rbank.services.models import DEFAULT_TIMEOUT, choose_model
+from rbank.services.store.store import DEFAULT_POOL, open_store
+from rbank.views.terminal import print_json, print_text, progress_bar, say
+
+
+def command(
+    file: Annotated[
+        str | None, Argument(metavar="[FILE]", help="A transcript; `-` or none for standard input.")
+    ] = None,
+    budget: Budget = BUDGET,
+    keep_last: Annotated[
+        int | None, Option(min=0, metavar="N", help="Leave the last N messages out of the briefing.")
+    ] = None,
+    through: Annotated[
+        str | None, Option(metavar="ID", help="Stop after this message: its id, or else its place from 1.")
+    ] = None,
+    only: Annotated[
+        str | None,
+        Option(metavar="RUN", help="Which of several runs: its number from 1, its id or its task's id."),
+    ] = None,
+    messages: Annotated[
+        bool, Option("--messages", help="Print messages to send: system prompt, briefing and kept tail.")
+    ] = False,
+    context: Annotated[
+        str | None,
+        Option("--context", "-c", metavar="NAME", help="Also fold findings into this working memory."),
+    ] = None,
+    pool: PoolPath = DEFAULT_POOL,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    model_command: ModelCommand = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    as_json: Json = False,
+) -> None:
+    """Turn a long session into a briefing that work can be resumed from.
+
+    The first request, the user's rules and the files touched are kept by code, whatever a model writes.
+
+    Example: `rbank distill session.jsonl --keep-last 6 --context migration`
+    """
+    writer = choose_model(model, model_command, base_url, timeout)
+    transcript, data = read_run(file, only)
+    span = choose_span(transcript, through, keep_last)
+    unchanged = messages and already_fits(transcript, budget)
+    with progress_bar("Summarising") as progress:
+        briefing = distill(
+            transcript,
+            budget=budget,
+            through=through,
+            keep_last=keep_last,
+            model=None if unchanged else writer,
+            progress=progress,
+        )
+    if briefing.model_error:
+        say(f"rbank: {briefing.model_error}; this is the offline briefing")
+    if context is not None:
+        say_change(fold_updates(open_store(pool), context, [briefing.memory]), context)
+    if unchanged:
+        span, briefing = Span([], transcript.messages), briefing._replace(text="", cutoff=None)
+    elif not briefing.text:
+        say("Nothing was said before the cutoff, so there is no briefing.")
+    if messages:
+        sent = messages_to_send(transcript, span, briefing.text, data)
+        print_json(briefing.to_json() | {"messages": sent} if as_json else sent)
+    elif as_json:
+        print_json(briefing.to_json())
+    else:
+        print_text(briefing.text)

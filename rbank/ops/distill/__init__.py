@@ -1,0 +1,1 @@
+"""A long conversation as a briefing that work can be resumed from."""

@@ -1,0 +1,82 @@
+"""Lists of files in a briefing: in full where there is room, else grouped by folder."""
+
+import re
+from collections.abc import Sequence
+
+LEFT_OUT = "- (+{} more)\n"
+LEFT_OUT_PATTERN = r"\(\+(\d{1,9}) more\)"
+
+
+def list_files(
+    heading: str, paths: Sequence[str], room: int, left_out: int = 0, *, grouped: bool = False
+) -> str:
+    """The section within `room`. The paths come oldest first, and the oldest are the first to be left out."""
+    if not paths:
+        text = f"## {heading}\n{LEFT_OUT.format(left_out)}" if left_out else ""
+        return text if len(text) <= room else ""
+    # No path takes fewer characters than this, so the rest need not be looked at.
+    most = min(len(paths), room // 3)
+    if most == len(paths) and not grouped:
+        text = f"## {heading}\n" + "".join(f"- {path}\n" for path in sorted(paths)) + _count(left_out)
+        if len(text) <= room:
+            return text
+
+    def newest(count: int) -> str:
+        return _grouped(heading, paths[len(paths) - count :]) + _count(left_out + len(paths) - count)
+
+    if len(text := newest(most)) <= room:
+        return text
+    fits, too_many = 0, most
+    while too_many - fits > 1:
+        middle = (fits + too_many) // 2
+        fits, too_many = (middle, too_many) if len(newest(middle)) <= room else (fits, middle)
+    return text if len(text := newest(fits)) <= room else ""
+
+
+def read_files(heading: str, entries: Sequence[str]) -> tuple[list[str], int]:
+    """The paths in such a section, and how many it left out."""
+    root = heading.partition(" (under ")[2].removesuffix(")")
+    paths, left_out = [], 0
+    for entry in entries:
+        folder, brace, names = entry.rpartition("{")
+        if count := re.fullmatch(LEFT_OUT_PATTERN, entry):
+            left_out += int(count[1])
+        elif brace and names.endswith("}") and ", " in names:
+            paths += [root + folder + name for name in names[:-1].split(", ")]
+        else:
+            paths.append(root + entry)
+    return paths, left_out
+
+
+def _grouped(heading: str, paths: Sequence[str]) -> str:
+    root = _shared_folder(min(paths), max(paths)) if len(paths) > 1 else ""
+    if len(root) < 12 or root in paths:
+        root = ""
+    folders: dict[str, list[str]] = {}
+    lines = []
+    for path in sorted(paths):
+        folder, name = _split(path.removeprefix(root))
+        if name and not re.search("[{},]", name):
+            folders.setdefault(folder, []).append(name)
+        else:
+            lines.append(folder + name)
+    lines += [
+        folder + (f"{{{', '.join(names)}}}" if names[1:] else names[0]) for folder, names in folders.items()
+    ]
+    return f"## {heading}{f' (under {root})' if root else ''}\n" + "".join(
+        f"- {line}\n" for line in sorted(lines)
+    )
+
+
+def _shared_folder(first: str, last: str) -> str:
+    same = next((place for place, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
+    return _split(first[:same])[0]
+
+
+def _split(path: str) -> tuple[str, str]:
+    place = max(path.rfind("/"), path.rfind("\\")) + 1
+    return path[:place], path[place:]
+
+
+def _count(left_out: int) -> str:
+    return LEFT_OUT.format(left_out) if left_out else ""

@@ -1,0 +1,122 @@
+"""Reads a conversation without a model, for a briefing or for working memory."""
+
+import re
+from collections.abc import Sequence
+from functools import reduce
+
+from rbank.base.chatter import is_bare_reply
+from rbank.base.text import clip, one_line
+from rbank.base.transcripts import Message, Transcript
+from rbank.ops.context.fields import CAPS
+from rbank.ops.context.memory import Update
+from rbank.ops.distill import cues, work
+from rbank.ops.distill.earlier import find_briefing
+from rbank.ops.distill.notes import Line, Notes, Part, combine
+from rbank.ops.distill.prose import opening, shorten
+from rbank.ops.distill.span import conversation
+from rbank.ops.distill.talk import Talk
+
+LONGEST_REQUEST = 200_000
+OBJECTIVE_CHARS = 500
+# What the host tells the agent after a summary.
+SUMMARY_TRAILER = r"\n(?:If you need specific details from before|Please continue the conversation)"
+MOST_FACTS, MOST_FAILURES = 10, 8
+
+
+def take_notes(messages: Sequence[Message]) -> Notes:
+    """Notes on the messages that `conversation` gives. An earlier briefing among them is read back."""
+    stretches: list[Notes] = []
+    stretch: list[Message] = []
+    asked = False
+    for message in messages:
+        # Later on, only the user may bring a briefing: its rules are taken to be theirs.
+        trusted = message.role == "user" or (message.role == "assistant" and not asked)
+        asked = asked or message.typed
+        if not trusted or not (found := find_briefing(message.text)):
+            stretch.append(message)
+            continue
+        stretches += [_study(stretch), found.notes]
+        stretch = [Message(message.role, found.rest, message.id)] if found.rest else []
+    return reduce(combine, [*stretches, _study(stretch, goes_on=bool(stretches))])
+
+
+def find_working_memory(transcript: Transcript) -> Update:
+    """What `distill --context` folds in. It needs no model and no pool."""
+    return working_memory(take_notes(conversation(transcript, transcript.messages)))
+
+
+def working_memory(notes: Notes) -> Update:
+    rules = notes.lines[Part.RULES]
+    # Every order is handed over, so that one that the cap pushes out is reported.
+    most_rules = max(CAPS["constraints"], sum(not rule.rank for rule in rules))
+    add = {
+        "constraints": _best(rules, most_rules),
+        "key_facts": _best(notes.lines[Part.FACTS], MOST_FACTS),
+        "failed_approaches": _best(
+            [line for line in notes.lines[Part.TRIED] if not line.text.endswith(work.WORKED_LATER)],
+            MOST_FAILURES,
+        ),
+    }
+    replace: dict[str, str | Sequence[str]] = {}
+    if notes.first:
+        replace["objective"] = shorten(one_line(notes.first[: 4 * OBJECTIVE_CHARS]), OBJECTIVE_CHARS)
+    if steps := [step for step in notes.texts(Part.PLAN) if step.startswith((work.DONE_BOX, work.OPEN_BOX))]:
+        replace["current_plan"] = [step[len(work.OPEN_BOX) :] for step in steps]
+        replace["completed_steps"] = [
+            step[len(work.DONE_BOX) :] for step in steps if step.startswith(work.DONE_BOX)
+        ]
+    return Update(add, replace)
+
+
+def _best(lines: Sequence[Line], most: int) -> list[str]:
+    places = sorted(range(len(lines)), key=lambda place: (lines[place].rank, -place))[:most]
+    return [lines[place].text for place in sorted(places)]
+
+
+def _study(messages: Sequence[Message], *, goes_on: bool = False) -> Notes:
+    talk, attempts, notes = Talk(messages), work.attempts_in(messages), Notes()
+    asked = [place for place, turn in enumerate(talk.turns) if turn.asked]
+    requests = (place for place in asked if not is_bare_reply(talk.turns[place].asked))
+    first = next(requests, asked[0] if asked and not goes_on else -1)
+    if first >= 0:
+        notes.first = opening(talk.turns[first].asked, LONGEST_REQUEST)
+    unreported = _calls_since_report(messages)
+    notes.lines |= work.files_touched(attempts) | {
+        Part.RULES: talk.rules(),
+        Part.HISTORY: talk.history(first),
+        Part.DECISIONS: talk.marked(cues.DECISION),
+        Part.FACTS: talk.marked(cues.FACT),
+        Part.VALUES: talk.values(),
+        Part.TRIED: [*talk.marked(cues.FAILURE), *work.failures(attempts)],
+        Part.REPORT: talk.report(),
+        Part.ACTIONS: work.last_actions(attempts, unreported),
+        Part.PLAN: work.last_plan(attempts),
+        Part.OPEN: talk.open_threads(),
+    }
+    if asked and asked[-1] != first:
+        notes.latest = opening(talk.turns[asked[-1]].asked, LONGEST_REQUEST)
+        if question := talk.in_reply_to(asked[-1]):
+            notes.lines[Part.LATEST] = [Line(question.strip())]
+    if summary := next((message.text for message in reversed(messages) if message.summary), ""):
+        notes.lines[Part.EARLIER] = _outline(talk, summary)
+    return notes
+
+
+def _calls_since_report(messages: Sequence[Message]) -> int:
+    calls = 0
+    for message in reversed(messages):
+        if message.role == "assistant":
+            break
+        calls += message.role == "tool_call"
+    return calls + 1 if messages and messages[-1].role.startswith("tool") else calls
+
+
+def _outline(talk: Talk, summary: str) -> list[Line]:
+    """A host's summary, which may be all that is left of the session's start."""
+    # Claude Code's thinks aloud first, and says the same again under this word.
+    _, word, rest = summary.partition("\nSummary:")
+    passages = talk.passages(re.split(SUMMARY_TRAILER, rest if word else summary)[0])
+    return [
+        Line(clip(passage, 2000), min(place, len(passages) - 1 - place))
+        for place, passage in enumerate(passages)
+    ]
