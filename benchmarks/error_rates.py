@@ -23,7 +23,8 @@ TAILS: dict[str, Callable[[random.Random], float]] = {
     "lognormal": lambda draw: draw.lognormvariate(0, 0.5),
     "exponential": lambda draw: draw.expovariate(1),
     "Pareto": lambda draw: draw.paretovariate(1.1),
-    "log-t": lambda draw: math.exp(min(0.4 * draw.gauss() / math.sqrt(draw.expovariate(1)), 25)),
+    "log-t2": lambda draw: math.exp(min(0.4 * draw.gauss() / math.sqrt(draw.expovariate(1)), 25)),
+    "log-t3": lambda draw: math.exp(0.4 * draw.gauss() / math.sqrt(draw.gammavariate(1.5, 2 / 3))),
     "1 in 20 at 30x": lambda draw: draw.lognormvariate(0, 0.3) * (30 if draw.random() < 0.05 else 1),
     "tied": lambda draw: draw.choice((1, 1, 1, 2, 2, 3)),
 }
@@ -170,7 +171,7 @@ SCENARIOS: list[tuple[str, World | Bank, Targets]] = [
         (f"noise, {runs:,} runs, {tail} durations and tokens", World(runs, tail=tail), QUIET)
         for tail in list(TAILS)[1:]
         for runs in (30, 100, 1000)
-        if runs == 100 or tail in ("log-t", "1 in 20 at 30x")
+        if runs == 100 or tail in ("log-t2", "log-t3", "1 in 20 at 30x")
     ),
     ("noise, 100 runs, unequal types", UNEQUAL, QUIET),
     ("noise, 1,000 runs, unequal types, Pareto", replace(UNEQUAL, runs=1000, tail="Pareto"), QUIET),

@@ -106,7 +106,7 @@ def command(
     for problem in inputs.problems[:PROBLEMS_SHOWN]:
         say(f"rbank: {problem}")
     if inputs.problems:
-        say(f"rbank: the report leaves out {plural(len(inputs.problems), 'unreadable record')}")
+        say(f"rbank: the report leaves out {len(inputs.problems):,} that could not be read")
     reasons = gates.tripped(report, wanted)
     for reason in reasons:
         say(f"rbank: failed on {reason}")

@@ -21,13 +21,13 @@ from rbank.ops.reflect.runs import FIELDS, UNTYPED, Runs, logs, shown
 from rbank.ops.reflect.selection import DAY, HOUR
 from rbank.ops.reflect.stats.distributions import Flags, Floats, Ints, t95
 from rbank.ops.reflect.stats.estimates import median, ratio
-from rbank.ops.reflect.stats.outliers import outlier_p
+from rbank.ops.reflect.stats.outliers import find_outliers
 from rbank.ops.reflect.stats.sample import Contrast
 
-# Each check's share of the chance of a false alarm. The last two are spent once a field: 6% in all.
+# Each check's share of the chance of a false alarm. The last two are spent once a field: 5% in all.
 SPIKE_LEVEL = 0.025
 UNEXPECTED_LEVEL = 0.01
-OUTLIER_LEVEL = 0.01
+OUTLIER_LEVEL = 0.005
 SHIFT_LEVEL = 0.0025
 
 RELIABLE = 0.8
@@ -93,17 +93,11 @@ class Anomalies:
         pairs = [(scaled[baseline], scaled[recent]) for _, baseline, recent in groups]
         tested = sum(len(recent) for _, recent in pairs)
         yield from self._shift(field, rows, [(old - old.mean(), new - old.mean()) for old, new in pairs])
-        far = [
-            (abs(new[at] - old.mean()), float(p_values[at]), int(recent[at]), baseline)
-            for (_, baseline, recent), (old, new), p_values in zip(
-                groups, pairs, outlier_p(pairs, OUTLIER_LEVEL / tested), strict=True
-            )
-            for at in np.flatnonzero(p_values * tested <= OUTLIER_LEVEL)
-        ]
-        for gap, p_value, row, baseline in sorted(far, key=lambda each: -each[0])[: self.settings.limit]:
-            if gap >= math.log(LEAST_RATIO):
-                finding = self._outlier(field, row, baseline, scaled)
-                finding.p_value, finding.q_value = p_value, p_value * tested
+        for outlier in find_outliers(pairs, OUTLIER_LEVEL / tested, self.settings.limit):
+            _, baseline, recent = groups[outlier.group]
+            finding = self._outlier(field, int(recent[outlier.position]), baseline, scaled)
+            if finding.size and _is_large(finding.size):
+                finding.p_value, finding.q_value = outlier.p_value, outlier.p_value * tested
                 yield finding
 
     def _groups(self, usable: Flags, what: str) -> list[tuple[str, Ints, Ints]]:
@@ -159,7 +153,7 @@ class Anomalies:
         if len(new) < max(self.settings.min_samples, 2):
             return
         size = Size("recent over usual", "ratio", *ratio(new, old))
-        if 1 / LEAST_RATIO < size.value < LEAST_RATIO:
+        if not _is_large(size):
             return
         slope = runs.sample(rows, self.recent, runs.type).slope(runs.values[field][rows])
         if slope and slope.p_value <= SHIFT_LEVEL:
@@ -182,7 +176,7 @@ class Anomalies:
         gap = float(scaled[row] - old.mean())
         reach = t95(len(old) - 1) * float(old.std(ddof=1)) / math.sqrt(len(old))
         size = Size("this run over usual", "ratio", *(math.exp(gap + side * reach) for side in (0, -1, 1)))
-        name, kind = shown(runs.episodes[row].id), runs.types[runs.type[row]]
+        name, kind = shown(runs.episode(row).id), runs.types[runs.type[row]]
         value, usual = float(runs.values[field][row]), median(runs.values[field][baseline])
         spent = f"took {amount(field, value)}" if field == "duration" else f"used {value:,.0f} tokens"
         where = "" if kind == UNTYPED else f" for {shown(kind)}"
@@ -196,3 +190,7 @@ class Anomalies:
             severity=WARNING,
             details={"value": value, "median": usual},
         )
+
+
+def _is_large(size: Size) -> bool:
+    return not 1 / LEAST_RATIO < size.value < LEAST_RATIO

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from rbank.base.text import clip, one_line, plural
-from rbank.ops.reflect.findings import Finding, Size, SkippedError
+from rbank.ops.reflect.findings import Finding, SkippedError
 from rbank.ops.reflect.patterns import Patterns
-from rbank.ops.reflect.runs import encode, owners, rows_by_code, shown
-from rbank.ops.reflect.stats.estimates import wilson
+from rbank.ops.reflect.runs import encode, rows_by_code, shown
 
 # A word with a digit in it, and any that follow it as the parts of a date, a price or a version do.
 WORD = r"[A-Za-z_-]*+\d[\w-]*+"
@@ -25,11 +24,12 @@ def masked(message: str) -> str:
 
 def recurring_errors(patterns: Patterns) -> Iterator[Finding]:
     runs = patterns.runs
-    recorded = sum(run.errors is not None for run in runs.episodes)
-    if not recorded:
+    if all(run.errors is None for run in runs.episodes):
         raise SkippedError("no episode has errors")
     # A writer that leaves the field out when all went well still recorded the run's calls.
-    recorded += sum(run.errors is None and run.actions is not None for run in runs.episodes)
+    recorded = np.flatnonzero(
+        runs.column([run.errors is not None or run.actions is not None for run in runs.episodes])
+    )
     lists = [run.errors or () for run in runs.episodes]
     errors = [error for each in lists for error in each]
     # Most messages differ in their digits alone, and those are far quicker to level than to mask.
@@ -38,11 +38,12 @@ def recurring_errors(patterns: Patterns) -> Iterator[Finding]:
     )
     groups, keys = encode([(tool, masked(text.decode()[:COMPARED_CHARS])) for tool, text in forms])
     group = groups[levelled]
-    rows_by_group = rows_by_code(group, owners(lists), len(keys))
+    error_row = runs.owners(lists)
+    rows_by_group = rows_by_code(group, error_row, len(keys))
     counts = np.array([len(rows) for rows in rows_by_group], np.int64)
     for code in patterns.top("recurring_error", counts * (counts >= patterns.settings.min_samples)):
         rows, occurrences = rows_by_group[code], np.flatnonzero(group == code)
-        newest = errors[occurrences[-1]]
+        newest = errors[occurrences[error_row[occurrences].argmax()]]
         # Redacted before it is masked: a secret with its digits gone has lost its shape.
         tool, example = shown(newest.tool, 60), shown(newest.message, COMPARED_CHARS)
         text = clip(masked(example), SHOWN_CHARS)
@@ -54,6 +55,6 @@ def recurring_errors(patterns: Patterns) -> Iterator[Finding]:
             message,
             rows,
             counts={**tally, "occurrences": len(occurrences)},
-            size=Size("share of runs", "share", *wilson(len(rows) / recorded, recorded)),
+            size=runs.portion("share of runs", rows, recorded),
             details={"tool": tool, "error": text, "example": clip(example, SHOWN_CHARS)},
         )

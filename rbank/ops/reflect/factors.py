@@ -159,7 +159,8 @@ class Factors:
 
 def _stratify(runs: Runs, rows: Ints) -> Design:
     """Each run goes in the narrowest stratum that it shares: task and agent, task, or task type and agent."""
-    task, agent, count = runs.task[rows], runs.agent[rows], len(runs.all)
+    # Two benchmarks may both have a task 1.
+    task, agent, count = crossed(runs.task[rows], runs.type[rows]), runs.agent[rows], len(runs.all)
     trial, kind = crossed(task, agent), crossed(runs.type[rows], agent)
     repeated = np.bincount(trial)[trial] > 1
     shared = ~repeated & (np.bincount(task, ~repeated)[task] > 1)
@@ -174,7 +175,8 @@ def _stratify(runs: Runs, rows: Ints) -> Design:
     }
     within = "the same task or task type" if all(used.values()) else "".join(filter(used.get, used))
     samples = [Sample(rows, runs.success[rows], task, strata) for strata in splits]
-    return Design(rows, samples, runs.sample(rows, runs.success), within)
+    # An association is a fact about these very tasks, so it makes no allowance for repeats.
+    return Design(rows, samples, Sample(rows, runs.success[rows], tasks=rows), within)
 
 
 def _discoveries(tests: list[Test | None]) -> dict[int, tuple[Test, float]]:

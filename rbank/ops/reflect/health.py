@@ -22,7 +22,7 @@ def trend(runs: Runs, settings: Settings) -> Finding:
     if not slope:
         raise SkippedError(f"it needs {least} runs with a known outcome, at different times")
     size = Size("success rate in later runs, less in earlier", "points", *slope.change)
-    kind, claim = "steady_trend", "Success shows no trend beyond chance"
+    kind, claim = "steady_trend", "Success shows no clear trend"
     if slope.p_value <= LEVEL:
         word = "improving" if size.value > 0 else "declining"
         kind, claim = f"{word}_trend", f"Success is {word}"

@@ -114,19 +114,18 @@ class Patterns:
     def openings(self) -> Iterator[Finding]:
         """Those that mostly succeed, mostly fail, or begin most runs."""
         runs, settings = self.runs, self.settings
-        total = int(runs.having("actions").sum())
+        known = np.flatnonzero(runs.having("actions"))
         lengths = np.nan_to_num(runs.values["actions"]).astype(np.int64)
-        starts = np.cumsum(lengths) - lengths
         rows = np.flatnonzero(lengths)
-        opening = runs.call[starts[rows]]
+        opening = runs.call[runs.first_call[rows]]
         found: list[tuple[int, Ints]] = []
         for length in OPENING_LENGTHS:
             rows, opening = rows[lengths[rows] >= length], opening[lengths[rows] >= length]
-            opening = crossed(opening, runs.call[starts[rows] + length - 1])
+            opening = crossed(opening, runs.call[runs.first_call[rows] + length - 1])
             count, judged = np.bincount(opening), np.bincount(opening, runs.judged[rows])
             alike = np.maximum(*(np.bincount(opening, side[rows]) for side in (runs.success, runs.failure)))
             usual = (judged >= settings.min_samples) & (alike / np.maximum(judged, 1) >= settings.min_rate)
-            usual |= (count >= settings.min_samples) & (count / total >= settings.min_rate)
+            usual |= (count >= settings.min_samples) & (count / len(known) >= settings.min_rate)
             best = self.top("common_opening", count * usual)
             found += [(length, rows[opening == code]) for code in best]
         # An opening that always goes on in one way is given once, at its longest.
@@ -134,10 +133,10 @@ class Patterns:
         sizes = np.array([len(rows) for _, rows in distinct], np.int64)
         for at in self.top("common_opening", sizes, max(settings.limit // 4, 1)):
             length, rows = distinct[at]
-            actions = [shown(tool, 60) for tool in (runs.episodes[rows[0]].actions or ())[:length]]
+            actions = [shown(tool, 60) for tool in (runs.episode(rows[0]).actions or ())[:length]]
             name, size = " → ".join(actions), runs.success_rate(rows)
             message = f"{len(rows):,} runs open with {name}" + (f"; {size} succeed." if size else ".")
-            size = size or Size("share of runs", "share", *wilson(len(rows) / total, total))
+            size = size or runs.portion("share of runs", rows, known)
             yield runs.finding("common_opening", name, message, rows, size=size, details={"actions": actions})
 
     def peak_hours(self) -> Iterator[Finding]:
@@ -149,8 +148,8 @@ class Patterns:
         peaks = (counts >= self.settings.min_samples) & (counts / len(rows) >= PEAK_SHARE)
         for hour in self.top("peak_hour", counts * peaks):
             name = f"{hour:02}:00 to {hour:02}:59 UTC"
-            size = Size("share of runs", "share", *wilson(int(counts[hour]) / len(rows), len(rows)))
-            message = f"{percent(size.value)} of runs happen from {name}."
+            size = runs.portion("share of runs", rows[hours == hour], rows)
+            message = f"{percent(counts[hour] / len(rows))} of runs happen from {name}."
             yield runs.finding(
                 "peak_hour", name, message, rows[hours == hour], size=size, details={"hour": hour}
             )
@@ -188,6 +187,6 @@ class Patterns:
                 f"the mean is {tokens.mean():,.0f}.",
                 cheap,
                 counts={"runs": len(cheap), "success": len(rows)},
-                size=Size("share of successes", "share", *wilson(len(cheap) / len(rows), len(rows))),
+                size=runs.portion("share of successes", cheap, rows),
                 details={"below_tokens": bound},
             )

@@ -166,7 +166,7 @@ def _memory(analyses: Analyses, memory: Memory) -> list[Finding]:
 def _named_runs(report: Report, runs: Runs, inputs: Inputs) -> dict[str, Example]:
     examples = {}
     for name in (name for insight in report.insights for name in insight.examples):
-        run, time = runs.episodes[row := runs.cited[name]], runs.time[row]
+        run, time = runs.episode(row := runs.cited[name]), runs.time[row]
         task, file = (shown(text) if text else None for text in (run.task_id, inputs.transcripts.get(run.id)))
         examples[name] = Example(run.outcome, task, when(time) if runs.dated[row] else None, file)
     return examples

@@ -52,11 +52,6 @@ def rows_by_code(codes: Ints, rows: Ints, groups: int) -> list[Ints]:
     return np.split(pairs % width, np.searchsorted(pairs, np.arange(1, groups) * width))[:groups]
 
 
-def owners(lists: Sequence[Sequence[Any]]) -> Ints:
-    """For each entry of these lists in turn, the row of its list."""
-    return np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), np.int64))
-
-
 def seconds_of(episodes: Sequence[Run]) -> Floats:
     moments = (run.occurred_at for run in episodes)
     seconds = np.array(
@@ -77,33 +72,53 @@ def logs(values: Floats) -> Floats:
 
 class Runs:
     def __init__(self, episodes: Sequence[Run]) -> None:
+        # Left as they came: a pass over many objects is several times slower out of that order.
+        self.episodes = episodes
         seconds = seconds_of(episodes)
-        order = np.argsort(np.nan_to_num(seconds), kind="stable")
-        self.episodes = episodes = [episodes[at] for at in order.tolist()]
-        self.time = seconds[order]
+        self._order = order = np.argsort(np.nan_to_num(seconds), kind="stable")
         self.all = np.arange(len(episodes))
+        self._row_of = np.argsort(order)
+        self.time = seconds[order]
         self.dated: Flags = ~np.isnan(self.time)
-        self.outcome = encode(chain(OUTCOMES, [run.outcome for run in episodes]))[0][len(OUTCOMES) :]
+        self.outcome = encode(chain(OUTCOMES, [run.outcome for run in episodes]))[0][len(OUTCOMES) :][order]
         self.success: Flags = self.outcome == OUTCOMES.index("success")
         self.failure: Flags = self.outcome == OUTCOMES.index("failure")
         self.judged: Flags = self.outcome != OUTCOMES.index("unknown")
         # A run with no task id is a task of its own.
-        self.task, self.task_ids = encode([run.task_id or row for row, run in enumerate(episodes)])
-        self.type, self.types = encode([run.task_type or UNTYPED for run in episodes])
-        self.agent, self.agents = encode([run.agent or "" for run in episodes])
+        self.task, self.task_ids = self._coded([run.task_id or at for at, run in enumerate(episodes)])
+        self.type, self.types = self._coded([run.task_type or UNTYPED for run in episodes])
+        self.agent, self.agents = self._coded([run.agent or "" for run in episodes])
+        # Every call of every run, as a tool's number, with its row; and where each row's calls begin.
         calls = [run.actions or () for run in episodes]
         self.call, self.tools = encode(chain.from_iterable(calls))
-        self.call_row = owners(calls)
+        lengths = np.fromiter(map(len, calls), np.int64)
+        self.call_row, self.first_call = (
+            np.repeat(self._row_of, lengths),
+            (np.cumsum(lengths) - lengths)[order],
+        )
+        self.values = {
+            "context": self.column([run.context_chars for run in episodes]),
+            "duration": self.column([run.duration_seconds for run in episodes]),
+            "tokens": self.column([run.tokens_used for run in episodes]),
+            "actions": self.column([None if run.actions is None else len(run.actions) for run in episodes]),
+        }
         # The row of each run that a finding gives as an example, by its id as shown.
         self.cited: dict[str, int] = {}
-        self.values: dict[str, Floats] = {
-            "context": np.array([run.context_chars for run in episodes], float),
-            "duration": np.array([run.duration_seconds for run in episodes], float),
-            "tokens": np.array([run.tokens_used for run in episodes], float),
-            "actions": np.array(
-                [None if run.actions is None else len(run.actions) for run in episodes], float
-            ),
-        }
+
+    def episode(self, row: int) -> Run:
+        return self.episodes[int(self._order[row])]
+
+    def column(self, values: Sequence[float | None]) -> Floats:
+        """A value for each episode, put in the order of rows. What is unknown becomes NaN."""
+        return np.array(values, float)[self._order]
+
+    def owners(self, lists: Sequence[Sequence[object]]) -> Ints:
+        """Given a list for each episode, the row of each entry in turn."""
+        return np.repeat(self._row_of, np.fromiter(map(len, lists), np.int64))
+
+    def _coded(self, values: list[T]) -> tuple[Ints, list[T]]:
+        codes, labels = encode(values)
+        return codes[self._order], labels
 
     @cached_property
     def rows_by_type(self) -> list[Ints]:
@@ -129,6 +144,17 @@ class Runs:
 
     def share(self, measure: str, rows: Ints, result: Flags) -> Size | None:
         return Size(measure, "share", *self.sample(rows, result).rate()) if len(rows) else None
+
+    def portion(self, measure: str, members: Ints, rows: Ints) -> Size | None:
+        """The share of these rows that are members."""
+        return self.share(measure, rows, self.flags([members]))
+
+    def flags(self, lists: Iterable[Ints]) -> Flags:
+        """Whether each row is in any of these."""
+        flags = np.zeros(len(self.all), bool)
+        for rows in lists:
+            flags[rows] = True
+        return flags
 
     def success_rate(self, rows: Ints) -> Size | None:
         return self.share("success rate", rows[self.judged[rows]], self.success)
@@ -161,7 +187,7 @@ class Runs:
     def seen(self, rows: Ints) -> dict[str, Any]:
         """The fields of a finding that point at its episodes."""
         times = self.time[rows[self.dated[rows]]]
-        examples = {shown(self.episodes[row].id): row for row in rows[::-1][:EXAMPLES].tolist()}
+        examples = {shown(self.episode(row).id): row for row in rows[::-1][:EXAMPLES].tolist()}
         self.cited |= examples
         return {
             "examples": list(examples),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rbank.ops.reflect.findings import Report
-from rbank.views.report.sections import Chart
+from rbank.views.report.parts import Chart
 
 LEVELS = "▁▂▃▄▅▆▇█"
 

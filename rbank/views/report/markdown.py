@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from rbank.base.text import one_line
 from rbank.ops.reflect.findings import Report
 from rbank.views.report.glyphs import draw, sparklines
-from rbank.views.report.sections import COMMAND, Cell, Chart, headline, scope, sections
+from rbank.views.report.headline import headline, scope
+from rbank.views.report.parts import COMMAND, Cell, Chart
+from rbank.views.report.sections import sections
 
 CHART_WIDTH = 11
 # An underscore inside a word is no emphasis, and tool names are full of them.

@@ -5,7 +5,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rbank.ops.reflect.findings import Report
-from rbank.views.report.sections import COMMAND, EXAMPLE, TONES, Chart, headline, scope, sections
+from rbank.views.report.headline import headline, scope
+from rbank.views.report.parts import COMMAND, EXAMPLE, TONES, Chart
+from rbank.views.report.sections import sections
 
 
 def to_html(report: Report) -> str:

@@ -1,12 +1,9 @@
 """The report as tables, which each format draws in its own way."""
 
-import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from rbank.base.text import plural
 from rbank.ops.reflect.findings import (
-    HELPS,
+    ANALYSES,
     HURTS,
     RANDOMISED,
     Evidence,
@@ -16,87 +13,19 @@ from rbank.ops.reflect.findings import (
     amount,
     percent,
 )
+from rbank.views.report.headline import usual_ks
+from rbank.views.report.parts import BAD, CAUTION, EXAMPLE, GOOD, QUIET, TONES, Cell, Chart, Section
 from rbank.views.terminal import Styled
 
-GOOD, BAD, CAUTION, QUIET = "green", "red", "yellow", "dim"
-TONES = {
-    "critical": BAD,
-    "warning": CAUTION,
-    "learning": GOOD,
-    "note": QUIET,
-    "recurring_success": GOOD,
-    "recurring_failure": BAD,
-    HELPS: GOOD,
-    HURTS: BAD,
-}
-# A command in a next step. One with any other character in it is left as plain text.
-COMMAND = re.compile(r"`((?:rbank |--)[\w #/.=:'@-]*)`")
-# The last column of a table, where there is room for it.
-EXAMPLE = "=Example"
 MORE_OF = {
     "context length": "has a longer task",
     "duration": "takes longer",
     "tokens": "uses more tokens",
     "number of actions": "makes more calls",
 }
+# These have a place of their own, whatever they find.
+ALWAYS_TOLD = ("success rate", "task types", "trend", "comparison", "memory verdict", "lesson verdicts")
 TOLD_IN_WORDS = ("failing_tasks", "flaky_tasks", "slow_failures", "cheap_successes", "peak_hour")
-
-
-class Chart(NamedTuple):
-    """A share drawn as a bar, or a difference drawn as its interval about zero. `scale` is the axis's end."""
-
-    size: Size
-    style: str
-    scale: float = 1
-
-
-Cell = str | Styled | Chart
-
-
-class Section(NamedTuple):
-    title: str
-    # As print_table takes them.
-    columns: Sequence[str]
-    rows: list[Sequence[Cell]]
-    caption: str = ""
-
-
-def headline(report: Report) -> list[tuple[str, str, str]]:
-    """The overview, as a label, a figure and a remark on it."""
-    overview = report.overview
-    outcomes = ", ".join(f"{count:,} {name}" for name, count in overview.outcomes.items() if count)
-    if overview.source == "experiences":
-        facts = [("Experiences", f"{overview.runs:,}", f"{outcomes}; the pool has no episodes".lstrip("; "))]
-    else:
-        facts = [("Runs", f"{overview.runs:,}", outcomes)]
-    if overview.success:
-        facts.append(("Success", overview.success.point(), f"95% interval {overview.success.interval()}"))
-    if len(usual := _usual_ks(overview.pass_k_tasks)) > 1:
-        k = usual.pop()
-        fewer = ", ".join(f"pass^{each} {percent(report.pass_k[each])}" for each in usual)
-        tasks = plural(overview.pass_k_tasks[k], "task")
-        facts.append((f"pass^{k}", percent(report.pass_k[k]), f"on {tasks}; {fewer}"))
-    if report.health is not None:
-        trend = f"; trend {report.trend.type.removesuffix('_trend')}" if report.trend else ""
-        facts.append(("Health", str(report.health), f"of 100{trend}"))
-    return facts
-
-
-def scope(report: Report) -> str:
-    """Which runs these are, and what counts as now."""
-    settings, overview = report.settings, report.overview
-    chosen = (name for name in ("task_type", "agent", "since", "until") if settings[name])
-    only = ", ".join(f"{name.replace('_', ' ')} {settings[name]}" for name in chosen)
-    parts = [
-        f"Only {only}." if only else "",
-        f"Runs from {span(overview.first_seen, overview.last_seen)}." if overview.first_seen else "",
-        f"Now is {report.now[:16].replace('T', ' ')} UTC." if report.now else "",
-    ]
-    return " ".join(filter(None, parts))
-
-
-def span(first: str | None, last: str | None) -> str:
-    return " to ".join(dict.fromkeys(time[:10] for time in (first, last) if time))
 
 
 def sections(report: Report) -> list[Section]:
@@ -122,6 +51,7 @@ def sections(report: Report) -> list[Section]:
         _shares(report, "Common openings", "First actions", _of(report, "common_opening"), ""),
         _other_patterns(report),
         _named_runs(report),
+        _nothing_found(report),
         _skipped(report),
     )
     return [section for section in found if section.rows]
@@ -135,7 +65,7 @@ def _comparison(report: Report) -> Iterator[Section]:
         ["Runs", *(f"{agent['runs']:,}" for agent in agents)],
         ["Success", *(percent(agent["success_rate"]) for agent in agents)],
     ]
-    for k in min((_usual_ks(agent["pass_k_tasks"]) for agent in agents), key=len)[1:]:
+    for k in min((usual_ks(agent["pass_k_tasks"]) for agent in agents), key=len)[1:]:
         rows.append([f"pass^{k}", *(percent(agent["pass_k"][k]) for agent in agents)])
     for field in ("duration", "tokens", "actions"):
         if any(medians := [_median(agent, field) for agent in agents]):
@@ -150,7 +80,7 @@ def _anomalies(report: Report) -> Section:
         [_toned(finding.severity or ""), finding.message, str(finding.size), _example(finding)]
         for finding in (*report.anomalies, *report.notes)
     ]
-    return Section("Anomalies", ["=Severity", "Finding", "Size (95%)", EXAMPLE], rows)
+    return Section("Anomalies", ["=Severity", "Finding", ">Size (95%)", EXAMPLE], rows)
 
 
 def _effects(title: str, findings: list[Finding], caption: str) -> Section:
@@ -179,7 +109,7 @@ def _lessons(report: Report) -> Section:
     ):
         verdict = _toned(entry.verdict) if entry.basis == RANDOMISED else Styled("observed only", QUIET)
         rows.append([name, verdict, _sides(entry), *_difference(entry.size, verdict.style or QUIET, scale)])
-    notes = ["Only runs with a random holdout earn a verdict."]
+    notes = ["Only runs with a random holdout earn a verdict, which allows for how many lessons were tested."]
     told: set[int] = set()
     for lesson in listed:
         if lesson.shared_with and lesson.group not in told:
@@ -217,7 +147,9 @@ def _task_types(report: Report) -> Section:
         for kind, verb in (("recurring_failure", "failing"), ("recurring_success", "succeeding"))
         if (names := [finding.name for finding in _of(report, kind)])
     ]
-    columns = ["Task type", ">Runs", ">Success", "=", ">Median time", ">Median tokens"]
+    if any(row[-1] or row[-2] for row in rows):
+        notes.append("Time and tokens are medians.")
+    columns = ["Task type", ">Runs", ">Success", "=", ">Time", ">Tokens"]
     return _tidy(Section("Task types", columns, rows, " ".join([*notes, _cut(report, "task_type")]).strip()))
 
 
@@ -272,6 +204,13 @@ def _named_runs(report: Report) -> Section:
     )
 
 
+def _nothing_found(report: Report) -> Section:
+    seen, skipped = {each.type for each in report.findings()}, {skip.analysis for skip in report.skipped}
+    quiet = [name for name, kinds in ANALYSES.items() if name not in skipped and not seen.intersection(kinds)]
+    names = ", ".join(name for name in quiet if name not in ALWAYS_TOLD)
+    return Section("Checked, with nothing found", [""], [[names]] if names else [])
+
+
 def _skipped(report: Report) -> Section:
     by_reason: dict[str, list[str]] = {}
     for skip in report.skipped:
@@ -281,11 +220,6 @@ def _skipped(report: Report) -> Section:
         for reason, names in by_reason.items()
     ]
     return Section("Skipped", ["Analysis", "Why"], rows)
-
-
-def _usual_ks(tasks: dict[str, int]) -> list[str]:
-    """Each k that most repeated tasks reach. A larger one rests on a few tasks, which need not be typical."""
-    return [k for k, count in tasks.items() if 2 * count > tasks.get("2", 0)]
 
 
 def _tidy(section: Section) -> Section:

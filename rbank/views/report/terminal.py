@@ -4,7 +4,9 @@ import shutil
 
 from rbank.ops.reflect.findings import Report
 from rbank.views.report.glyphs import draw, sparklines
-from rbank.views.report.sections import EXAMPLE, QUIET, TONES, Cell, Chart, headline, scope, sections
+from rbank.views.report.headline import headline, scope
+from rbank.views.report.parts import EXAMPLE, QUIET, TONES, Cell, Chart
+from rbank.views.report.sections import sections
 from rbank.views.terminal import Styled, is_terminal, print_table, print_text
 
 # From this many columns there is room for longer charts and an example in each row.

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rbank.base.curation import LIVE
 from rbank.base.text import plural
 from rbank.ops.reflect.findings import (
     HELPS,
@@ -20,7 +21,7 @@ from rbank.ops.reflect.findings import (
     SkippedError,
     percent,
 )
-from rbank.ops.reflect.memory.exposure import LIVE, UNKNOWN, Exposure, exposures
+from rbank.ops.reflect.memory.exposure import UNKNOWN, Exposure, exposures
 from rbank.ops.reflect.memory.trials import Arms, Group, Trials
 from rbank.ops.reflect.runs import Runs, shown
 from rbank.services.store.pool import Pool

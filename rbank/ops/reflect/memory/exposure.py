@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbank.base.curation import count_votes, current_key, marks_of
+from rbank.base.curation import FORGOTTEN, LIVE, UNDONE, count_votes, current_key, marks_of
 from rbank.base.items import as_text, read_item
-from rbank.ops.reflect.runs import Runs, encode, owners, rows_by_code
+from rbank.ops.reflect.runs import Runs, encode, rows_by_code
 from rbank.ops.reflect.stats.distributions import Ints
 from rbank.services.store.pool import Pool
 
-LIVE, BLOCKED, FORGOTTEN, UNKNOWN = "live", "blocked", "forgotten", "unknown"
+BLOCKED, UNKNOWN = "blocked", "unknown"
 
 
 class Identity(NamedTuple):
@@ -43,7 +43,8 @@ class Catalogue:
             for key, mark in marks_of(pool.curation).items():
                 if memory_id := as_text(mark.get("memory_id")):
                     self.keys[memory_id] = key
-                    self.by_key[key] = _by_id(memory_id, key, FORGOTTEN)
+                    gone = mark.get("state") in (FORGOTTEN, UNDONE)
+                    self.by_key[key] = _by_id(memory_id, key, FORGOTTEN if gone else UNKNOWN)
             self.keys |= {
                 old.memory_id: old.key for old in map(read_item, pool.curation.get("originals") or ())
             }
@@ -87,7 +88,7 @@ def exposures(runs: Runs, pools: Sequence[Pool]) -> list[Exposure]:
     # Ids that come with a key go first, so that the same id without one joins them.
     found = {label: catalogue.identify(*label) for label in sorted(labels, key=lambda label: not label[1])}
     numbers, lessons = encode(found[label] for label in labels)
-    given, held = (owners(side) for side in sides)
+    given, held = (runs.owners(side) for side in sides)
     used = rows_by_code(numbers[mentions[: len(given)]], given, len(lessons))
     withheld = rows_by_code(numbers[mentions[len(given) :]], held, len(lessons))
     wanted = frozenset().union(*(lesson.tasks for lesson in lessons))

@@ -54,17 +54,17 @@ class Group:
 class Trials:
     def __init__(self, runs: Runs, exposures: list[Exposure], settings: Settings) -> None:
         self.runs, self.exposures, self.settings = runs, exposures, settings
-        chance = np.array([run.holdout or 0 for run in runs.episodes], float)
+        chance = runs.column([run.holdout or 0 for run in runs.episodes])
         self.chance = np.unique(chance, return_inverse=True)[1]
         # The whole run is set aside: a lesson that gives the answer away flatters those beside it.
-        fair = runs.judged & ~self._flags([each.own_task for each in exposures])
+        fair = runs.judged & ~runs.flags(each.own_task for each in exposures)
         self.randomised: Flags = fair & (chance > 0) & (chance < 1)
         self.unplanned: Flags = fair & ~self.randomised
 
     def whole(self) -> tuple[Group, Arms | None]:
         """Any lesson against none: the trial, and what was observed outside it."""
-        used = np.flatnonzero(self._flags([each.used for each in self.exposures]))
-        withheld = np.flatnonzero(self._flags([each.withheld for each in self.exposures]))
+        used = np.flatnonzero(self.runs.flags(each.used for each in self.exposures))
+        withheld = np.flatnonzero(self.runs.flags(each.withheld for each in self.exposures))
         group = Group([], self._trial(used, withheld))
         if group.trial and self._is_testable(group.trial):
             group.q_value = group.trial.p_value
@@ -137,9 +137,3 @@ class Trials:
 
     def _is_testable(self, trial: Arms) -> bool:
         return trial.contrast is not None and min(trial.contrast.sides()) >= self.settings.min_samples
-
-    def _flags(self, rows: list[Ints]) -> Flags:
-        flags = np.zeros(len(self.runs.all), bool)
-        for each in rows:
-            flags[each] = True
-        return flags
