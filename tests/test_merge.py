@@ -79,7 +79,7 @@ def test_any_two_histories_merge_alike_from_either_side_and_only_once(rbank, sha
         shutil.copy(first, pool)
         assert rbank("merge", second, "-p", pool).code == 0
         once = Path(pool).read_bytes()
-        rbank("merge", second, first, "base.json", "-p", pool)
+        rbank("merge", second, first, "-p", pool)
         assert Path(pool).read_bytes() == once
         assert rbank("validate", pool).code == 0
     assert contents("one.json") == contents("two.json")

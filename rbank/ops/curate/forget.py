@@ -67,9 +67,6 @@ def _forget_lessons(ledger: Ledger, names: Sequence[str]) -> Forgetting:
         # A repeat that it was merged into has the same text, and goes with it.
         while (parent := ledger.parent(key)) in ledger.lessons and not ledger.is_model_written(parent):
             key = parent
-        # A model's rewrite may hold the text too, but its other lessons are innocent and come back.
-        for ancestor in ledger.ancestors(key):
-            ledger.mark(ancestor, UNDONE)
         if ledger.state(key) != FORGOTTEN:
             ledger.mark(key, FORGOTTEN)
     ledger.save()

@@ -9,7 +9,7 @@ from typing import Any
 
 from rbank.base.curation import FORGOTTEN, LIVE, MERGED, UNDONE, marks_of
 from rbank.base.errors import RbankError
-from rbank.base.items import CONSOLIDATION, KEY, Banked, Item, read_item, tags_of, with_tags
+from rbank.base.items import CONSOLIDATION, KEY, Banked, Item, as_text, read_item, tags_of, with_tags
 from rbank.base.text import digest
 from rbank.services.store.pool import Pool
 
@@ -110,14 +110,19 @@ class Ledger:
     def _settle_marks(self) -> None:
         """Draw the consequences of marks that were made apart, or just now."""
         for key in sorted(self.marks):
-            if self.state(key) != MERGED:
-                continue
-            parent = self.parent(key)
-            if not parent or key in self.ancestors(key) or self.state(parent) == UNDONE:
-                self.mark(key, LIVE)
-        for key in sorted(self.marks):
             if banned := [each for each in self.ancestors(key) if self.state(each) == FORGOTTEN]:
                 self.mark(key, FORGOTTEN, into=banned[0])
+        # A model's rewrite may hold a forgotten lesson's text. Its other lessons are innocent and come back.
+        for key in filter(self.is_model_written, self.items):
+            tainted = any(self.state(name) == FORGOTTEN for name, _ in self._stored_sources(key))
+            if tainted and self.state(key) in (LIVE, MERGED):
+                self.mark(key, UNDONE)
+        for key in sorted(self.marks):
+            parent = self.parent(key)
+            if self.state(key) == MERGED and (
+                not parent or self.state(parent) == UNDONE or key in self.ancestors(key)
+            ):
+                self.mark(key, LIVE)
 
     def _live_order(self) -> list[str]:
         """A lesson that comes back, or that a model wrote, takes the place noted in its mark."""
@@ -142,9 +147,15 @@ class Ledger:
 
     def _unmarked_sources(self, key: str) -> list[Any]:
         """Sources whose marks another tool dropped. Absence never deletes."""
+        return [
+            record for name, record in self._stored_sources(key) if name != key and name not in self.marks
+        ]
+
+    def _stored_sources(self, key: str) -> list[tuple[str, Any]]:
+        """Each with the key that it names, if it names one."""
         stored = tags_of(self.items[key]).get("sources")
-        named = ((record, record.get("key") if isinstance(record, dict) else None) for record in stored or ())
-        return [record for record, name in named if name != key and str(name) not in self.marks]
+        records = stored if isinstance(stored, list) else []
+        return [(as_text(each.get("key")) if isinstance(each, dict) else "", each) for each in records]
 
 
 def _source_record(lesson: Banked) -> dict[str, str]:

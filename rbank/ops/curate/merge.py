@@ -78,21 +78,6 @@ def _merge_marks(ledger: Ledger, other: Ledger) -> None:
 
     for key, mark in other.marks.items():
         ledger.marks[key] = max(ledger.marks.get(key, mark), mark, key=rank)
-    # A model's rewrite may hold the text of a lesson that the other side forgot.
-    for key in filter(ledger.is_model_written, list(ledger.items)):
-        _undo_if_tainted(ledger, key, ledger.items[key])
-    for key in filter(other.is_model_written, other.items):
-        _undo_if_tainted(ledger, key, other.items[key])
-
-
-def _undo_if_tainted(ledger: Ledger, key: str, item: Item) -> None:
-    sources = (
-        as_text(each.get("key")) for each in tags_of(item).get("sources") or () if isinstance(each, dict)
-    )
-    if ledger.state(key) not in (FORGOTTEN, UNDONE) and any(
-        ledger.state(each) == FORGOTTEN for each in sources
-    ):
-        ledger.mark(key, UNDONE, memory_id=item.get("memory_id"))
 
 
 def _merge_items(ledger: Ledger, other: Ledger, base: Ledger) -> None:
