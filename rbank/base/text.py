@@ -1,6 +1,7 @@
 """Small pure helpers for text that rbank did not write."""
 
 import re
+import unicodedata
 
 import xxhash
 
@@ -22,8 +23,8 @@ def one_line(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """The form in which texts that differ only in case and spacing are equal."""
-    return one_line(text).casefold()
+    """The form in which texts that differ only in case, spacing and how accents are encoded are equal."""
+    return unicodedata.normalize("NFC", one_line(text)).casefold()
 
 
 def clip(text: str, limit: int) -> str:

@@ -116,7 +116,7 @@ def _reconcile(ours: Item, theirs: Item, base: Item | None) -> list[Item]:
 def _recency(item: Item) -> tuple[object, ...]:
     lesson = read_item(item)
     edited = lesson.wording_digest() != lesson.key
-    return len(former_wordings(item)), edited, lesson[2:5], as_text(item.get("extraction_timestamp"))
+    return len(former_wordings(item)), edited, lesson[2:], as_text(item.get("extraction_timestamp"))
 
 
 def _free_ids(ledger: Ledger) -> list[tuple[str, str]]:
