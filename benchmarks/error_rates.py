@@ -43,6 +43,8 @@ class World:
     trials: int = 1
     together: bool = False
     task_spread: float = 0
+    # The standard deviation, in logarithms, of how long and costly a task is. Its trials then vary little.
+    task_scale: float = 0
     agents: int = 1
     # The chance that a run uses the tool Suspect, given its task's success rate, and what that costs.
     suspect: Callable[[float], float] = lambda success: 0
@@ -75,12 +77,13 @@ class Bank:
 
 def simulate(world: World, draw: random.Random) -> list[Run]:
     runs: list[Run] = []
-    tail = TAILS[world.tail]
+    tail, steadiness = TAILS[world.tail], 0.2 if world.task_scale else 1
     for task in range(math.ceil(world.runs / world.trials)):
         kind = draw.choices(range(len(world.shares)), world.shares)[0]
         usual = world.success[kind] + draw.choice((-1, 1)) * world.task_spread
         # Harder tasks are longer too, which makes every measure a suspect.
         scale, age, context = (kind + 1) * (1.7 - usual), draw.uniform(0, 7), 500 * tail(draw)
+        scale *= draw.lognormvariate(0, world.task_scale)
         for _ in range(world.trials):
             age = age if world.together else draw.uniform(0, 7)
             suspect = draw.random() < world.suspect(usual)
@@ -92,8 +95,8 @@ def simulate(world: World, draw: random.Random) -> list[Run]:
                 task_type=f"type-{kind}",
                 agent=f"agent-{len(runs) % world.agents}",
                 occurred_at=END - timedelta(days=age),
-                duration_seconds=60 * scale * tail(draw),
-                tokens_used=round(9000 * scale * tail(draw)),
+                duration_seconds=60 * scale * tail(draw) ** steadiness,
+                tokens_used=round(9000 * scale * tail(draw) ** steadiness),
                 context_chars=round(context * scale),
                 actions=(*draw.choices(TOOLS, k=draw.randint(2, 12)), *["Suspect"] * suspect),
             )
@@ -186,6 +189,17 @@ SCENARIOS: list[tuple[str, World | Bank, Targets]] = [
         "noise, 100 unlike tasks × 2 agents",
         replace(REPEATED, trials=2, agents=2),
         {**QUIET, "agents differ": (0, 0.08)},
+    ),
+    ("noise, 20 tasks of unlike length × 10 trials", replace(REPEATED, trials=10, task_scale=1), QUIET),
+    (
+        "noise, 20 tasks of unlike length × 10 trials run together",
+        replace(REPEATED, trials=10, task_scale=1, together=True),
+        QUIET,
+    ),
+    (
+        "noise, 50 tasks of unlike length × 4 trials run together",
+        replace(REPEATED, task_scale=1, together=True),
+        QUIET,
     ),
     ("bad tool, 300 runs", BAD_TOOL, {"tool is a factor": (0.85, 1)}),
     ("bad tool, 1,000 runs", replace(BAD_TOOL, runs=1000), {"tool is a factor": (0.99, 1)}),

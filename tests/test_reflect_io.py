@@ -72,6 +72,20 @@ def test_every_form_gives_the_same_report(rbank, form):
     assert (result.code, result.json) == (0, report_on(rbank, EPISODES))
 
 
+def test_spellings_of_a_name_are_one_name(rbank):
+    episodes = runs(3, task_type="café fix") + runs(1, task_type="Cafe\u0301  Fix ")
+    [kind] = [each for each in report_on(rbank, episodes)["patterns"] if each["type"] == "task_type"]
+    assert (kind["name"], kind["counts"]["runs"]) == ("café fix", 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("", "is empty"), ('[\n{"id": 1, "outcome": "success"},\n]', "line ")]
+)
+def test_an_unreadable_file_says_why(rbank, text, cause):
+    result = rbank("reflect", "-", stdin=text)
+    assert result.code == 2 and f"standard input: {cause}" in result.err
+
+
 def test_a_later_reading_completes_an_earlier_one(rbank):
     readings = [
         {"id": 1, "outcome": "unknown"},

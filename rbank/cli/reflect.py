@@ -103,10 +103,9 @@ def command(
     _print(report, as_json=as_json, markdown=markdown)
     if inputs.ignored:
         say(f"Ignored {plural(len(inputs.ignored), 'file')} of another kind, such as {inputs.ignored[0]}.")
-    for problem in inputs.problems[:PROBLEMS_SHOWN]:
-        say(f"rbank: {problem}")
     if inputs.problems:
-        say(f"rbank: the report leaves out {len(inputs.problems):,} that could not be read")
+        say(f"rbank: the report leaves out {len(inputs.problems):,} that could not be read:")
+        say("\n".join(inputs.problems[:PROBLEMS_SHOWN]))
     reasons = gates.tripped(report, wanted)
     for reason in reasons:
         say(f"rbank: failed on {reason}")

@@ -9,7 +9,7 @@ from rbank.base.text import plural
 from rbank.ops.reflect.findings import Finding, Size, SkippedError, percent
 from rbank.ops.reflect.overview import pass_k
 from rbank.ops.reflect.runs import Runs, shown
-from rbank.ops.reflect.selection import no_such, spelling
+from rbank.ops.reflect.selection import no_such, spellings
 from rbank.ops.reflect.stats.distributions import Floats, Ints
 from rbank.ops.reflect.stats.estimates import paired, sign_flip
 
@@ -56,10 +56,9 @@ def compare_agents(runs: Runs, names: tuple[str, str]) -> Finding:
 
 
 def _rows_of(runs: Runs, name: str) -> Ints:
-    name = spelling(name, runs.agents)
-    if not name or name not in runs.agents:
+    if not (found := spellings(name, runs.agents)):
         raise RbankError(f"--compare: {no_such('agent', name, runs.agents)}")
-    return np.flatnonzero(runs.agent == runs.agents.index(name))
+    return np.flatnonzero(runs.agent == runs.agents.index(found.pop()))
 
 
 def _rate_by_task(runs: Runs, rows: Ints) -> Floats:

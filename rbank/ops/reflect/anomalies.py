@@ -21,14 +21,17 @@ from rbank.ops.reflect.runs import FIELDS, UNTYPED, Runs, logs, shown
 from rbank.ops.reflect.selection import DAY, HOUR
 from rbank.ops.reflect.stats.distributions import Flags, Floats, Ints, t95
 from rbank.ops.reflect.stats.estimates import median, ratio
-from rbank.ops.reflect.stats.outliers import find_outliers
-from rbank.ops.reflect.stats.sample import Contrast
+from rbank.ops.reflect.stats.outliers import find_outliers, prediction_p
+from rbank.ops.reflect.stats.sample import Contrast, dense
 
 # Each check's share of the chance of a false alarm. The last two are spent once a field: 5% in all.
 SPIKE_LEVEL = 0.025
 UNEXPECTED_LEVEL = 0.01
 OUTLIER_LEVEL = 0.005
 SHIFT_LEVEL = 0.0025
+
+# A further hurdle for an outlier, which spends nothing.
+NEW_TASK_LEVEL = 0.005
 
 RELIABLE = 0.8
 CRITICAL_RISE = 0.25
@@ -95,10 +98,19 @@ class Anomalies:
         yield from self._shift(field, rows, [(old - old.mean(), new - old.mean()) for old, new in pairs])
         for outlier in find_outliers(pairs, OUTLIER_LEVEL / tested, self.settings.limit):
             _, baseline, recent = groups[outlier.group]
-            finding = self._outlier(field, int(recent[outlier.position]), baseline, scaled)
-            if finding.size and _is_large(finding.size):
+            row = int(recent[outlier.position])
+            finding = self._outlier(field, row, baseline, scaled)
+            if finding.size and _is_large(finding.size) and not self._is_just_its_task(row, baseline, scaled):
                 finding.p_value, finding.q_value = outlier.p_value, outlier.p_value * tested
                 yield finding
+
+    def _is_just_its_task(self, row: int, baseline: Ints, scaled: Floats) -> bool:
+        """Many trials of a few tasks say little about a new one, which is also set against their means."""
+        tasks = self.runs.task[baseline]
+        numbers = dense(tasks)
+        means = np.bincount(numbers, scaled[baseline]) / np.bincount(numbers)
+        is_new = self.runs.task[row] not in tasks
+        return is_new and len(means) > 1 and prediction_p(means, float(scaled[row])) > NEW_TASK_LEVEL
 
     def _groups(self, usable: Flags, what: str) -> list[tuple[str, Ints, Ints]]:
         """Each task type that has recent runs and enough of a baseline, with both."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rbank.base.text import clip, one_line, plural
+from rbank.base.text import clip, one_line, plural, printable
 from rbank.ops.reflect.findings import Finding, SkippedError
 from rbank.ops.reflect.patterns import Patterns
-from rbank.ops.reflect.runs import encode, rows_by_code, shown
+from rbank.ops.reflect.runs import encode, name_key, rows_by_code, shown
 
 # A word with a digit in it, and any that follow it as the parts of a date, a price or a version do.
 WORD = r"[A-Za-z_-]*+\d[\w-]*+"
@@ -20,6 +20,10 @@ SHOWN_CHARS = 160
 
 def masked(message: str) -> str:
     return one_line(VARYING.sub("#", message))
+
+
+def _key(message: str) -> str:
+    return masked(printable(message[:COMPARED_CHARS])).casefold()
 
 
 def recurring_errors(patterns: Patterns) -> Iterator[Finding]:
@@ -36,7 +40,7 @@ def recurring_errors(patterns: Patterns) -> Iterator[Finding]:
     levelled, forms = encode(
         [(error.tool, error.message.encode(errors="replace").translate(ZEROS)) for error in errors]
     )
-    groups, keys = encode([(tool, masked(text.decode()[:COMPARED_CHARS])) for tool, text in forms])
+    groups, keys = encode((name_key(tool), _key(text.decode())) for tool, text in forms)
     group = groups[levelled]
     error_row = runs.owners(lists)
     rows_by_group = rows_by_code(group, error_row, len(keys))

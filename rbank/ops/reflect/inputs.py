@@ -102,9 +102,10 @@ def read_files(names: Sequence[str], store: Store, progress: Progress = silent) 
         if done:
             progress(done, len(found))
         try:
-            if not _add_file(inputs, files.read_bytes(name), files.display_name(name)):
-                if name in names:
-                    raise RbankError(f"{files.display_name(name)}: not a transcript, episode lines or a pool")
+            data, shown = files.read_bytes(name), files.display_name(name)
+            if not _add_file(inputs, data, shown):
+                if name in names or b'"outcome"' in data:
+                    raise RbankError(f"{shown}: {_why_unread(data)}")
                 inputs.ignored.append(name)
         except RbankError as error:
             if name in names:
@@ -122,7 +123,7 @@ def read_files(names: Sequence[str], store: Store, progress: Progress = silent) 
 def _add_file(inputs: Inputs, data: bytes, name: str) -> bool:
     """Whether the file is of a kind that holds episodes."""
     if not data or data.isspace():
-        return True
+        return False
     if (runs := _bare_episodes(data)) is not None:
         inputs.runs += runs
         return True
@@ -144,6 +145,17 @@ def _add_file(inputs: Inputs, data: bytes, name: str) -> bool:
         return False
     inputs.add_records(episodes, f"{name}: episodes")
     return True
+
+
+def _why_unread(data: bytes) -> str:
+    if not data or data.isspace():
+        return "is empty"
+    try:
+        if b'"outcome"' in data or b'"items"' in data:
+            jsonio.loads(data)
+    except RbankError as error:
+        return str(error)
+    return "not a transcript, episode lines or a pool"
 
 
 def _bare_episodes(data: bytes) -> list[Run] | None:

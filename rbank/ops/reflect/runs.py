@@ -1,5 +1,6 @@
 """The episodes as columns. A row is a run, and rows are in order of time, the undated first."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from datetime import UTC, datetime
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rbank.base.episodes import OUTCOMES
-from rbank.base.text import clip, one_line, printable
+from rbank.base.text import clip, folded, one_line, printable
 from rbank.base.times import stamp
 from rbank.ops.reflect.findings import Finding, Size, SkippedError
 from rbank.ops.reflect.inputs import Run
@@ -42,6 +43,19 @@ def encode(values: Iterable[T]) -> tuple[Ints, list[T]]:
     """A number for each value, and the values by number."""
     numbers: defaultdict[T, int] = defaultdict(count().__next__)
     return np.fromiter(map(numbers.__getitem__, values), np.int64), list(numbers)
+
+
+def name_key(name: str) -> str:
+    """The form in which names that differ only in case, spacing or Unicode form are equal."""
+    return folded(unicodedata.normalize("NFKC", name))
+
+
+def encode_names(names: Iterable[str]) -> tuple[Ints, list[str]]:
+    """Like `encode`, with one number for all spellings of a name, which goes by the commonest."""
+    codes, spellings = encode(names)
+    numbers, keys = encode(map(name_key, spellings))
+    commonest = {int(numbers[at]): spellings[at] for at in np.argsort(np.bincount(codes), kind="stable")}
+    return numbers[codes], [commonest[number] for number in range(len(keys))]
 
 
 def rows_by_code(codes: Ints, rows: Ints, groups: int) -> list[Ints]:
@@ -85,12 +99,13 @@ class Runs:
         self.failure: Flags = self.outcome == OUTCOMES.index("failure")
         self.judged: Flags = self.outcome != OUTCOMES.index("unknown")
         # A run with no task id is a task of its own.
-        self.task, self.task_ids = self._coded([run.task_id or at for at, run in enumerate(episodes)])
-        self.type, self.types = self._coded([run.task_type or UNTYPED for run in episodes])
-        self.agent, self.agents = self._coded([run.agent or "" for run in episodes])
+        task, self.task_ids = encode([run.task_id or at for at, run in enumerate(episodes)])
+        kind, self.types = encode_names([run.task_type or UNTYPED for run in episodes])
+        agent, self.agents = encode_names([run.agent or "" for run in episodes])
+        self.task, self.type, self.agent = task[order], kind[order], agent[order]
         # Every call of every run, as a tool's number, with its row; and where each row's calls begin.
         calls = [run.actions or () for run in episodes]
-        self.call, self.tools = encode(chain.from_iterable(calls))
+        self.call, self.tools = encode_names(chain.from_iterable(calls))
         lengths = np.fromiter(map(len, calls), np.int64)
         self.call_row, self.first_call = (
             np.repeat(self._row_of, lengths),
@@ -115,10 +130,6 @@ class Runs:
     def owners(self, lists: Sequence[Sequence[object]]) -> Ints:
         """Given a list for each episode, the row of each entry in turn."""
         return np.repeat(self._row_of, np.fromiter(map(len, lists), np.int64))
-
-    def _coded(self, values: list[T]) -> tuple[Ints, list[T]]:
-        codes, labels = encode(values)
-        return codes[self._order], labels
 
     @cached_property
     def rows_by_type(self) -> list[Ints]:

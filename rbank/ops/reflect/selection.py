@@ -9,7 +9,7 @@ from rbank.base.errors import RbankError
 from rbank.base.times import parse_time
 from rbank.ops.reflect.findings import Settings
 from rbank.ops.reflect.inputs import Run
-from rbank.ops.reflect.runs import LAST_SECOND, seconds_of, shown
+from rbank.ops.reflect.runs import LAST_SECOND, name_key, seconds_of, shown
 
 HOUR, DAY = 3600, 86400
 UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
@@ -17,11 +17,11 @@ UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
 
 def select(episodes: list[Run], settings: Settings) -> list[Run]:
     if settings.task_type is not None:
-        wanted = spelling(settings.task_type, (run.task_type for run in episodes))
-        episodes = [run for run in episodes if run.task_type == wanted]
+        wanted = spellings(settings.task_type, (run.task_type for run in episodes))
+        episodes = [run for run in episodes if run.task_type in wanted]
     if settings.agent is not None:
-        wanted = spelling(settings.agent, (run.agent for run in episodes))
-        episodes = [run for run in episodes if run.agent == wanted]
+        wanted = spellings(settings.agent, (run.agent for run in episodes))
+        episodes = [run for run in episodes if run.agent in wanted]
     if not (settings.since or settings.until):
         return episodes
     seconds = seconds_of(episodes)
@@ -36,10 +36,9 @@ def select(episodes: list[Run], settings: Settings) -> list[Run]:
     return [episodes[at] for at in np.flatnonzero((seconds >= since) & (seconds <= until)).tolist()]
 
 
-def spelling(wanted: str, names: Iterable[str | None]) -> str:
-    """The name as the episodes spell it, where only letter case differs."""
-    alike = [name for name in set(names) if name and name.casefold() == wanted.casefold()]
-    return alike[0] if len(alike) == 1 else wanted
+def spellings(wanted: str, names: Iterable[str | None]) -> set[str]:
+    """Those of the names that are this one."""
+    return {name for name in set(names) if name and name_key(name) == name_key(wanted)}
 
 
 def why_none(episodes: list[Run], settings: Settings) -> str:
@@ -48,7 +47,7 @@ def why_none(episodes: list[Run], settings: Settings) -> str:
         ("task type", settings.task_type, [run.task_type for run in episodes]),
         ("agent", settings.agent, [run.agent for run in episodes]),
     ):
-        if episodes and wanted is not None and spelling(wanted, names) not in names:
+        if episodes and wanted is not None and not spellings(wanted, names):
             return no_such(noun, wanted, names)
     if not episodes:
         return "there are no episodes"
