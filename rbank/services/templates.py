@@ -29,6 +29,11 @@ def render(name: str, /, **values: object) -> str:
         raise RbankError(f"{path}: the template failed: {error}") from error
 
 
+def opening(name: str) -> str:
+    """The fixed text with which every prompt from this template begins."""
+    return read_text(_find(f"{name}.j2", os.environ.get("RBANK_PROMPTS", ""))).partition("{")[0].strip()
+
+
 def _find(file_name: str, own: str) -> Path:
     if own and (path := Path(own, file_name)).exists():
         return path
