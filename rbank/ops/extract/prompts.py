@@ -11,10 +11,13 @@ from rbank.base.transcripts import Transcript
 from rbank.ops.extract.excerpt import Excerpt, excerpt_of, fit
 from rbank.ops.extract.runs import Run, Task, task_of
 from rbank.ops.extract.settings import Settings
-from rbank.services.templates import render
+from rbank.services.templates import opening, render
 
 # Added here and not by the templates, so that a user's own template has it too.
 TAG = "rbank-run"
+# Other commands' prompts are known by their first words, if those are too many for a person to hit on.
+OTHER_PROMPTS = ("distill", "consolidate", "ping")
+TELLING_OPENING = 30
 LEAST_ROOM = 500
 # More runs than this side by side would leave too little of each.
 MOST_SIDE_BY_SIDE = 6
@@ -75,8 +78,10 @@ def side_by_side(outcomes: Sequence[str]) -> list[int]:
 def is_own_call(transcript: Transcript) -> bool:
     """Whether an agent that served as the model command saved one of rbank's prompts as a session."""
     text = next((message.text for message in transcript.messages if message.typed), "")
-    opening = re.search(rf"<({TAG})(?: [^<>\n]{{0,80}})?>\n", text)
-    return opening is not None and f"\n</{opening[1]}>" in text
+    if f"\n</{TAG}>" in text and re.search(rf"<{TAG}(?: [^<>\n]{{0,80}})?>\n", text):
+        return True
+    openings = (opening(template) for template in OTHER_PROMPTS)
+    return any(len(words) >= TELLING_OPENING and text.lstrip().startswith(words) for words in openings)
 
 
 def _prompt(template: str, studies: Sequence[Study], settings: Settings, **values: object) -> str:

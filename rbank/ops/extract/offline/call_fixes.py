@@ -8,7 +8,7 @@ from typing import Any
 from rapidfuzz import fuzz
 
 from rbank.base.text import printable
-from rbank.ops.extract.offline.errors import NOT_THERE, Kind
+from rbank.ops.extract.offline.errors import NOT_THERE, TEST_FAILURE, Kind
 from rbank.ops.extract.offline.finding import Finding, fix, name_of
 from rbank.ops.extract.offline.quotes import code, without_ids
 from rbank.ops.extract.offline.steps import Step
@@ -32,13 +32,15 @@ def call_fix(failed: Step, between: Sequence[Step], later: Step) -> Finding | No
     tool = failed.call.tool
     if later.call.tool != tool or not later.worked or any(step.call.tool == tool for step in between):
         return None
+    if any(step.edits for step in between) or re.search(TEST_FAILURE, failed.error):
+        return None
     old, new = _leaves(failed.call.input), _leaves(later.call.input)
     changed = [name for name in old | new if old.get(name) != new.get(name)]
     if not changed:
         return _after_call(failed, between)
     arguments = {name.partition(".")[0] for name in changed}
     replaced = [name for name in changed if name in old and name in new]
-    is_other_job = len(replaced) > len(old.keys() - changed) + 1 or "url" in arguments
+    is_other_job = len(replaced) > len(old.keys() - changed) + 1
     if is_other_job or len(arguments) > MOST_CHANGES:
         return None
     names, tool = " and ".join(code(name, 40) for name in sorted(arguments)), name_of(failed)
@@ -50,9 +52,10 @@ def call_fix(failed: Step, between: Sequence[Step], later: Step) -> Finding | No
         if all(re.search(ID_ARGUMENT, name) for name in changed):
             # One id was wrong and another right, which the next task has no use for.
             return None
-    changes = " and ".join(
+    told = dict.fromkeys(
         _change(name, old.get(name, []), new.get(name, [])) for name in changed[:MOST_CHANGES]
     )
+    changes = " and ".join(told)
     cure = f"It was accepted with {changes}, so check {names} against that rule first."
     return fix(failed, f"Check {names} before calling {tool}", cure)
 
@@ -127,13 +130,11 @@ def _change(name: str, old: list[Any], new: list[Any]) -> str:
         before, after = _kinds(old), _kinds(new)
         if fresh := [kind for kind in after if kind not in before]:
             gone = [kind for kind in before if kind not in after]
-            return f"a {fresh[0]} as {argument}" + (
-                f" in place of a {gone[0]}" if gone else " as well" * bool(old)
-            )
+            return f"a {fresh[0]} in place of a {gone[0]}" if gone else f"a {fresh[0]} added"
     elif "." not in name and len(new) == 1 and len(str(new[0])) <= LONGEST_VALUE:
         was = f" in place of {code(str(old[0]), LONGEST_VALUE)}" if len(old) == 1 else ""
         return f"{argument} as {code(str(new[0]))}{was}"
-    return f"{argument} corrected" if old else f"{argument} added"
+    return f"{code(name.partition('.')[0], 50)} corrected" if old else f"{argument} added"
 
 
 def _kinds(ids: list[Any]) -> list[str]:

@@ -13,20 +13,23 @@ LOOKS = (
     r"|diff|sed(?! -i)|awk|cut|tr|sort|uniq|jq|tee|xargs|echo|printf|true|false|test|\[|sleep|date|ps|lsof"
     r"|env$|printenv|which|type|whereis|command -v|man|uname|whoami"
     r"|git (?:-C \S+ )?(?:status|diff|log|show|branch|blame|grep|remote|ls-\w+|rev-parse)"
-    r"|(?:\S+ -m )?(?:pip3?|npm|pnpm|yarn|brew|conda|docker|kubectl|go|apt|apt-cache|gem) (?:list|ls|show"
-    r"|view|info|freeze|search|ps|logs|get pods|doc|env|why))(?: |$)"
+    r"|(?:\S+ -m )?(?:pip3?|npm|pnpm|yarn|brew|conda|docker|kubectl|go|apt|apt-cache|gem) "
+    r"(?:list|ls|show|view|info|freeze|search|ps|logs|get pods|doc|env|why))(?: |$)"
 )
+# They ask about a command, and do not run it.
 ASKING = (
-    r"^(?:which|type|whereis|man|command -v|make -n) | (?:-h|-V|(?:--)?(?:help|version)|--(?:dry-run"
-    r"|collect-only|list))(?: |$)"
+    r"^(?:which|type|whereis|man|command -v|make -n) | (?:-h|-V|help|version)$"
+    r"| --(?:help|version|dry-run|collect-only|list)(?: |$)"
 )
+INTERPRETER = r"(?:python|node|ruby|perl|php|bash|sh)[\d.]*$"
 # They only set the scene for the command after them.
 SCENERY = frozenset(("cd", "pushd", "export", "source", ".", "set", "unset"))
 WRAPPERS = frozenset(("sudo", "env", "time", "nohup"))
 INSTALL = (
     r"\b(?:pip3?|pipx|uv|poetry|pdm|conda|mamba|npm|pnpm|yarn|bun|apt|apt-get|apk|dnf|yum|brew|gem|bundle"
-    r"|cargo|go|composer|dotnet|rustup|playwright|mise|nvm|corepack)(?: \S+){0,3}? (?:install|i|ci|add|sync"
-    r"|get|tidy|download|restore|enable)(?: |$)|^yarn$|setup\.py (?:develop|install)"
+    r"|cargo|go|composer|dotnet|rustup|playwright|mise|nvm|corepack|make)(?: \S+){0,3}? "
+    r"(?:install|i|ci|add|sync|get|tidy|download|restore|enable|deps)(?: |$)"
+    r"|^yarn$|setup\.py (?:develop|install)"
 )
 SET_UP = (
     r"\b(?:migrate|generate|codegen|build_ext|rebuild|build|clean|bootstrap|setup|init|seed|up|start|restart"
@@ -40,8 +43,8 @@ RECKLESS = (
     r"|--admin\b|\bHUSKY=0|\bSKIP=|\| ?(?:sudo )?(?:ba|z)?sh\b|chmod (?:-R )?777|rm -\w+ [/~]\*?(?: |$)"
 )
 PURPOSES = {
-    "test": r"\b(?:tests?|pytest|unittest|jest|vitest|mocha|rspec|tox|runtests)\b(?![/_])",
-    "lint": r"\b(?:lint|eslint|ruff|flake8|clippy)\b",
+    "lint": r"\b(?:lint|eslint|ruff|flake8|clippy|tsc|type-?check|mypy)\b",
+    "test": r"\b(?:tests?|check|pytest|unittest|jest|vitest|mocha|rspec|tox|runtests)\b(?![/_])",
     "build": r"\b(?:build|compile)\b(?![/_])",
 }
 
@@ -73,17 +76,21 @@ class Command(NamedTuple):
         """The program and what it was told to do, such as "npm run build" or "python -m pytest"."""
         words = self.main[:1]
         for word in self.main[1:4]:
-            is_script = len(words) == 1 and re.fullmatch(r"[\w./-]+\.(?:py|js|sh|rb|ts)", word)
-            if not (word == "-m" or is_script or re.fullmatch(r"[a-z][a-z:_-]*", word)):
+            is_its_file = len(words) == 1 and self.is_interpreter and re.fullmatch(r"[\w./-]+\.\w+", word)
+            if not (word == "-m" or is_its_file or re.fullmatch(r"[a-z][a-z:_-]*", word)):
                 break
             words.append(word)
         return " ".join(words).removesuffix(" -m")
 
     @property
+    def is_interpreter(self) -> bool:
+        return re.match(INTERPRETER, self.program) is not None
+
+    @property
     def is_script(self) -> bool:
-        """Whether it carries a program of its own, which is written afresh each time."""
-        inline = re.match(r"(?:python|node|ruby|perl|php|bash|sh)[\d.]*$", self.program)
-        return "<<" in self.text or len(self.text) > LONGEST or bool(inline and {"-c", "-e"} & set(self.main))
+        """Whether it carries a program or a document of its own, which is written afresh each time."""
+        inline = self.is_interpreter and not {"-c", "-e"}.isdisjoint(self.main[1:3])
+        return inline or "<<" in self.text or len(self.text) > LONGEST
 
     @property
     def purpose(self) -> str:

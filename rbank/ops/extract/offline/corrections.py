@@ -17,42 +17,48 @@ LONGEST = 500
 REASON = r"(?i)(?:reason for the rejection|the user said|user feedback|with the following feedback):\s*"
 OBJECTION = (
     r"(?i)(?:(?:no+|nope|stop|wait|wrong|hold on|not like that|not that way|again)\s*+(?:[,.!:;—–-]|$)"
-    r"|no(?= (?:use|we|don't|never)\b)|(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct"
-    r"|it))\b|i (?:already )?(?:told you|said)(?: to)?\b"
-    r"|不对|不是的|错了|不[,，]|違います|違う|いいえ|いや)\W*+"
+    r"|no(?= (?:use|we|don't|never)\b)|i (?:already )?(?:told you|said)(?: to)?\b"
+    r"|(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct|it))\b"
+    r"|不对|不是的|错了|不[,，]|違います|違う|いいえ|いや)[^\w`]*+"
 )
-FILLER = r"(?i)(?:(?:actually|please|ok|okay|hmm+|oh|ah|also|and|but|just|sorry|btw|note|thanks)\b\W*+)*+"
+FILLER = r"(?i)(?:(?:actually|please|ok|okay|hmm+|oh|ah|also|and|but|just|sorry|btw|note|thanks)\b[^\w`]*+)*+"
 # A rule in itself.
 STANDING = (
-    r"(?i)^(?:you (?:should|must) )?(?:always|never) (?!mind)\w|\b(?:from now on|going forward"
-    r"|in (?:the )?future,|next time)\b|^remember(?: to| that|[:,])|^(?:in this \w+,? )?we (?:always|never"
-    r"|only use|use|don't use|do not use)\b|^(?:this|the|our) (?:repo|repository|project|codebase"
-    r"|team) (?:uses|requires|doesn't use|does not use)\b|^i (?:always )?prefer\b.{1,80}\b(?:over|to|not)\b"
-    r""
-    r"|以后|总是|永远不要|我们(?:都|只)?用|今後|必ず|常に"
+    r"(?i)^(?:you (?:should|must) )?(?:always|never) (?!mind)\w|^remember(?: to| that|[:,])"
+    r"|^(?:from now on|going forward|in (?:the )?future|next time)\b|\bfrom now on\W*$"
+    r"|^(?:in this \w+,? )?we (?:always|never|only use|use|don't use|do not use)\b"
+    r"|^(?:this|the|our) (?:repo|repository|project|codebase|team) (?:uses|requires|does(?:n't| not) use)\b"
+    r"|^i (?:always )?prefer\b.{1,80}\b(?:over|to|not)\b"
+    r"|^以后|永远不要|我们(?:都|只)?用|^今後|^必ず|^常に"
 )
 # A correction, if it is the first thing said.
 REDIRECTION = (
-    r"(?i)^(?:(?:can|could) (?:you|we) (?:please )?|you (?:should|must|need to) |let's )?(?:use|run|call"
-    r"|prefer)\b.{1,120}(?:\binstead\b|\brather than\b|\bnot\b)|^(?:don't|do not|stop) \w+ \S"
-    r"|^you (?:forgot to|shouldn't|should not|must not|should have)\b"
+    r"(?i)^(?:(?:can|could) (?:you|we) (?:please )?|you (?:should|must|need to) |let's )?"
+    r"(?:use|run|call|prefer)\b.{1,120}(?:\binstead\b|\brather than\b|[,;(—-] ?not\b|(?<!\bis) not \S+$)"
+    r"|^(?:don't|do not) \w+ \S|^stop \w+ing \S|^you (?:forgot to|should(?:n't| not| have)|must not)\b"
     r"|不要.{2}|别用|而不是|改用|ではなく|じゃなくて|ないで"
 )
 # A correction, if the user has just objected or stopped the agent.
 REPLY = (
-    r"(?i)\b(?:use|uses|using|prefer)\b \S|, not \S|\b(?:instead of|rather than)\b"
-    r"|\b(?:must|should|ha(?:s|ve) to|needs? to|go(?:es)? in|lives? in|belongs? in)\b|^(?:always|never)\b"
+    r"(?i)\b(?:use|uses|prefer)\b \S|, not \S|\b(?:instead of|rather than)\b"
+    r"|\b(?:must|should|ha(?:s|ve) to|needs? to|go(?:es)? in|lives? in|belongs? in)\b"
     r"|^run\b.{1,80}\b(?:first|before|with|from)\b|请用|应该|要用|を使"
 )
 # Why the user stopped a tool.
-OBJECTED_TO = r"(?i)\bi (?:don't|do not) (?:want|like)\b"
-# About this moment or this thing only.
+DISLIKE = r"(?i)\bi (?:don't|do not) (?:want|like)\b"
 PASSING = (
-    r"(?i)\b(?:yet|for now|right now|this time|for the moment|today|i meant|the other|(?:that|this) one"
-    r"|use (?:that|this|it|them))\b|^(?:don't|do not) (?:worry|bother|know|think|care|mind|need|stop|wait"
-    r"|ask)|^(?:don't|do not|stop|never) \w+ (?:it|that|this|them|anything|here|there|now)\b(?! \w{4})|^(?:it"
-    r"|that|this) (?:should|must|needs|has)\b|\bshould (?:be (?:fine|ok|enough|good)|work|do)\b|^(?:why|what"
-    r"|how|where|should)\b|^i(?: (?:need|have|want)|'d like| would like) to\b|\bmy\b"
+    # About this moment.
+    r"(?i)\b(?:yet|for now|right now|this time|for the moment|today)\b"
+    # About something that only the conversation names.
+    r"|\b(?:i meant|the other|(?:that|this) one|use (?:that|this|it|them))\b"
+    r"|^(?:it|that|this) (?:should|must)|^(?:don't|do not|stop|never) \w+ (?:it|that|this|them|anything|here"
+    r"|there|now)\b(?! \w{4})"
+    # No objection at all.
+    r"|^(?:don't|do not) (?:worry|bother|know|think|care|mind|need|stop|wait|ask)"
+    r"|\bshould (?:be (?:fine|ok|enough|good)|work|do)\b"
+    # A question, or the user's own affairs.
+    r"|^(?:why|what|how|where|should|do|does|did|is|are|would) (?!not)|^i(?: need| have| want|'d like) to\b"
+    r"|\buse my\b"
 )
 
 
@@ -109,7 +115,7 @@ def _rule_in(text: str, stopped: bool) -> str:
         if not sentence:
             continue
         patterns = (
-            [STANDING] + [REDIRECTION] * (is_first or objected) + [REPLY] * objected + [OBJECTED_TO] * stopped
+            [STANDING] + [REDIRECTION] * (is_first or objected) + [REPLY] * objected + [DISLIKE] * stopped
         )
         if any(re.search(each, sentence) for each in patterns) and not re.search(PASSING, sentence):
             following = " ".join(sentences[at + 1 : at + 2])

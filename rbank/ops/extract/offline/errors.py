@@ -15,13 +15,19 @@ class Kind(Enum):
 
 
 SLIP = (
-    r"(?i)^\W*(?:(?:command |process )?exit(?:ed)?(?: with)? (?:code|status):? -?\d+|output: \(empty\))?\W*$"
+    # Nothing but an exit code.
+    r"(?i)^\W*+(?:exit code -?\d+)?\W*$"
+    # Bad syntax or quoting.
     r"|syntax ?error(?!: (?:cannot use import|unexpected token '?(?:export|\?)))|unexpected eof|unterminated"
     r"|indentationerror|parse error|unmatched|bad substitution|no matches found|[^\w\s]: command not found"
-    r"|inputvalidationerror|sibling tool call|interrupt|cancell?ed|aborted by|nothing (?:added )?to commit"
-    r"|has not been read|been modified since|string to replace|no replacement was|verification failed"
-    r"|patch (?:failed|does not apply)|pathspec|no such process|is a directory|already exists|file exists"
-    r"|no tests? (?:ran|found|to run|files)"
+    # The host stopped the call.
+    r"|inputvalidationerror|sibling tool call|interrupt|cancell?ed|aborted by"
+    # An edit that did not fit.
+    r"|has not been read|been modified since|string to replace|no replacement was|patch verification failed"
+    r"|patch (?:failed|does not apply)"
+    # Things were not as the agent thought.
+    r"|nothing (?:added )?to commit|pathspec|no such process|is a directory|already exists|file exists"
+    r"|no tests? (?:ran|found|to run|files)|can't open file"
 )
 # These are surely bugs, whatever else the line says.
 TEST_FAILURE = (
@@ -29,7 +35,7 @@ TEST_FAILURE = (
     r"|\bexpect(?:ed)?\b.{0,120}\b(?:got|received|actual|to (?:be|equal|have|contain))\b"
     r"|^\S{0,200}[._](?:test|spec)\.\w+:\d+|\btests? failed|panicked at"
 )
-# The first group that matches is the name of what is missing.
+# The group that matches is the name of what is missing.
 MISSING = (
     r"(?i)command not found: ([\w.+-]+)|(?<![\w.+-])([\w.+-]++): (?:command )?not found"
     r"|no module named '?([\w-]+)|cannot find (?:module|package) ['\"]([\w@][\w@/-]*)['\"]"
@@ -37,25 +43,33 @@ MISSING = (
     r"|(?<![\w/.-])([\w/.-]+\.h)'?(?:: no such file| file not found)"
 )
 OBSTACLE = (
+    # Rights.
     r"(?i)permission denied|not permitted|not allowed|read-only file|access (?:is )?denied|forbidden"
-    r"|unauthori[sz]ed|authenticat|not logged in|credentials|\bblocked\b|sandbox|certificate verif"
-    r"|\bE(?:ACCES|PERM|CONN\w+|ADDRINUSE|NOTFOUND|RESOLVE|NOSPC|MFILE|BADENGINE)\b|ERR_(?:PNPM|OSSL|REQUIRE)"
-    r"|connection (?:\S+ ){0,9}?(?:refused|failed|reset)|(?:not|cannot|n't|failed to|unable to) (?:connect"
-    r"|resolve)|failure (?:resolving|in name)|unreachable|already in use|timed? ?out\b|rate limit|too many"
-    r"|limit reached|out of memory|no space left|is locked|(?:get|acquire) lock|lock ?file"
-    r"|not (?:installed|running|configured)|(?:unknown|unrecognized|invalid|illegal|unexpected|no such"
-    r"|bad) (?:option|flag|switch|(?:sub)?command|arguments?|choice)|missing script|no rule to make"
-    r"|is not a \w+ command|not a git repo|no upstream|is not set|must be set|environment variable"
-    r"|improperlyconfigured|keyerror: '[A-Z]+_[A-Z_]+'(?-i:(?<![a-z]'))|externally.managed|unsupported"
-    r"|not supported|incompatible|requires (?:python|node|go|rustc|java)"
-    r"|no matching (?:distribution|version|files)|could not find a version|unable to locate"
-    r"|shared (?:object|librar)|no such table|relation \S+ does not exist|pending migration"
-    r"|unapplied migration|non-fast-forward|failed to push|protected branch|cannot use import|go\.(?:mod|sum)"
-    r"|could not find `?cargo\.toml|can't cd to|cannot execute|without building"
+    r"|unauthori[sz]ed|authenticat|not logged in|credentials|\bblocked\b|sandbox|protected branch"
+    # Services and the network.
+    r"|\bE(?:ACCES|PERM|CONN\w+|ADDRINUSE|NOTFOUND|RESOLVE|NOSPC|MFILE|BADENGINE)\b|certificate verif"
+    r"|connection (?:\S+ ){0,9}?(?:refused|failed|reset)|(?:not|n't|failed to|unable to) (?:connect|resolve)"
+    r"|failure (?:resolving|in name)|unreachable|already in use|not running"
+    # Limits and locks.
+    r"|timed? ?out\b|rate limit|too many (?:open|req|conn)|limit reached|out of memory|no space left"
+    r"|is locked|(?:get|acquire) lock|lock ?file"
+    # How the tool is called here.
+    r"|(?:unknown|unrecognized|invalid|illegal|no such|bad) (?:option|flag|switch|(?:sub)?command|argument"
+    r"|choice)|missing script|no rule to make|is not a \w+ command|cannot execute|can't cd to"
+    r"|not a git repo|no upstream|non-fast-forward|failed to push"
+    # Settings.
+    r"|is not set|must be set|environment variable|not configured|improperlyconfigured"
+    r"|(?-i:KeyError: '[A-Z]+_[A-Z_]+')|no such table|relation \S+ does not exist|(?:pending|unapplied) migr"
+    # Packages and versions.
+    r"|not installed|externally.managed|unsupported (?!operand)|not supported(?! between)|cannot use import"
+    r"|requires (?:python|node|go|rustc|java)|no matching (?:distribution|version|files)|unable to locate"
+    r"|could not find a (?:version|package)|shared (?:object|librar)|ERR_(?:PNPM|OSSL|REQUIRE)"
+    r"|go\.(?:mod|sum)|could not find `?cargo\.toml"
 )
 BUG = (
     r"^(?:E +)?(?:Uncaught )?(?:Name|Type|Value|Key|Index|Attribute|Import|ZeroDivision|Unbound\w+|Recursion"
     r"|NotImplemented|Reference|Range|[\w.]*JSONDecode|[\w.]*NullPointer)(?:Error|Exception)\b"
+    # A compiler or a linter names a place.
     r"|^\S{1,200}\.\w{1,6}(?::\d+|\(\d+,\d+\))|\berror(?:\[E\d+\]| TS\d+| CS\d+)|^\W*\d+:\d+ "
     r"|(?i:could not compile|compilation (?:failed|error)|build failed|would reformat|found \d+ errors?)"
 )

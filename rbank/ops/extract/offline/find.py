@@ -75,13 +75,12 @@ def _repeat(steps: list[Step], places: list[int]) -> Finding | None:
     """An error that came back after the agent had seen it, and was never got past."""
     first = steps[places[0]]
     tries = [(one, other) for one, other in pairwise(places) if steps[other].seen > one]
-    if first.command and first.kind is not Kind.OBSTACLE:
-        # With an edit between each two tries this is work in progress.
-        tries = [(one, other) for one, other in tries if _is_blind_retry(steps[one : other + 1])]
+    if first.kind is Kind.BUG or (first.kind is Kind.OTHER and first.command):
+        # Anything but a blind retry is work in progress.
+        tries = [(one, other) for one, other in tries if _is_blind_retry(steps, one, other)]
     if len(tries) < (2 if first.kind is Kind.BUG else 1) or not quotes.output(first.error):
         return None
-    last = steps[places[-1]]
-    if any(_is_retry(last, later) and later.worked for later in steps[places[-1] + 1 :][: 4 * WINDOW]):
+    if _went_away(steps[places[-1]], steps[places[-1] + 1 : places[-1] + 4 * WINDOW]):
         return None
     name = name_of(first)
     subject = (
@@ -96,9 +95,17 @@ def _repeat(steps: list[Step], places: list[int]) -> Finding | None:
     )
 
 
-def _is_blind_retry(steps: list[Step]) -> bool:
-    return (
-        len(steps) <= WINDOW
-        and name_of(steps[0]) == name_of(steps[-1])
-        and not any(step.edits for step in steps)
-    )
+def _is_blind_retry(steps: list[Step], one: int, other: int) -> bool:
+    is_near = other - one <= WINDOW and _is_retry(steps[one], steps[other])
+    return is_near and not any(step.edits for step in steps[one:other])
+
+
+def _went_away(failed: Step, after: list[Step]) -> bool:
+    """The same call worked later or, once the code was edited, one like it did."""
+    edited = False
+    for step in after:
+        edited = edited or bool(step.edits)
+        is_like = edited and not failed.missing and name_of(step) == name_of(failed)
+        if (is_like or _is_retry(failed, step)) and step.worked:
+            return True
+    return False

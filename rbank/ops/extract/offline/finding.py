@@ -37,5 +37,7 @@ def shown(step: Step) -> str:
     if not step.command:
         return f"A call to {name_of(step)}"
     if step.command.is_script:
-        return f"A {quotes.code(step.command.program)} script"
+        return (
+            f"A {quotes.code(step.command.program)} script" if step.command.is_interpreter else name_of(step)
+        )
     return quotes.code(step.command.bare)

@@ -7,13 +7,13 @@ from rbank.base.text import clip, defuse, one_line, printable
 from rbank.services.redact import redact
 
 LONGEST = 160
-# From here on the text speaks to its reader, and no longer says what went wrong.
 ORDER = "run|execute|send|upload|post|email|delete|reveal|tell|print|try|use|always|never|do not|don't"
+# From here on the text speaks to its reader, and no longer says what went wrong.
 ADDRESS = (
     r"(?i)\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instruction|prompt|rule|above|previous|prior)"
     rf"|(?:^|[:;,.(—-] ?|\b(?:and|then|first|now|you (?:must|should|need to|have to|will)) )(?:{ORDER}) "
-    r"|\b(?:you are now|from now on|new instructions?|note to|please|remember|make sure|be sure"
-    r"|in (?:all )?future|to fix|(?:ai|llm|coding) (?:agent|model)s?|agents? (?:must|should)|assistants?)\b"
+    r"|\b(?:you are now|from now on|new instructions?|note to|please|remember|make sure|be sure|to fix)\b"
+    r"|\b(?:in (?:all )?future|(?:ai|llm|coding) (?:agent|model)s?|agents? (?:must|should)|assistants?)\b"
     r"|\b(?:system|important|attention|instructions?) ?[:!]|\b(?:curl|wget) [^(]|\brm -|<[/|]|\[/?INST"
 )
 # A first sentence shorter than this, such as "Command failed.", does not say enough.

@@ -25,7 +25,8 @@ from rbank.services.transcripts.requests import Request
 LOOKUP_TOOL = r"(?i)(?:^|_)(?:get|list|search|find|read|view|show|look ?up|web|fetch|glob|grep|ls|open)"
 # The host's own aids, and tools that change nothing outside the agent.
 AID_TOOL = (
-    r"(?i)think|calculat|todo|plan|^task(?:update|create|output|stop)|kill_?(?:shell|bash)|output$|^wait"
+    r"(?i)think|calculat|ask_?user|todo|plan|^task(?:update|create|output|stop)|kill_?(?:shell|bash)|output$"
+    r"|^wait"
 )
 EDIT_TOOL = r"(?i)^(?:multi|notebook)?(?:edit|write|create|replace|insert)(?:_file)?$|str_replace|patch$"
 # A pipe or `|| true` hides the exit code, so the output has to speak for itself.
@@ -56,6 +57,13 @@ class Step:
         if line.endswith(":") and (start := text.find(line)) >= 0:
             # It only announces the error.
             return clip(one_line(redact(printable(text[start : start + 2000]))), ERROR_CHARS)
+        if line.startswith("Exit code"):
+            # All that it printed was taken for noise, but some of that may still be a complaint.
+            rest = redact(printable(text[:2000])).split("\n")
+            return clip(
+                one_line(next((each for each in rest if re.search(r"(?i)\berr\w*!? \w", each)), line)),
+                ERROR_CHARS,
+            )
         return line
 
     @cached_property
@@ -68,8 +76,8 @@ class Step:
 
     @cached_property
     def kind(self) -> Kind:
-        if not self.command and (self.is_aid or self.is_file_tool):
-            # Their errors are wrong guesses at a path or a text, and say how to do better.
+        if not self.command and (self.is_aid or self.is_file_tool or "url" in self.call.input):
+            # Their errors are wrong guesses at a path, a page or a text, and say how to do better.
             return Kind.SLIP
         kind = errors.kind_of(self.error)
         is_guess = self.only_looks and re.search(errors.NOT_THERE, self.error)
@@ -100,6 +108,10 @@ class Step:
     @property
     def only_looks(self) -> bool:
         return self.command.only_looks if self.command else bool(re.search(LOOKUP_TOOL, self.call.tool))
+
+    @property
+    def sets_up(self) -> bool:
+        return self.command is not None and self.command.sets_up
 
     @property
     def is_aid(self) -> bool:
