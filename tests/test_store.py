@@ -81,6 +81,7 @@ def test_an_editors_save_during_a_change_is_kept():
     ("text", "cause"),
     [
         ('{"items": [\n{"memory_id": ', "line 2"),
+        ('{"items": [{"text": "café"}]}', "utf-8"),
         ('{"name": "a package"}', "not a pool"),
         ('{"items": [7]}', "items[0]"),
         ('{"items": [], "format_version": 2}', "newer"),
@@ -89,9 +90,9 @@ def test_an_editors_save_during_a_change_is_kept():
     ],
 )
 def test_an_unreadable_pool_is_never_overwritten(rbank, text, cause):
-    POOL.write_text(text)
+    POOL.write_text(text, "latin-1")
     result = rbank("bank", stdin=line("a", "First."))
-    assert (result.code, POOL.read_text()) == (2, text)
+    assert (result.code, POOL.read_text("latin-1")) == (2, text)
     assert cause in result.err
 
 
@@ -130,3 +131,22 @@ def test_saving_and_loading_loses_nothing(items, episodes, other):
     pool.episodes.append({})
     saved = json.loads(pool.to_bytes())
     assert (saved["items"], saved["episodes"], saved["other"]) == ([*items, {}], [*episodes, {}], other)
+
+
+def test_adding_without_parsing_writes_what_a_full_rewrite_would(rbank):
+    for task in "abb":
+        rbank(
+            "bank",
+            stdin=line(
+                task,
+                f"Size {len(POOL.read_text()) if POOL.exists() else 0}.",
+                episodes=[{"id": task, "outcome": "success"}],
+            ),
+        )
+    rewritten = Pool(json.dumps(load()).encode())
+    rewritten.items.append({})
+    rewritten.episodes.append({})
+    extended = Pool(POOL.read_bytes())
+    extended.extend("items", [{}])
+    extended.extend("episodes", [{}])
+    assert (len(load()["items"]), extended.to_bytes()) == (3, rewritten.to_bytes())

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from rbank.base.curation import FORGOTTEN, is_retired, marks_of
+from rbank.base.curation import FORGOTTEN, Curation, is_retired, marks_of
 from rbank.base.episodes import Episode
 from rbank.base.items import (
     KEY,
@@ -64,9 +64,9 @@ def bank(
     return apply(store, edit, dry_run=dry_run)
 
 
-def fresh_ids(pool: Pool) -> FreshIds:
+def fresh_ids(items: Iterable[Item], curation: Curation) -> FreshIds:
     """A forgotten or merged lesson's id stays taken: old transcripts still name it."""
-    records = chain(pool.items, marks_of(pool.curation).values())
+    records = chain(items, marks_of(curation).values())
     return FreshIds(as_text(record.get("memory_id")) for record in records)
 
 
@@ -89,21 +89,28 @@ class _Shelves:
 
     def __init__(self, pool: Pool, result: Banking, now: str) -> None:
         self.pool, self.result, self.now = pool, result, now
-        self.ids = fresh_ids(pool)
+        outline = pool.outline("items")
+        self.ids = fresh_ids(outline, pool.curation)
         self.tasks: dict[str, _Task] = {}
-        self.items = defaultdict(list)
-        for item in chain(pool.items, pool.curation.get("originals") or ()):
-            self.items[task_id_of(item)].append(item)
+        self.new: list[Item] = []
+        self.places, self.originals = defaultdict(list), defaultdict(list)
+        for at, item in enumerate(outline):
+            self.places[task_id_of(item)].append(at)
+        for item in pool.curation.get("originals") or ():
+            self.originals[task_id_of(item)].append(item)
 
     def add_all(self, experiences: Sequence[Experience]) -> None:
         for experience in experiences:
             source = Source(self.task_id_for(experience), experience.query, experience.outcome)
             for lesson in experience.lessons:
                 self.add(lesson if source.task_id == experience.task_id else lesson.without(KEY), source)
+        self.pool.extend("items", self.new)
 
     def task(self, task_id: str) -> _Task:
         if task_id not in self.tasks:
-            self.tasks[task_id] = _Task(self.items.get(task_id, ()))
+            self.tasks[task_id] = _Task(
+                self.pool.pick("items", self.places[task_id]) + self.originals[task_id]
+            )
         return self.tasks[task_id]
 
     def task_id_for(self, experience: Experience) -> str:
@@ -130,5 +137,5 @@ class _Shelves:
         item["memory_id"] = self.ids.take(source.task_id)
         task.keys.add(key)
         task.queries.add(folded(source.query))
-        self.pool.items.append(item)
+        self.new.append(item)
         self.result.added.append(read_item(item))

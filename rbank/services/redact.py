@@ -10,6 +10,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 MASK = "[REDACTED]"
+# No rule matches less than "pwd=" and four characters.
+SHORTEST = 8
 
 NAMES = (
     r"pass(?:word|wd|phrase)|[_.-]pass|pwd|secret|token|credentials?"
@@ -124,6 +126,8 @@ RULES = (
 
 def redact(text: str) -> str:
     """The text with each secret masked. Redact before clipping: half a secret has lost its shape."""
+    if len(text) < SHORTEST:
+        return text
     lowered = text.lower()
     for rule in RULES:
         for hint in rule.hints:

@@ -104,7 +104,7 @@ class _Run:
         self.ledger = ledger
         self.number = 1 + max((mark.get("run", 0) for mark in ledger.marks.values()), default=0)
         self.positions = {key: at for at, key in enumerate(ledger.order)}
-        self.ids = fresh_ids(ledger.pool)
+        self.ids = fresh_ids(ledger.pool.items, ledger.pool.curation)
         self.merged: list[Merged] = []
 
     def merge_repeats(self, lessons: list[Worded], progress: Progress) -> list[Worded]:

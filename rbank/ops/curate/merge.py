@@ -26,7 +26,8 @@ from rbank.ops.curate.ledger import Ledger
 from rbank.ops.curate.merge_episodes import merge_episodes
 from rbank.ops.episodes import pin_lesson_keys
 from rbank.services.redact import redact_all
-from rbank.services.store.pool import SECTIONS, Pool
+from rbank.services.store.layout import SECTIONS
+from rbank.services.store.pool import Pool
 from rbank.services.store.store import Store, apply
 
 
@@ -101,7 +102,8 @@ def _reconcile(ours: Item, theirs: Item, base: Item | None) -> list[Item]:
     old, new = read_item(loser), read_item(winner)
     # An id only ever moves up, when another lesson had it first.
     memory_id = max(old.memory_id, new.memory_id, key=lambda name: (len(name), name))
-    united = {**loser, **winner, "memory_id": memory_id, "tags": {**tags_of(loser), **tags_of(winner)}}
+    tags = {**tags_of(ours), **tags_of(loser), **tags_of(winner)}
+    united = {**ours, **loser, **winner, "memory_id": memory_id, "tags": tags}
     superseded = {old.key, new.wording_digest(), *former_wordings(winner)}
     if old.wording_digest() in superseded or (
         base and read_item(base).wording_digest() == old.wording_digest()

@@ -14,7 +14,7 @@ from rbank.ops.validate.items import check_items
 from rbank.ops.validate.problems import Problem
 from rbank.services import jsonio
 from rbank.services.redact import redact_all
-from rbank.services.store.pool import SECTIONS, check_curation, check_version
+from rbank.services.store.layout import SECTIONS, check_curation, check_version
 
 CONFLICT_MARKER = r"(?m)^(?:<{7}|>{7}|\|{7})(?: |\r?$)|^={7}\r?$"
 

@@ -63,7 +63,7 @@ def _repair_item(item: Item, place: str) -> Iterator[Problem]:
 
 
 def _repair_ids(pool: Pool) -> Iterator[Problem]:
-    ids, names, keys = fresh_ids(pool), {""}, set()
+    ids, names, keys = fresh_ids(pool.items, pool.curation), {""}, set()
     for index, item in enumerate(pool.items):
         lesson = read_item(item)
         if lesson.memory_id in names and isinstance(item.get("memory_id"), str | None):

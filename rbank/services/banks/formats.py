@@ -7,7 +7,7 @@ from typing import Any
 
 from rbank.base.episodes import outcome_of, parse_episode, parse_outcome
 from rbank.base.errors import NoLessonError, RbankError
-from rbank.base.items import ITEM_KEYS, Item, as_text, read_item, tags_of
+from rbank.base.items import ITEM_KEYS, Item, as_text, item_text, read_item, tags_of
 from rbank.base.lessons import Experience, Lesson, title_for
 from rbank.base.text import one_line
 from rbank.services.replies.labels import read_label
@@ -94,6 +94,8 @@ def from_item(item: Item) -> Experience:
         name: item[name] for name in ("type", "text", "extraction_timestamp") if as_text(item.get(name))
     }
     tags = {name: value for name, value in {**strays, **tags_of(item)}.items() if name not in REWRITTEN_TAGS}
+    if fields.get("text") == item_text(banked.title, banked.description, banked.content):
+        del fields["text"]
     lesson = Lesson(banked.title, banked.description, banked.content, tags, fields)
     return Experience(*banked.sources[0], [lesson], imported=True)
 

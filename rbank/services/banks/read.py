@@ -10,7 +10,7 @@ from rbank.base.lessons import Experience
 from rbank.base.text import folded
 from rbank.services import jsonio
 from rbank.services.banks import formats
-from rbank.services.store.pool import check_version
+from rbank.services.store.layout import check_version
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """A pool in memory. A section is parsed when first used, and one that was not is written back as it was."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypedDict
 
 import msgspec
@@ -8,31 +10,26 @@ from rbank.base.episodes import Episode
 from rbank.base.errors import RbankError
 from rbank.base.items import Banked, Item, read_item
 from rbank.services import jsonio
+from rbank.services.store.layout import (
+    FORMAT_VERSION,
+    SECTIONS,
+    check_section,
+    check_version,
+    dump,
+    parse,
+    split_sections,
+)
 
-FORMAT_VERSION = 1
-SECTIONS: dict[str, Any] = {"items": list, "episodes": list, "contexts": dict, "curation": dict}
-
-
-class _Mark(TypedDict, total=False):
-    state: str
-    revision: int
-    bans: int
-    run: int
-    position: int
-    into: str
-    memory_id: str
-
-
-class _Vote(TypedDict):
-    key: str
-    vote: str
+# How rbank ends a list section that has records.
+LIST_END = b"}\n  ]"
 
 
-class _Curation(TypedDict, total=False):
-    marks: dict[str, _Mark]
-    originals: list[dict[str, Any]]
-    feedback: list[_Vote]
-    pruned_before: str
+class Outline(TypedDict, total=False):
+    """The fields that say which item or episode a record is."""
+
+    id: Any
+    memory_id: Any
+    source_task_id: Any
 
 
 class Pool:
@@ -40,10 +37,13 @@ class Pool:
         self.name = name
         self._parsed: dict[str, Any] = {}
         self._lengths: dict[str, int] = {}
+        # Records to go after those of a section that is not parsed.
+        self._added: dict[str, list[Any]] = {}
+        self._split: dict[str, list[msgspec.Raw]] = {}
         self._rewrite = False
         try:
             self._raw = split_sections(data) if data and not data.isspace() else {}
-            check_version(_parse(self._raw.get("format_version", b"null")))
+            check_version(parse(self._raw.get("format_version", b"null")))
         except RbankError as error:
             raise self._unreadable(str(error)) from error
 
@@ -70,6 +70,32 @@ class Pool:
     def lessons(self) -> list[Banked]:
         return [read_item(item) for item in self.items]
 
+    def outline(self, name: str) -> list[Any]:
+        """A list section's records, to read only, with at least the fields of Outline.
+
+        With `pick` and `extend`, this lets `bank` add to a large pool without parsing and writing all of it.
+        """
+        if self._is_untouched(name):
+            with suppress(ValueError, RecursionError):
+                return msgspec.json.decode(self._raw[name], type=list[Outline])
+        records: list[Any] = self.section(name)
+        return records
+
+    def pick(self, name: str, places: Sequence[int]) -> list[Any]:
+        """These whole records of a list section, to read only."""
+        if places and name not in self._split and self._is_untouched(name):
+            with suppress(ValueError, RecursionError):
+                self._split[name] = msgspec.json.decode(self._raw[name], type=list[msgspec.Raw])
+        if name in self._split and name not in self._parsed:
+            return [parse(memoryview(self._split[name][at])) for at in places]
+        return [self.section(name)[at] for at in places]
+
+    def extend(self, name: str, records: Sequence[Any]) -> None:
+        if records and self._is_untouched(name) and self._raw[name][-len(LIST_END) :] == LIST_END:
+            self._added[name] = list(records)
+        elif records:
+            self.section(name).extend(records)
+
     def stored_names(self) -> list[str]:
         """The top-level keys that the file had. None at all if there was no file."""
         return list(self._raw)
@@ -78,6 +104,8 @@ class Pool:
         """A top-level value, to read or to change in place."""
         if name not in self._parsed:
             self._parsed[name] = self._stored(name)
+            if name in self._added:
+                self._parsed[name] += self._added.pop(name)
         return self._parsed[name]
 
     def stored_text(self, name: str) -> bytes | memoryview:
@@ -97,12 +125,15 @@ class Pool:
     def changed_chunks(self) -> list[bytes | memoryview] | None:
         """The file's new content, in pieces, or None if nothing has changed."""
         changes = self._changes()
-        return self._chunks(changes) if changes or self._rewrite else None
+        return self._chunks(changes) if changes or self._added or self._rewrite else None
+
+    def _is_untouched(self, name: str) -> bool:
+        return name in self._raw and name not in self._parsed and name not in self._added
 
     def _changes(self) -> dict[str, bytes]:
         changes = {}
         for name, value in self._parsed.items():
-            dumped, raw = _dump(name, value), self._raw.get(name)
+            dumped, raw = dump(name, value), self._raw.get(name)
             if raw is None:
                 changed = bool(value) or name not in SECTIONS
             else:
@@ -114,7 +145,7 @@ class Pool:
     def _only_layout_differs(self, name: str, dumped: bytes) -> bool:
         if name in self._lengths and len(self._parsed[name]) != self._lengths[name]:
             return False
-        return dumped == _dump(name, self._stored(name))
+        return dumped == dump(name, self._stored(name))
 
     def _chunks(self, changes: dict[str, bytes]) -> list[bytes | memoryview]:
         sections: dict[str, bytes | memoryview] = {**self._raw}
@@ -128,15 +159,19 @@ class Pool:
             sections.setdefault(name, empty)
         chunks: list[bytes | memoryview] = []
         for name, content in (sections | changes).items():
-            chunks += [b",\n  " if chunks else b"{\n  ", jsonio.dumps(name), b": ", content]
+            chunks += [b",\n  " if chunks else b"{\n  ", jsonio.dumps(name), b": "]
+            if name in self._added:
+                chunks += [content[: 1 - len(LIST_END)], b",", dump(name, self._added[name])[1:]]
+            else:
+                chunks.append(content)
         return [*chunks, b"\n}\n"]
 
     def _stored(self, name: str) -> Any:
         try:
-            value = _parse(self._raw.get(name, b"null"))
+            value = parse(self._raw.get(name, b"null"))
             if name in SECTIONS:
                 value = SECTIONS[name]() if value is None else value
-                _check_section(name, value)
+                check_section(name, value)
                 self._lengths[name] = len(value)
         except RbankError as error:
             raise self._unreadable(str(error)) from error
@@ -144,80 +179,6 @@ class Pool:
 
     def _unreadable(self, cause: str) -> RbankError:
         return RbankError(f"{self.name}: {cause}\nIt was left as it is. `rbank validate` checks all of it.")
-
-
-def check_version(version: object) -> None:
-    if version is not None and type(version) is not int:
-        raise RbankError("format_version is not a whole number")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise RbankError(f"format version {version} is newer than this rbank can read; upgrade rbank")
-
-
-def check_curation(curation: dict[str, Any]) -> None:
-    try:
-        msgspec.convert(curation, _Curation)
-    except msgspec.ValidationError as error:
-        cause, _, place = str(error).partition(" - at `$")
-        raise RbankError(f"curation{place.rstrip('`')}: {cause}") from error
-
-
-def _check_section(name: str, value: Any) -> None:
-    if not isinstance(value, SECTIONS[name]):
-        raise RbankError(f"{name} is not {'a list' if SECTIONS[name] is list else 'an object'}")
-    if name == "curation" and value:
-        check_curation(value)
-    for index, record in enumerate(value if isinstance(value, list) else ()):
-        if not isinstance(record, dict):
-            raise RbankError(f"{name}[{index}] is not an object")
-
-
-def split_sections(data: bytes) -> dict[str, bytes | memoryview]:
-    """The JSON text of each top-level value, checked but not yet parsed."""
-    sections = _split_quickly(data)
-    if sections is None:
-        document = jsonio.loads_exactly(data, object_pairs_hook=_refuse_repeats)
-        if not isinstance(document, dict):
-            raise RbankError('not a pool: it must be an object with "items"')
-        sections = {name: _dump(name, value) for name, value in document.items()}
-    if sections.get("items", b"")[:1] != b"[":
-        raise RbankError('not a pool: it has no "items" list')
-    return sections
-
-
-def _split_quickly(data: bytes) -> dict[str, bytes | memoryview] | None:
-    try:
-        raw = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-    except (ValueError, RecursionError):
-        return None
-    sections: dict[str, bytes | memoryview] = {name: memoryview(value) for name, value in raw.items()}
-    # Bytes left over may be a repeated key, whose first value a rewrite would lose.
-    spare = len(data) - sum(len(name) + len(value) + 16 for name, value in sections.items())
-    return sections if spare < 8 else None
-
-
-def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in record:
-            raise RbankError(f"the key {name!r} stands twice in one object")
-        record[name] = value
-    return record
-
-
-def _parse(raw: bytes | memoryview) -> Any:
-    try:
-        # Not orjson, which would round an integer beyond 64 bits.
-        return msgspec.json.decode(raw)
-    except (ValueError, RecursionError):
-        return jsonio.loads_exactly(bytes(raw))
-
-
-def _dump(name: str, value: Any) -> bytes:
-    if name == "episodes" and isinstance(value, list) and value:
-        # One a line: episodes far outnumber lessons, and git can then show each as one change.
-        return b"[\n    " + b",\n    ".join(map(jsonio.dumps, value)) + b"\n  ]"
-    # Dumped inside a list to get the second level of indentation.
-    return jsonio.dumps([value], indent=True)[4:-2]
 
 
 def _same(dumped: bytes, raw: bytes | memoryview) -> bool:
