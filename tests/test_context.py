@@ -115,11 +115,30 @@ def test_a_whole_context_and_a_handoff_fold_into_another(rbank):
     assert shown(rbank, "-c", "child")["parent_context"] == "Objective: Ship\nConstraints: No new tables"
 
 
-@pytest.mark.parametrize("text", ['{"goal": "cut', '{"colour": 1}', '{"failureNotes": [[1]]}', "[1, 2]", " "])
+@pytest.mark.parametrize(
+    "text",
+    ['{"goal": "cut', '{"colour": 1}', '{"failureNotes": [[1]]}', "[1, 2]", " ", '// state\n{"goal": "x"}'],
+)
 def test_what_cannot_be_folded_is_refused(rbank, text):
     result = fold(rbank, text)
     assert (result.code, POOL.exists()) == (2, False)
     assert "standard input" in result.err
+
+
+def test_a_report_folds_into_failed_approaches_and_discoveries(rbank):
+    failed = {
+        "outcome": "failure",
+        "task_type": "deploy",
+        "errors": [{"tool": "Bash", "message": "disk full"}],
+    }
+    runs = [failed] * 12 + [{"outcome": "success", "task_type": "docs"}] * 12
+    lines = "\n".join(json.dumps(run | {"id": number}) for number, run in enumerate(runs))
+    report = rbank("reflect", "-", "--json", stdin=lines).json
+    fold(rbank, report)
+    tried, found = (" ".join(shown(rbank)[field]) for field in ("failed_approaches", "discoveries"))
+    assert "disk full" in tried and "deploy failed" in tried
+    assert found and "disk full" not in found
+    assert all(insight["message"] in tried + found for insight in report["insights"])
 
 
 def test_secrets_are_neither_stored_nor_shown(rbank):

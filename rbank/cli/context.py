@@ -127,6 +127,9 @@ def clear(
 def say_change(change: memory.Change, name: str) -> None:
     for field, text in change.pushed_out:
         say(f"Pushed out of {field}, which keeps {CAPS[field]}: {text}")
+    for field, text in change.removed:
+        if field == "objective":
+            say(f"The objective was: {text}")
     for field, text in change.missing:
         say(f"rbank: {field} has no entry {clip(text, 200)!r}; `rbank context show` lists them")
     counts = f"{len(change.added)} added, {len(change.removed)} removed" if change.changed else "no change"

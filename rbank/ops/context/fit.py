@@ -42,11 +42,12 @@ def listing(
     tail: str = "\n",
     preferred: Iterable[int] | None = None,
     more: str = "",
+    whole: bool = False,
 ) -> Callable[[int], str]:
     """A section of whole entries, in their own order. Only an entry that would stand alone is clipped.
 
     `preferred` lists the entries' places, the most wanted first; by default the newest are.
-    `more` words the count of those left out, as in "(+{} more)".
+    `more` words the count of those left out, as in "(+{} more)". With `whole`, nothing is clipped.
     """
     order = list(range(len(entries) - 1, -1, -1) if preferred is None else preferred)
 
@@ -66,7 +67,7 @@ def listing(
         if note and (fewer := choose(room - note)):
             shown = [*fewer, more.format(len(entries) - len(fewer))]
         elif not shown:
-            if room < SHORTEST_CLIP:
+            if whole or room < SHORTEST_CLIP:
                 return ""
             if note and room - note >= 10 * SHORTEST_CLIP:
                 shown = [clip(entries[order[0]], room - note), more.format(len(entries) - 1)]
@@ -78,7 +79,8 @@ def listing(
 
 
 def bullets(
-    heading: str, entries: Sequence[str], preferred: Iterable[int] | None = None
+    heading: str, entries: Sequence[str], preferred: Iterable[int] | None = None, *, whole: bool = False
 ) -> Callable[[int], str]:
     """A Markdown heading and its list, which ends by saying how many entries were left out."""
-    return listing(f"## {heading}\n- ", entries, between="\n- ", preferred=preferred, more="(+{} more)")
+    head = f"## {heading}\n- "
+    return listing(head, entries, between="\n- ", preferred=preferred, more="(+{} more)", whole=whole)

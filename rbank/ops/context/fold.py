@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from rbank.base.errors import RbankError
-from rbank.ops.context.fields import CAPS, TEXTS, bare_name, entries_of, entry_text
+from rbank.ops.context.fields import CAPS, TEXTS, bare_name, distinct, entries_of, entry_text
 from rbank.ops.context.memory import Update
 from rbank.services import jsonio
 from rbank.services.files import display_name, list_inputs, read_text
+from rbank.services.transcripts.records import as_records
 
 # Keys as `bare_name` spells them, and the field that each goes to.
 ADDED_TO = {
@@ -29,6 +30,8 @@ REPLACING = {
     "handoff": "parent_context",
     **{bare_name(field): field for field in TEXTS},
 }
+# Broken JSON must be refused, not stored as a handoff. A comment line may stand above it.
+MEANT_AS_JSON = r'\{|\[\s*(?:[\[\]{"]|\d+\s*,)|(?:(?://|/\*|#).*\n)++\{\s*"'
 RECURRING = ("recurring_failure", "recurring_error")
 
 
@@ -51,7 +54,7 @@ def parse_updates(text: str) -> list[Update]:
         raise RbankError("is empty; give a reflection, loop state, a context or a handoff")
     if text.startswith("```") and text.endswith("```"):
         text = text.partition("\n")[2].removesuffix("```").strip()
-    if not re.match(r'\{|\[\s*(?:[\[\]{"]|\d+\s*,)', text):
+    if not re.match(MEANT_AS_JSON, text):
         return [Update(replace={"parent_context": text})] if text else []
     try:
         value = jsonio.loads(text)
@@ -95,17 +98,17 @@ def _texts(key: str, value: object) -> list[str]:
 
 
 def _from_report(report: Mapping[str, Any]) -> Update:
-    patterns, insights = _findings(report.get("patterns")), _findings(report.get("insights"))
-    failures = [finding for finding in patterns if finding.get("type") in RECURRING]
-    others = [finding for finding in insights if finding.get("type") not in RECURRING]
-    failures = failures or [finding for finding in insights if finding.get("type") in RECURRING]
+    patterns, insights = as_records(report.get("patterns")), as_records(report.get("insights"))
+    failures = [finding for finding in (*patterns, *insights) if _is_recurring(finding)]
+    others = [insight for insight in insights if not _is_recurring(insight)]
     # A report puts its weightiest finding first, and a cap keeps the last.
     return Update({"failed_approaches": _worded(failures)[::-1], "discoveries": _worded(others)[::-1]})
 
 
-def _findings(value: object) -> list[dict[str, Any]]:
-    return [finding for finding in value if isinstance(finding, dict)] if isinstance(value, list) else []
+def _is_recurring(finding: Mapping[str, Any]) -> bool:
+    """An insight is of the kind of the first finding that it rests on."""
+    return any(each.get("type") in RECURRING for each in (finding, *as_records(finding.get("findings"))[:1]))
 
 
-def _worded(findings: list[dict[str, Any]]) -> list[str]:
-    return [entry_text(finding.get("message")) or entry_text(finding.get("name")) for finding in findings]
+def _worded(findings: list[dict[str, Any]]) -> tuple[str, ...]:
+    return distinct(entry_text(each.get("message")) or entry_text(each.get("name")) for each in findings)
