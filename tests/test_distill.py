@@ -146,6 +146,9 @@ def test_many_files_are_grouped_and_counted_with_the_edited_first(rbank):
     assert len(notes.texts(Part.EDITED)) == 152
     assert len(notes.texts(Part.READ)) + notes.left_out[Part.READ] == 901
     assert notes.left_out[Part.READ] > 0
+    tight = find_briefing(run(rbank, [*session(), *edits, *reads], "--budget", 1500).out).notes
+    assert len(tight.texts(Part.EDITED)) + tight.left_out[Part.EDITED] == 152
+    assert (tight.texts(Part.READ), tight.left_out[Part.READ]) == ([], 901)
 
 
 def test_what_is_pinned_survives_any_model(rbank):
@@ -277,6 +280,29 @@ def test_an_earlier_briefing_is_folded_in_again_and_again(rbank, with_model):
     assert "Summary number 3." in prompts()[-1] if with_model else "the ids are strings" in text
 
 
+def test_folding_forgets_whose_move_it_was_and_keeps_what_is_open(rbank):
+    start = [user("Port it."), user("We still need to move the cron jobs."), agent("Start now?"), user("yes")]
+    first = run(rbank, start).out
+    assert '"yes"\n- (in reply to: "Start now?")\n- (asked before that: "We still need' in first
+    text = run(rbank, [user(first), agent("Started."), user("Show the diff."), agent("Here it is.")]).out
+    assert "perhaps done since: We still need to move the cron jobs." in text
+    assert "in reply to" not in text and "not yet answered" not in text
+
+
+def test_a_hosts_summary_is_kept_with_the_rules_in_it(rbank):
+    summary = "This session is being continued from a previous conversation.\nSummary:\nPorting the shop. "
+    summary += "It went well. " * 300 + "The user said never to drop a table."
+    text = run(rbank, [user(summary), *filler(60)]).out
+    assert "Porting the shop." in text and "- The user said never to drop a table.\n" in text
+
+
+def test_a_slash_command_and_the_reason_for_a_refusal_are_the_users_words(rbank):
+    refusal = "The user doesn't want to proceed. To tell you how, the user said:\nNever use sudo."
+    command = user("<command-name>/tidy</command-name>")
+    text = run(rbank, [user("Fix it."), command, *tool("bash", refusal, command="sudo make")]).out
+    assert '"/tidy"' in text and "- Never use sudo.\n" in text and "`sudo make` was refused" in text
+
+
 def test_a_briefing_that_a_tool_printed_is_not_folded_in(rbank):
     printed = run(rbank, session()).out
     notes = find_briefing(run(rbank, [user("Show it."), *tool("bash", printed, command="cat b")]).out).notes
@@ -284,7 +310,7 @@ def test_a_briefing_that_a_tool_printed_is_not_folded_in(rbank):
 
 
 def test_findings_go_to_working_memory_once(rbank):
-    run(rbank, session(), "--context", "move")
+    run(rbank, session(), "--context", "move", "--keep-last", "3")
     before = Path("pool.json").read_bytes()
     context = rbank("context", "show", "-c", "move", "--json").json
     assert context["objective"] == " ".join(REQUEST.split())

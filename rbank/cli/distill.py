@@ -11,6 +11,7 @@ from rbank.ops.distill.briefing import BUDGET, distill
 from rbank.ops.distill.resend import already_fits, messages_to_send
 from rbank.ops.distill.source import read_run
 from rbank.ops.distill.span import Span, choose_span
+from rbank.ops.distill.study import find_working_memory
 from rbank.services.models import DEFAULT_TIMEOUT, choose_model
 from rbank.services.store.store import DEFAULT_POOL, open_store
 from rbank.views.terminal import print_json, print_text, progress_bar, say
@@ -25,7 +26,7 @@ def command(
         int | None, Option(min=0, metavar="N", help="Leave the last N messages out of the briefing.")
     ] = None,
     through: Annotated[
-        str | None, Option(metavar="ID", help="Stop after this message: its id, or else its place from 1.")
+        str | None, Option(metavar="ID", help="Stop after this message: its id, or else its number from 1.")
     ] = None,
     only: Annotated[
         str | None,
@@ -67,7 +68,9 @@ def command(
     if briefing.model_error:
         say(f"rbank: {briefing.model_error}; this is the offline briefing")
     if context is not None:
-        say_change(fold_updates(open_store(pool), context, [briefing.memory]), context)
+        # The kept tail may hold a newer plan than the briefing does.
+        found = find_working_memory(transcript) if keep_last else briefing.memory
+        say_change(fold_updates(open_store(pool), context, [found]), context)
     if unchanged:
         span, briefing = Span([], transcript.messages), briefing._replace(text="", cutoff=None)
     elif not briefing.text:

@@ -12,7 +12,7 @@ INTENT = re.compile(
 )
 # What, just before a cue, says that the thing did not happen, or only might.
 UNREAL = re.compile(
-    r"(?:\b(?:no|not|never|without|zero|0|none|nothing|if|unless|whether|when|why|would|should|could|might)\b"
+    r"(?:\b(?:no|not|never|without|zero|0|none|nothing|if|unless|whether|when|why|how|would|should|could|might)\b"
     r"|n't\b)(?:(?!\bbut\b)[^,;:]){0,40}$"
 )
 ADDRESS = re.compile(r"https?://[^\s`)>\]\"']+|(?<![\w.+-])[\w.+-]{1,64}+@[\w-]+\.[\w.]*\w")
@@ -52,14 +52,15 @@ class Cue:
 
 
 FACT = Cue(
-    "important|importantly|turns out|turned out|note that|note:|root cause|caused by|found that|found out"
+    "important|importantly|turns out|turned out|note that|note:"
+    "|root cause|is caused by|was caused by|found that|found out"
     "|discovered|learned that|fyi|remember that|remember:|keep in mind|bear in mind|key fact|key finding"
     "|key insight|heads up|gotcha|caveat|culprit|problem is|problem was|issue is|issue was|bug is|cause is",
-    unless_followed_by=r" (?:now )?(?:fixed|resolved|related|confirmed)| not\b",
+    unless_followed_by=r" (?:now )?(?:fixed|resolved|related|confirmed|identified|not)\b",
 )
 FAILURE = Cue(
     "failed|didn't work|did not work|doesn't work|does not work|won't work|didn't help|did not help|broke"
-    "|dead end|had no effect|timed out|crashed|reverted|error occurred|threw|still fails|fails because",
+    "|dead end|had no effect|timed out|crashed|reverted|error occurred|threw an|still fails|fails because",
     unless_followed_by=r" (?:tests?|requests?|jobs?|attempts?|calls?|logins?)\b|: 0",
 )
 DECISION = Cue(

@@ -19,11 +19,14 @@ END = "(End of the briefing.)"
 # In less room than this, a title would cost too much of it.
 SMALLEST_FRAMED = 200
 # Nothing else is worth a line until the pinned parts have this much.
-PINNED_AT_LEAST, PINNED_SHARE = 600, 0.75
+PINNED_AT_LEAST, PINNED_SHARE = 1800, 0.75
+# A request is cut no shorter than this to make room for the story.
+SHORTEST_REQUEST = 250
+ROOM_FOR_A_COUNT = 32
 # Passages are cut down to this length before any is left out.
 SHORTEST_PASSAGE = 130
 # The weight of each part that is not pinned. Passages may be cut; the other parts keep whole sentences.
-PASSAGES = {Part.REPORT: 7, Part.HISTORY: 10, Part.EARLIER: 6}
+PASSAGES = {Part.REPORT: 7, Part.HISTORY: 10, Part.EARLIER: 10}
 SENTENCES = {
     Part.PLAN: 4,
     Part.OPEN: 3,
@@ -51,6 +54,9 @@ def write_briefing(notes: Notes, budget: int, summary: str | None = None) -> str
         texts |= _fitted(
             {Part.SUMMARY: Section(partial(_summary, summary), SUMMARY_WEIGHT), Part.PLAN: plan}, left
         )
+    if len(texts[Part.EDITED]) < len(_files(notes, Part.EDITED, room, grouped=True)):
+        # Edited files are being left out, so those that were only read are only counted.
+        texts[Part.READ] = _files(notes, Part.READ, min(len(texts[Part.READ]), ROOM_FOR_A_COUNT))
     # What the story did not need goes back to the pinned parts.
     for part in (Part.RULES, Part.EDITED, Part.FIRST, Part.LATEST, Part.NOT_EDITED, Part.READ):
         spare = room - sum(map(len, texts.values()))
@@ -67,7 +73,7 @@ def _pinned(notes: Notes, room: int) -> dict[Part, Section]:
     """The pinned parts, each asking only for what it cannot do without."""
 
     def at_most(part: Part, most: int) -> Render:
-        return lambda limit: _whole(notes, part)(min(limit, max(most, PINNED_AT_LEAST // 3)))
+        return lambda limit: _whole(notes, part)(min(limit, max(most, SHORTEST_REQUEST)))
 
     def files(part: Part, in_full: int, most: int) -> Render:
         grouped = sum(len(path) + 3 for path in notes.texts(part)) > in_full
@@ -154,7 +160,7 @@ def _sentences(part: Part, lines: Sequence[Line]) -> Render:
     order = (
         sorted(range(len(lines)), key=lambda at: lines[at].rank) if part is Part.PLAN else _preferred(lines)
     )
-    return bullets(part.value, [_safe(line.text) for line in lines], order)
+    return bullets(part.value, [_safe(line.text) for line in lines], order, whole=True)
 
 
 def _passages(part: Part, lines: Sequence[Line]) -> Render:
@@ -172,13 +178,14 @@ def _passages(part: Part, lines: Sequence[Line]) -> Render:
                 break
             chosen.append(place)
         more = f"- (+{len(texts) - len(chosen)} more)\n" if len(chosen) < len(texts) else ""
-        sections = [
-            Section(partial(bullet, texts[place]), 1 + texts[place].startswith(USER))
-            for place in sorted(chosen)
-        ]
+        sections = [Section(partial(bullet, texts[place]), _weight(lines[place])) for place in sorted(chosen)]
         return head + "".join(fit(sections, room - len(head) - len(more))) + more if chosen else ""
 
     return render
+
+
+def _weight(line: Line) -> int:
+    return 1 + line.text.startswith(USER) + (line.rank == 0)
 
 
 def _preferred(lines: Sequence[Line]) -> list[int]:

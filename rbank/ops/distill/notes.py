@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-from rbank.base.text import folded
+from rbank.base.text import folded, one_line
+from rbank.ops.distill.cues import OPEN
+from rbank.ops.distill.prose import opening
 
 USER, AGENT = "User: ", "Agent: "
+MAYBE_DONE = "Earlier, and perhaps done since: "
 # The rank from which a line is only worth spare room.
 MINOR = 2
 
@@ -63,28 +66,38 @@ class Notes:
 
 def combine(older: Notes, newer: Notes) -> Notes:
     """The notes on one stretch of a conversation, followed by those on the next."""
-    notes = Notes(older.first or newer.first)
-    asked_since = newer.latest or (newer.first if older.first and newer.first != older.first else "")
-    notes.latest = asked_since or older.latest
-    between = [Line(f'{USER}"{" ".join(older.latest.split())}"')] if asked_since and older.latest else []
-    if newer.lines[Part.REPORT] and older.lines[Part.REPORT]:
-        between.append(Line(AGENT + " ".join(older.texts(Part.REPORT))))
-    if newer.latest and older.first and newer.first != older.first:
-        between.append(Line(f'{USER}"{" ".join(newer.first.split())}"'))
+    next_request = newer.first if older.first and newer.first != older.first else ""
+    asked_since = newer.latest or next_request
+    notes = Notes(older.first or newer.first, asked_since or older.latest)
     for part in Part:
         old, new = older.lines[part], newer.lines[part]
-        if part is Part.HISTORY:
-            notes.lines[part] = [*old, *between, *new]
-        elif part in PRESENT or (part is Part.OPEN and newer.lines[Part.REPORT]):
-            notes.lines[part] = new or (old if part in PRESENT else [])
-        else:
-            notes.lines[part] = once([*old, *new], exact=part in FILES)
+        notes.lines[part] = (new or old) if part in PRESENT else once([*old, *new], exact=part in FILES)
         notes.left_out[part] = older.left_out.get(part, 0) + newer.left_out.get(part, 0)
+    # What was the latest word is now history.
+    between = [user_line(older.latest)] if asked_since and older.latest else []
+    if newer.lines[Part.REPORT] and older.lines[Part.REPORT]:
+        between.append(Line(AGENT + " ".join(older.texts(Part.REPORT))))
+    if newer.latest and next_request:
+        between.append(user_line(next_request))
+    notes.lines[Part.HISTORY] = [*older.lines[Part.HISTORY], *between, *newer.lines[Part.HISTORY]]
+    if asked_since:
+        notes.lines[Part.LATEST] = newer.lines[Part.LATEST]
+    if asked_since or newer.lines[Part.REPORT] or newer.lines[Part.OPEN]:
+        still_open = [said_earlier(text) for text in older.texts(Part.OPEN) if OPEN.marks(text)]
+        notes.lines[Part.OPEN] = once([*still_open, *newer.lines[Part.OPEN]])
     listed: set[str] = set()
     for part in FILES:
         notes.lines[part] = [line for line in notes.lines[part] if line.text not in listed]
         listed.update(notes.texts(part))
     return notes
+
+
+def user_line(asked: str, rank: int = 0) -> Line:
+    return Line(f'{USER}"{one_line(opening(asked, 400))}"', rank)
+
+
+def said_earlier(open_thread: str) -> Line:
+    return Line(MAYBE_DONE + open_thread.removeprefix(MAYBE_DONE), MINOR)
 
 
 def once(lines: Iterable[Line], *, exact: bool = False) -> list[Line]:

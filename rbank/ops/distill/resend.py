@@ -112,6 +112,8 @@ def _openai_call(call: Message, call_id: str) -> Record:
 def _redacted(value: Any, name: str = "") -> Any:
     if isinstance(value, list):
         return [_redacted(each) for each in value]
+    if isinstance(value, dict) and name == "input":
+        return redact_all(value)
     if isinstance(value, dict):
         is_media = value.get("type") in MEDIA or name in ("input_audio", "inline_data", "inlineData")
         return {

@@ -53,6 +53,11 @@ def rules_in(text: str) -> Iterator[str]:
             yield rule
 
 
+def has_plain_order(text: str) -> bool:
+    """A cheap test that misses the rarer wordings."""
+    return any(map(text.lower().__contains__, ("never", "always", "do not", "don't", "don’t", "must")))
+
+
 def rule_line(rule: str) -> Line:
     """An order outranks a wish."""
     words = own_words(rule)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rbank.base.errors import RbankError
 from rbank.base.transcripts import Message, Transcript
-from rbank.services.transcripts.requests import request_text, split_requests
+from rbank.services.transcripts.requests import first_request, request_text, split_requests
 
 # What precedes the user's own words in Claude Code's result for a call that they refused.
 REASON_FOR_REFUSAL = "the user said:\n"
@@ -62,8 +62,11 @@ def is_shown(message: Message) -> bool:
 
 def conversation(transcript: Transcript, messages: list[Message]) -> list[Message]:
     """What a briefing is made from: the messages shown, in which a user's text is just what they asked."""
-    requests = split_requests(replace(transcript, messages=messages))
-    commands = {id(request.messages[0]): request.text for request in requests[1:]}
+    part = replace(transcript, messages=messages)
+    # A slash command is saved as a hidden message, and is a request if it started work.
+    has_hidden = any(message.hidden and message.role == "user" for message in messages)
+    requests = split_requests(part)[1:] if has_hidden else []
+    commands = {id(request.messages[0]): request.text for request in requests}
     shown = []
     for message in messages:
         if message.typed or id(message) in commands:
@@ -73,9 +76,8 @@ def conversation(transcript: Transcript, messages: list[Message]) -> list[Messag
             shown.append(message)
             if message.refused and (words := message.text.partition(REASON_FOR_REFUSAL)[2].strip()):
                 shown.append(Message("user", words, message.id))
-    if requests[0].text and not any(message.typed for message in shown):
-        # A slash command started the work, and nothing else was asked.
-        shown.insert(0, Message("user", requests[0].text))
+    if not any(message.typed for message in shown) and (command := first_request(part)):
+        shown.insert(0, Message("user", command))
     return shown
 
 

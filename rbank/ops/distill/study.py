@@ -11,8 +11,9 @@ from rbank.ops.context.fields import CAPS
 from rbank.ops.context.memory import Update
 from rbank.ops.distill import cues, work
 from rbank.ops.distill.earlier import find_briefing
-from rbank.ops.distill.notes import Line, Notes, Part, combine
-from rbank.ops.distill.prose import opening, shorten
+from rbank.ops.distill.notes import Line, Notes, Part, combine, once
+from rbank.ops.distill.prose import opening, plain, sentences, shorten
+from rbank.ops.distill.rules import has_plain_order
 from rbank.ops.distill.span import conversation
 from rbank.ops.distill.talk import Talk
 
@@ -21,6 +22,7 @@ OBJECTIVE_CHARS = 500
 # What the host tells the agent after a summary.
 SUMMARY_TRAILER = r"\n(?:If you need specific details from before|Please continue the conversation)"
 MOST_FACTS, MOST_FAILURES = 10, 8
+MOST_SUMMARY_ORDERS = 6
 
 
 def take_notes(messages: Sequence[Message]) -> Notes:
@@ -95,11 +97,19 @@ def _study(messages: Sequence[Message], *, goes_on: bool = False) -> Notes:
     }
     if asked and asked[-1] != first:
         notes.latest = opening(talk.turns[asked[-1]].asked, LONGEST_REQUEST)
-        if question := talk.in_reply_to(asked[-1]):
-            notes.lines[Part.LATEST] = [Line(question.strip())]
+        notes.lines[Part.LATEST] = _behind(talk, asked[-1], first)
     if summary := next((message.text for message in reversed(messages) if message.summary), ""):
         notes.lines[Part.EARLIER] = _outline(talk, summary)
     return notes
+
+
+def _behind(talk: Talk, latest: int, first: int) -> list[Line]:
+    """What "yes" or "go on" stands for: the question that it answers, and the last real request."""
+    lines = [Line(question.strip())] if (question := talk.in_reply_to(latest)) else []
+    places = (place for place in range(latest, first, -1) if not is_bare_reply(talk.turns[place].asked))
+    if (place := next(places, latest)) != latest:
+        lines.append(Line(f'(asked before that: "{one_line(opening(talk.turns[place].asked, 360))}")'))
+    return lines
 
 
 def _calls_since_report(messages: Sequence[Message]) -> int:
@@ -112,11 +122,12 @@ def _calls_since_report(messages: Sequence[Message]) -> int:
 
 
 def _outline(talk: Talk, summary: str) -> list[Line]:
-    """A host's summary, which may be all that is left of the session's start."""
+    """A host's summary, which may be all that is left of the session's start. Its two ends rank first."""
     # Claude Code's thinks aloud first, and says the same again under this word.
     _, word, rest = summary.partition("\nSummary:")
-    passages = talk.passages(re.split(SUMMARY_TRAILER, rest if word else summary)[0])
-    return [
-        Line(clip(passage, 2000), min(place, len(passages) - 1 - place))
-        for place, passage in enumerate(passages)
-    ]
+    text = re.split(SUMMARY_TRAILER, rest if word else summary)[0]
+    passages = talk.passages(text)
+    lines = [Line(clip(each, 2000), min(at, len(passages) - 1 - at)) for at, each in enumerate(passages)]
+    # A passage may be cut before it gets to a rule.
+    orders = [Line(plain(each.text)) for each in sentences(text) if has_plain_order(each.text)]
+    return once([*lines, *orders[:MOST_SUMMARY_ORDERS]])

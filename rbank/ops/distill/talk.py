@@ -7,16 +7,18 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from rbank.base.chatter import is_bare_reply
-from rbank.base.text import clip, one_line
+from rbank.base.text import clip
 from rbank.base.transcripts import Message
 from rbank.ops.distill import cues
-from rbank.ops.distill.notes import AGENT, USER, Line, once
-from rbank.ops.distill.prose import Sentence, is_pasted, opening, plain, sentences
-from rbank.ops.distill.rules import rule_line, rules_in
+from rbank.ops.distill.notes import AGENT, Line, once, said_earlier, user_line
+from rbank.ops.distill.prose import Sentence, is_pasted, plain, sentences
+from rbank.ops.distill.rules import has_plain_order, rule_line, rules_in
 
 MOST_TURNS, MOST_LINES, MOST_PROGRESS_NOTES = 60, 40, 16
-# How much of each speaker's text is searched for values, from its end.
-VALUE_SEARCH_CHARS = 150_000
+# How much of each speaker's text is searched, from its end.
+CUE_SEARCH_CHARS, VALUE_SEARCH_CHARS = 1_000_000, 150_000
+# Further than this many turns from both ends, only a plain order is looked for.
+CLOSELY_READ = 1000
 LONGEST_VALUE_LINE = 300
 # Such a reply is understood only beside what it replies to.
 SHORT_REPLY = re.compile(
@@ -51,21 +53,20 @@ class Talk:
         self._sentences = cache(sentences)
 
     def rules(self) -> list[Line]:
-        before = ["", *(turn.said[-1] if turn.said else "" for turn in self.turns)]
         found = cache(lambda text: [rule_line(rule) for rule in rules_in(text)])
-        # A wish in the agent's own words is being quoted back to it.
-        return once(
-            line
-            for turn, said in zip(self.turns, before, strict=False)
-            for line in found(turn.asked)
-            if not line.rank or line.text not in said
-        )
+        lines: list[Line] = []
+        for place, turn in enumerate(self.turns):
+            if min(place, len(self.turns) - place) < CLOSELY_READ or has_plain_order(turn.asked):
+                said = "".join(self.turns[place - 1].said[-1:]) if place else ""
+                # A wish in the agent's own words is being quoted back to it.
+                lines += [line for line in found(turn.asked) if not line.rank or line.text not in said]
+        return once(lines)
 
     def marked(self, cue: cues.Cue) -> list[Line]:
         """The newest sentences of this kind. The user's outrank the agent's."""
         lines = (
             Line(sentence, int(not typed))
-            for text, typed in self._texts.items()
+            for text, typed in self._newest(CUE_SEARCH_CHARS)
             for sentence in reversed(self._marked_in(text, typed, cue))
         )
         return once(reversed(list(islice(lines, MOST_LINES))))
@@ -74,11 +75,7 @@ class Talk:
         """For each concrete value, the last sentence that gave it."""
         seen: set[str] = set()
         lines: list[Line] = []
-        unsearched = dict.fromkeys((True, False), VALUE_SEARCH_CHARS)
-        for text, typed in self._texts.items():
-            if unsearched[typed] < 0:
-                continue
-            unsearched[typed] -= len(text)
+        for text, typed in self._newest(VALUE_SEARCH_CHARS):
             for sentence in reversed(self._own_sentences(text, typed)):
                 shown = sentence.text if typed else plain(sentence.text)
                 if len(shown) <= LONGEST_VALUE_LINE and (new := cues.values_in(shown) - seen):
@@ -92,7 +89,7 @@ class Talk:
         for place in range(max(len(self.turns) - MOST_TURNS, 0), len(self.turns)):
             turn, age = self.turns[place], len(self.turns) - 1 - place
             if turn.asked and age and place != first:
-                asked = f'{USER}"{one_line(opening(turn.asked, 400))}"{self.in_reply_to(place)}'
+                asked = user_line(turn.asked).text + self.in_reply_to(place)
                 lines.append(Line(asked, 0 if age < 4 else 2 if is_bare_reply(turn.asked) else 1))
             is_greeting = place < first and not turn.used_tools
             if turn.said and place != last_report and not is_greeting:
@@ -131,7 +128,7 @@ class Talk:
             text for text, _ in self.marked(cues.OPEN) if text not in recent and not OFFER.search(text)
         )
         lines = [
-            *(Line(f"Earlier, and perhaps done since: {text}", 2) for text in earlier),
+            *map(said_earlier, earlier),
             *map(Line, recent),
         ]
         if self._last_role.startswith("tool"):
@@ -154,6 +151,14 @@ class Talk:
             passages.append((f"{label}: " if label else "") + _joined(plain(each.text) for each in passage))
         # What is left of a line that only led up to code says nothing.
         return [each for each in passages if not each.endswith(":") or len(each) > 60]
+
+    def _newest(self, most: int) -> Iterator[tuple[str, bool]]:
+        """Each speaker's texts up to so many characters, and whether the user typed them."""
+        left = {True: most, False: most}
+        for text, typed in self._texts.items():
+            if left[typed] > 0:
+                left[typed] -= len(text)
+                yield text, typed
 
     def _offer(self, text: str) -> str:
         ending = [plain(sentence.text) for sentence in self._sentences(text)[-2:]]
