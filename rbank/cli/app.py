@@ -43,10 +43,6 @@ def build_app(only: str | None = None) -> typer.Typer:
     )
     app.callback()(_root)
     for name in [only] if only in panels else panels:
-        if not os.path.exists(
-            os.path.join(os.path.dirname(__file__), f"{name.replace('-', '_')}.py")
-        ):  # SCAFFOLD
-            continue
         command = import_module(f"rbank.cli.{name.replace('-', '_')}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panels[name])

@@ -1,0 +1,100 @@
+"""rbank as a real process, and as it is installed."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.pools import RBANK, ROOT, line
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+
+
+def test_the_demo_runs_the_loop_and_leaves_nothing(project):
+    done = subprocess.run([*RBANK, "demo"], capture_output=True, text=True, check=True)
+    block = done.stdout[done.stdout.index("<rbank-memory") :]
+    assert "Wait for the redirect" in block and "query plan" not in block
+    assert (done.stdout.count("</rbank-memory>"), list(project.iterdir())) == (1, [])
+
+
+@pytest.mark.parametrize(
+    "arguments", [["nope"], ["bank", "--nope"], ["show"], ["bank", "absent.txt"], ["list"]]
+)
+def test_a_wrong_call_is_exit_2_in_two_lines_at_most(rbank, arguments):
+    result = rbank(*arguments)
+    assert (result.code, result.out) == (2, "") and 1 <= len(result.err.splitlines()) <= 2
+
+
+def test_completion():
+    asked = {"_RBANK_COMPLETE": "complete_bash", "COMP_WORDS": "rbank inj", "COMP_CWORD": "1"}
+    assert subprocess.run(RBANK, env=os.environ | asked, capture_output=True, text=True).stdout.split() == [
+        "inject"
+    ]
+
+
+def test_a_closed_pipe_ends_quietly(rbank):
+    rbank("bank", stdin=line("a", "One."))
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*RBANK, "list"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def in_terminal(*arguments, **variables):
+    ours, theirs = os.openpty()
+    with subprocess.Popen(
+        [*RBANK, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | variables
+    ):
+        os.close(theirs)
+        output = b""
+        with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+            while chunk := terminal.read(4096):
+                output += chunk
+    return output.decode()
+
+
+@posix
+def test_with_nothing_piped_it_does_not_wait():
+    assert "nothing is piped" in in_terminal("bank")
+
+
+@posix
+def test_a_terminal_gets_a_table_in_which_text_stays_text(rbank):
+    rbank("add", "[/x] [red]a \x1b]0;owned\x07")
+    shown = in_terminal("list", COLUMNS="160", NO_COLOR="1", TERM="xterm")
+    assert "[/x] [red]a" in shown and "─" in shown
+    assert "\x1b]" not in shown and "\x1b[3" not in shown
+
+
+@pytest.mark.skipif(not os.environ.get("RBANK_TEST_INSTALL"), reason="RBANK_TEST_INSTALL is not set")
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_elsewhere_it_finds_its_prompts_and_samples(tmp_path, source):
+    def run(*command, **options):
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+    checkout, target = tmp_path / "checkout", tmp_path / "site"
+    shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    if source == "wheel":
+        run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, checkout)
+        (package,) = tmp_path.glob("*.whl")
+    else:
+        for step in (["init"], ["add", "."], ["commit", "-m", "all"]):
+            run("git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", *step, cwd=checkout)
+        package = f"git+{checkout.as_uri()}"
+    run(*pip, "install", "--no-deps", "--target", target, package)
+    shutil.rmtree(checkout)
+    installed = os.environ | {"PYTHONPATH": str(target)}
+    found = run(
+        sys.executable,
+        "-c",
+        "from rbank.services.folders import shipped; print(shipped('prompts'))",
+        env=installed,
+    )
+    assert found.strip() == str(target / "rbank/prompts")
+    assert "</rbank-memory>" in run(*RBANK, "demo", env=installed)
+    assert run(*RBANK, "--version", env=installed).startswith("rbank 0.")
