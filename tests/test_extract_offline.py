@@ -116,6 +116,11 @@ def test_a_step_that_makes_the_same_command_work_is_a_lesson(command, error, rem
         ([fail("npm test", NO_DATABASE), edit(), fail("npm test", NO_DATABASE)], "the same error"),
         ([fail("make docs", "Error: theme is invalid") for _ in range(2)], "the same error"),
         ([fail("pytest", ASSERTION) for _ in range(3)], "the same error"),
+        ([fail("python -c 'a()'", "python: command not found"), ok("python3 b.py")], "`python3` worked"),
+        (
+            [tool("Write", {"path": "/etc/a"}, "EACCES: permission denied", True) for _ in range(2)],
+            "`/etc/a`",
+        ),
         (
             [
                 tool("Bash", {"command": "make e2e"}, "Command timed out after 2m 0s", failed=True),
@@ -209,6 +214,10 @@ NOTHING_TO_TEACH = {
         ok("pip install numpy"),
     ],
     "another script": [fail("npm run docs", 'npm ERR! Missing script: "docs"'), ok("npm run dev")],
+    "a step left out": [fail("make lint && make test", "Error: style is not met"), ok("make test")],
+    "a guessed folder": [fail("cd a && make", "bash: cd: a: No such file or directory"), ok("cd b && make")],
+    "an edit by script": [fail("pytest", ASSERTION), ok("python -c 'f.write(1)'"), ok("pytest --strict")],
+    "a file put back": [fail("pytest", ASSERTION), ok("cp tax.bak tax.py"), ok("pytest")],
     "help": [fail("acme sync", "error: unknown option"), ok("acme sync --help")],
     "a hidden failure": [fail("pytest", NO_YAML), ok("python -m pytest 2>&1 | tail -3", NO_YAML)],
     "a skipped check": [fail("git commit -m x", "error: hook declined"), ok("git commit -m x --no-verify")],

@@ -103,6 +103,8 @@ def command(
         print_table(("Task", "=Outcome", "Lesson"), rows, caption="Pipe this to `rbank bank` to keep it.")
     if dry_run:
         _print_plan(tally, asker.usage if asker else Usage(), max_calls, json)
+        if not asker:
+            say("No model is named, so the work is offline; add --model or --model-command to plan with one.")
     elif tally.runs:
         _say_count(tally, asker.usage if asker else None)
     if tally.failures:

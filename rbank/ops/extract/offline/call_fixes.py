@@ -15,6 +15,7 @@ from rbank.ops.extract.offline.steps import Step
 from rbank.services.redact import redact, redact_all
 
 MOST_CHANGES = 3
+MOST_VALUES = 50
 SCRIPT_ARGUMENTS = ("code", "script", "sql", "statement")
 LONGEST_SCRIPT = 4000
 LONGEST_VALUE = 40
@@ -40,8 +41,8 @@ def call_fix(failed: Step, between: Sequence[Step], later: Step) -> Finding | No
         return _after_call(failed, between)
     arguments = {name.partition(".")[0] for name in changed}
     replaced = [name for name in changed if name in old and name in new]
-    is_other_job = len(replaced) > len(old.keys() - changed) + 1
-    if is_other_job or len(arguments) > MOST_CHANGES:
+    # With most of its arguments replaced, it is a call for something else.
+    if len(replaced) > len(old.keys() - changed) + 1 or len(arguments) > MOST_CHANGES:
         return None
     names, tool = " and ".join(code(name, 40) for name in sorted(arguments)), name_of(failed)
     if re.search(NOT_THERE, failed.error):
@@ -52,11 +53,9 @@ def call_fix(failed: Step, between: Sequence[Step], later: Step) -> Finding | No
         if all(re.search(ID_ARGUMENT, name) for name in changed):
             # One id was wrong and another right, which the next task has no use for.
             return None
-    told = dict.fromkeys(
-        _change(name, old.get(name, []), new.get(name, [])) for name in changed[:MOST_CHANGES]
-    )
-    changes = " and ".join(told)
-    cure = f"It was accepted with {changes}, so check {names} against that rule first."
+    changes = (_change(name, old.get(name, []), new.get(name, [])) for name in changed[:MOST_CHANGES])
+    told = " and ".join(filter(None, changes)) or f"another {names}"
+    cure = f"It was accepted with {told}, so check {names} for that before the call."
     return fix(failed, f"Check {names} before calling {tool}", cure)
 
 
@@ -74,31 +73,25 @@ def script_fix(failed: Step, between: Sequence[Step], later: Step) -> Finding | 
     dropped = " ".join(line for line in before if line not in after)
     about = set(re.findall(r"\w{4,}", failed.error.partition(": ")[2] or failed.error))
     bears = not about.isdisjoint(re.findall(r"\w+", f"{dropped} {' '.join(added)}"))
-    if not 0 < len(added) <= MOST_CHANGES or not (
-        bears or (not failed.command and len(after) <= MOST_CHANGES)
-    ):
+    is_whole = not failed.command and len(after) <= MOST_CHANGES
+    if not 0 < len(added) <= MOST_CHANGES or not (bears or is_whole):
         return None
     lines = " and ".join(code(line, 120) for line in added)
     return fix(failed, f"A script needed {code(added[-1], 60)}", f"It worked with {lines}.")
 
 
 def script_of(step: Step) -> str:
-    """The program that the call carries, redacted, or ""."""
+    """The program that the call carries, or ""."""
     if step.command:
         return step.command.text if step.command.is_script else ""
-    arguments = step.call.input
-    names = (
-        (*SCRIPT_ARGUMENTS, "query") if re.search("(?i)sql|query|db", step.call.tool) else SCRIPT_ARGUMENTS
-    )
-    # A short code with no space or bracket is a discount code or the like.
-    texts = (
-        text for name in names if isinstance(text := arguments.get(name), str) and re.search("[ (]", text)
-    )
-    return redact(printable(next(texts, "")))
+    is_database = re.search("(?i)sql|query|db", step.call.tool)
+    values = map(step.call.input.get, SCRIPT_ARGUMENTS + (("query",) if is_database else ()))
+    # A code with no space or bracket is a discount code or the like.
+    return next((text for text in values if isinstance(text, str) and re.search("[ (]", text)), "")
 
 
 def _lines(script: str) -> list[str]:
-    lines = dict.fromkeys(line.strip() for line in script.split("\n"))
+    lines = dict.fromkeys(line.strip() for line in redact(printable(script)).split("\n"))
     return [line for line in lines if len(line) > 3 and not line.startswith(("#", "//"))]
 
 
@@ -118,7 +111,7 @@ def _leaves(arguments: dict[str, Any]) -> dict[str, list[Any]]:
     leaves = defaultdict(list)
     for name, value in walk("", redact_all(arguments)):
         leaves[name].append(value)
-    return dict(leaves)
+    return {name: values[:MOST_VALUES] for name, values in leaves.items()}
 
 
 def _change(name: str, old: list[Any], new: list[Any]) -> str:
@@ -126,15 +119,21 @@ def _change(name: str, old: list[Any], new: list[Any]) -> str:
     argument = code(name, 50)
     if not new:
         return f"{argument} left out"
+    if not old:
+        return f"{argument} as {code(str(new[0]))}" if _is_setting(name, new) else f"{argument} added"
     if re.search(ID_ARGUMENT, name):
         before, after = _kinds(old), _kinds(new)
-        if fresh := [kind for kind in after if kind not in before]:
-            gone = [kind for kind in before if kind not in after]
-            return f"a {fresh[0]} in place of a {gone[0]}" if gone else f"a {fresh[0]} added"
-    elif "." not in name and len(new) == 1 and len(str(new[0])) <= LONGEST_VALUE:
-        was = f" in place of {code(str(old[0]), LONGEST_VALUE)}" if len(old) == 1 else ""
-        return f"{argument} as {code(str(new[0]))}{was}"
-    return f"{code(name.partition('.')[0], 50)} corrected" if old else f"{argument} added"
+        fresh = next((kind for kind in after if kind not in before), "")
+        gone = next((kind for kind in before if kind not in after), "")
+        return fresh and (f"a {fresh} in place of a {gone}" if gone else f"a {fresh} added")
+    if _is_setting(name, old) and _is_setting(name, new):
+        return f"{argument} as {code(str(new[0]))} in place of {code(str(old[0]))}"
+    return f"{argument} corrected"
+
+
+def _is_setting(name: str, values: list[Any]) -> bool:
+    is_plain = "." not in name and not re.search(ID_ARGUMENT, name)
+    return is_plain and len(values) == 1 and len(str(values[0])) <= LONGEST_VALUE
 
 
 def _kinds(ids: list[Any]) -> list[str]:

@@ -1,12 +1,15 @@
 """What a shell command is for, as far as its words tell."""
 
 import re
-import shlex
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 # Longer than this is a program, not a command that a lesson could hand on.
 LONGEST = 600
-SEPARATORS = "();|&\n"
+# A redirection, which is dropped; the end of a simple command; or a word, whose quotes may be left open.
+TOKEN = (
+    r"""[\d&]?>>?(?:&\d| ?[\w/.-]*+)|([();|&\n])|((?:[^\s();|&>'"]++|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++)"""
+)
 # They read, or tidy another command's output.
 LOOKS = (
     r"(?:ls|ll|cat|head|tail|less|more|e?grep|rg|ag|find|fd|tree|pwd|wc|stat|file|du|df|nl|od|xxd|hexdump"
@@ -42,6 +45,11 @@ RECKLESS = (
     r"|--no-check-cert|\bcurl\b.{0,200} -k\b|(?i:ssl_?(?:no_?)?verify|strict-ssl|tls_reject|dangerously)"
     r"|--admin\b|\bHUSKY=0|\bSKIP=|\| ?(?:sudo )?(?:ba|z)?sh\b|chmod (?:-R )?777|rm -\w+ [/~]\*?(?: |$)"
 )
+# Changes to files that the command does not plainly name.
+REWRITES = (
+    r"\.write(?:_text|lines)?\(|writeFile|\bgit (?:apply|stash|checkout|restore|revert|reset)\b"
+    r"|\bpatch -| --(?:fix|write)\b"
+)
 PURPOSES = {
     "lint": r"\b(?:lint|eslint|ruff|flake8|clippy|tsc|type-?check|mypy)\b",
     "test": r"\b(?:tests?|check|pytest|unittest|jest|vitest|mocha|rspec|tox|runtests)\b(?![/_])",
@@ -49,29 +57,36 @@ PURPOSES = {
 }
 
 
-class Command(NamedTuple):
+@dataclass
+class Command:
     text: str
     # The words of each simple command, without redirections.
     parts: list[list[str]]
     # The part that does the work, from its program on.
     main: list[str]
-    only_looks: bool
+    # How many parts do more than look or set the scene.
+    jobs: int
 
     @property
+    def only_looks(self) -> bool:
+        return bool(self.main) and not self.jobs
+
+    @cached_property
     def words(self) -> list[str]:
         """Of all that may have changed how it went: not of what only shows the output."""
         return [word for part in self.parts if self.only_looks or not _looks(part) for word in part]
 
-    @property
+    @cached_property
     def bare(self) -> str:
         """The text without what only trims the output."""
-        return re.sub(r"(?: 2>&1)?(?: ?\| ?(?:head|tail)(?: -n)?(?: -?\d+)?)?$", "", self.text[:LONGEST])
+        text = re.sub(r"\| ?(?:head|tail)(?: -n)?(?: -?\d+)?$", "", self.text)
+        return text.rstrip().removesuffix(" 2>&1")
 
-    @property
+    @cached_property
     def program(self) -> str:
         return self.main[0].rpartition("/")[2] if self.main else ""
 
-    @property
+    @cached_property
     def head(self) -> str:
         """The program and what it was told to do, such as "npm run build" or "python -m pytest"."""
         words = self.main[:1]
@@ -82,33 +97,33 @@ class Command(NamedTuple):
             words.append(word)
         return " ".join(words).removesuffix(" -m")
 
-    @property
+    @cached_property
     def is_interpreter(self) -> bool:
         return re.match(INTERPRETER, self.program) is not None
 
-    @property
+    @cached_property
     def is_script(self) -> bool:
         """Whether it carries a program or a document of its own, which is written afresh each time."""
         inline = self.is_interpreter and not {"-c", "-e"}.isdisjoint(self.main[1:3])
         return inline or "<<" in self.text or len(self.text) > LONGEST
 
-    @property
+    @cached_property
     def purpose(self) -> str:
         text = " ".join(self.main)
         if re.search(INSTALL, text):
             return "install"
         return next((purpose for purpose, pattern in PURPOSES.items() if re.search(pattern, text)), "")
 
-    @property
+    @cached_property
     def sets_up(self) -> bool:
         texts = [" ".join(part) for part in self.parts if not _looks(part)]
         return any(re.search(INSTALL, text) or re.search(SET_UP, text) for text in texts)
 
-    @property
+    @cached_property
     def only_asks(self) -> bool:
         return re.search(ASKING, " ".join(self.main)) is not None
 
-    @property
+    @cached_property
     def is_reckless(self) -> bool:
         return re.search(RECKLESS, self.text[:LONGEST]) is not None
 
@@ -119,25 +134,17 @@ def parse(text: str) -> Command:
     acting = [words for part in parts if (words := _from_program(part)) and words[0] not in SCENERY]
     working = [words for words in acting if not _looks(words)]
     main = working[-1] if working else acting[0] if acting else []
-    return Command(text, parts, main, only_looks=bool(acting) and not working)
+    return Command(text, parts, main, len(working))
 
 
 def _split(text: str) -> list[list[str]]:
-    lexer = shlex.shlex(
-        re.sub(r" [\d&]?>>?(?:&\d| ?[\w/.-]+)", "", text), posix=True, punctuation_chars=SEPARATORS
-    )
-    lexer.whitespace, lexer.whitespace_split = " \t\r", True
     parts: list[list[str]] = [[]]
-    try:
-        for word in lexer:
-            if word and not word.strip(SEPARATORS):
-                parts.append([])
-            else:
-                parts[-1].append(word)
-    except ValueError:
-        # A quotation runs on past the end; the words before it still name the program.
-        pass
-    return [part for part in parts if part]
+    for end, word in re.findall(TOKEN, text):
+        if end:
+            parts.append([])
+        elif word:
+            parts[-1].append(word.replace('"', "").replace("'", ""))
+    return [part for part in parts if part and not part[0].startswith("#")]
 
 
 def _from_program(part: list[str]) -> list[str]:

@@ -27,7 +27,7 @@ SLIP = (
     r"|patch (?:failed|does not apply)"
     # Things were not as the agent thought.
     r"|nothing (?:added )?to commit|pathspec|no such process|is a directory|already exists|file exists"
-    r"|no tests? (?:ran|found|to run|files)|can't open file"
+    r"|no tests? (?:ran|found|to run|files)|can't open file|\bcd:.{0,150}no such file"
 )
 # These are surely bugs, whatever else the line says.
 TEST_FAILURE = (
@@ -42,9 +42,9 @@ MISSING = (
     r"|'([\w.+-]+)' is not recognized|cannot load such file -- ([\w-]+)|no package called .([\w.]+)"
     r"|(?<![\w/.-])([\w/.-]+\.h)'?(?:: no such file| file not found)"
 )
-OBSTACLE = (
-    # Rights.
-    r"(?i)permission denied|not permitted|not allowed|read-only file|access (?:is )?denied|forbidden"
+DENIED = r"(?i)permission denied|not permitted|not allowed|read-only file|access (?:is )?denied|forbidden"
+OBSTACLE = DENIED + (
+    # Other rights.
     r"|unauthori[sz]ed|authenticat|not logged in|credentials|\bblocked\b|sandbox|protected branch"
     # Services and the network.
     r"|\bE(?:ACCES|PERM|CONN\w+|ADDRINUSE|NOTFOUND|RESOLVE|NOSPC|MFILE|BADENGINE)\b|certificate verif"
@@ -55,7 +55,7 @@ OBSTACLE = (
     r"|is locked|(?:get|acquire) lock|lock ?file"
     # How the tool is called here.
     r"|(?:unknown|unrecognized|invalid|illegal|no such|bad) (?:option|flag|switch|(?:sub)?command|argument"
-    r"|choice)|missing script|no rule to make|is not a \w+ command|cannot execute|can't cd to"
+    r"|choice)|missing script|no rule to make|is not a \w+ command|cannot execute"
     r"|not a git repo|no upstream|non-fast-forward|failed to push"
     # Settings.
     r"|is not set|must be set|environment variable|not configured|improperlyconfigured"

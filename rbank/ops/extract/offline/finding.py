@@ -5,6 +5,7 @@ from typing import NamedTuple
 from rbank.base.lessons import Lesson
 from rbank.ops.extract.offline import quotes
 from rbank.ops.extract.offline.steps import Step
+from rbank.services.transcripts.calls import paths_of
 
 
 class Finding(NamedTuple):
@@ -29,15 +30,16 @@ def failure_of(step: Step) -> str:
 
 def name_of(step: Step) -> str:
     """What was run, in a word or three."""
-    return quotes.code(step.command.head if step.command else step.call.tool, 50)
+    return quotes.code(step.redacted.head if step.command else step.call.tool, 50)
 
 
 def shown(step: Step) -> str:
     """What was run, without what only trimmed its output."""
     if not step.command:
-        return f"A call to {name_of(step)}"
+        paths = paths_of(step.call) if step.is_file_tool else []
+        return f"A call to {name_of(step)}" + (f" on {quotes.code(paths[0])}" if paths else "")
     if step.command.is_script:
         return (
-            f"A {quotes.code(step.command.program)} script" if step.command.is_interpreter else name_of(step)
+            f"A {quotes.code(step.redacted.program)} script" if step.command.is_interpreter else name_of(step)
         )
-    return quotes.code(step.command.bare)
+    return quotes.code(step.redacted.bare)

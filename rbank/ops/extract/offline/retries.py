@@ -50,7 +50,8 @@ def is_same_job(failed: Step, old: Command, new: Command) -> bool:
         return False
     if old.purpose != new.purpose and "install" in (old.purpose, new.purpose):
         return False
-    if len(change.dropped) + len(change.added) > MOST_CHANGES or _is_typo(change):
+    # Leaving out the step that failed mends nothing.
+    if new.jobs < old.jobs or len(change.dropped) + len(change.added) > MOST_CHANGES or _is_typo(change):
         return False
     if old.purpose and old.program != new.program and old.main[1:] == new.main[1:] != []:
         # The same order to a rival program: `pnpm test` after `npm test`.

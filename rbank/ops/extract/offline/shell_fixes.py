@@ -7,12 +7,11 @@ from rbank.ops.extract.offline.commands import Command
 from rbank.ops.extract.offline.errors import Kind
 from rbank.ops.extract.offline.finding import Finding, fix, name_of, shown
 from rbank.ops.extract.offline.quotes import code
-from rbank.ops.extract.offline.retries import Change, change_between, is_same_job
+from rbank.ops.extract.offline.retries import change_between, is_same_job
 from rbank.ops.extract.offline.steps import Step
 
 MOST_REMEDIES = 2
-CONFIG_FILE = r"(?i)(?:^|/)(?:\.env[\w.]*|\.\w+rc|[\w.-]*conf(?:ig|test)?[\w.-]*|[\w.-]+\.(?:toml|ini|cfg))$"
-TOOL_OPTION = r"(?i)dir|cwd|timeout|background|escalated|permissions"
+CONFIG_FILE = r"(?i)\.env[\w.]*|\.\w+rc|.*conf(?:ig|test)?\b.*|.+\.(?:toml|ini|cfg)|package\.json"
 
 
 def shell_fix(failed: Step, between: Sequence[Step], later: Step) -> Finding | None:
@@ -20,23 +19,38 @@ def shell_fix(failed: Step, between: Sequence[Step], later: Step) -> Finding | N
     old, new = failed.command, later.command
     if not old or not new or later.result.refused or later.result.pending:
         return None
-    if any(step.command and step.command.is_reckless for step in (*between, later)):
-        return None
     if failed.missing and _runs_again(old, new) and (found := _after_install(failed, between, later)):
         return found
     if not later.worked:
         return None
     if old.is_script or new.is_script:
-        return _after_remedy(failed, between) if old.text == new.text else None
+        return _after_remedy(failed, between) if old.text == new.text else _by_other_name(failed, later)
     change, edited = change_between(old, new), any(step.edits for step in between)
     if not change.dropped and not change.added:
         return _after_remedy(failed, between) or (None if edited else _with_option(failed, later))
-    if (edited and failed.kind is not Kind.OBSTACLE) or not is_same_job(failed, old, new):
+    if (failed.kind is Kind.OBSTACLE or not edited) and is_same_job(failed, old, new):
+        return _changed(failed, between, later)
+    return _by_other_name(failed, later)
+
+
+def _changed(failed: Step, between: Sequence[Step], later: Step) -> Finding | None:
+    if shown(failed) == shown(later):
+        # Only a secret differs.
         return None
     # What was set up in between may be part of the fix.
     set_up = [step for step in _remedies(between) if step.sets_up][-MOST_REMEDIES:]
     cure = f"After {_listed(set_up)}, this worked" if set_up else "This worked"
-    return fix(failed, _change_title(failed, later, change), f"{cure}: {shown(later)}.")
+    return fix(failed, _change_title(failed, later), f"{cure}: {shown(later)}.")
+
+
+def _by_other_name(failed: Step, later: Step) -> Finding | None:
+    """The program is there with its version in its name, whatever it was then given to do."""
+    if not failed.missing or not later.command or later.command.only_asks:
+        return None
+    if not re.fullmatch(rf"{re.escape(failed.missing)}-?\d[\d.]*", later.command.program):
+        return None
+    wrong, right = code(failed.missing), code(later.command.program)
+    return fix(failed, f"Use {right} in place of {wrong}", f"{right} worked.")
 
 
 def _runs_again(old: Command, new: Command) -> bool:
@@ -47,19 +61,17 @@ def _runs_again(old: Command, new: Command) -> bool:
     return same_head and bool(new.main) and new.only_asks <= old.only_asks
 
 
-def _change_title(failed: Step, later: Step, change: Change) -> str:
-    name = name_of(failed)
+def _change_title(failed: Step, later: Step) -> str:
+    name, change = name_of(failed), change_between(failed.redacted, later.redacted)
     if name != name_of(later) and (change.dropped or not name_of(later).startswith(name[:-1])):
         return f"Use {name_of(later)} in place of {name}"
     if change.added[:1] == ["cd"] and len(change.added) == 2:
         return f"Run {name} in {code(change.added[1], 50)}"
     if any(change.added):
         return f"Run {name} with {code(' '.join(change.added), 50)}"
-    return (
-        f"Run {name} without {code(' '.join(change.dropped), 50)}"
-        if change.dropped
-        else f"How to run {name} here"
-    )
+    if change.dropped:
+        return f"Run {name} without {code(' '.join(change.dropped), 50)}"
+    return f"How to run {name} here"
 
 
 def _remedies(between: Sequence[Step]) -> list[Step]:
@@ -77,12 +89,14 @@ def _remedies(between: Sequence[Step]) -> list[Step]:
 
 def _after_remedy(failed: Step, between: Sequence[Step]) -> Finding | None:
     """The same command worked. After an edit too, only an obstacle is put down to anything else."""
-    remedies = _remedies(between)
-    set_up = [step for step in remedies if step.sets_up]
-    edited = any(step.edits and not step.sets_up for step in between)
+    is_bug = failed.kind is Kind.BUG
+    edited = any(step.edits and (is_bug or not step.sets_up) for step in between)
     if edited and failed.kind is not Kind.OBSTACLE:
         return None
-    if set_up or edited or failed.kind is Kind.BUG:
+    # A build after an edit is routine.
+    remedies = [step for step in _remedies(between) if not (edited and step.purpose == "build")]
+    set_up = [step for step in remedies if step.sets_up]
+    if set_up or edited or is_bug:
         remedies = set_up
     if not remedies:
         return _after_setting(failed, between)
@@ -94,10 +108,11 @@ def _after_remedy(failed: Step, between: Sequence[Step]) -> Finding | None:
 
 def _after_install(failed: Step, between: Sequence[Step], later: Step) -> Finding | None:
     """An install ended the error, whether or not the command then met another."""
-    installs = [step for step in _remedies(between) if step.command and step.command.purpose == "install"]
+    installs = [step for step in _remedies(between) if step.purpose == "install"]
     named = [step for step in installs if failed.missing.lower() in shown(step).lower()]
-    # Two scripts need not import the same things, so only its name ties an install to the error.
-    installs = named or ([] if failed.command and failed.command.is_script else installs)
+    # Another script or edited code may not need the thing at all, so then the install must name it.
+    if named or (failed.command and failed.command.is_script) or any(step.edits for step in between):
+        installs = named
     if not installs or (not later.worked and later.missing == failed.missing):
         return None
     title = f"{code(failed.missing, 40)} has to be installed first"
@@ -106,24 +121,20 @@ def _after_install(failed: Step, between: Sequence[Step], later: Step) -> Findin
 
 def _after_setting(failed: Step, between: Sequence[Step]) -> Finding | None:
     paths = {path for step in between for path in step.edits}
-    if (
-        failed.kind is not Kind.OBSTACLE
-        or len(paths) != 1
-        or not re.search(CONFIG_FILE, path := paths.pop()[-200:])
-    ):
+    name = paths.pop().rpartition("/")[2][:100] if len(paths) == 1 else ""
+    if failed.kind is not Kind.OBSTACLE or not re.fullmatch(CONFIG_FILE, name):
         return None
-    file = code(path.rpartition("/")[2], 50)
-    return fix(
-        failed, f"Check {file} when {name_of(failed)} fails", f"It worked after a change to {file} alone."
-    )
+    title = f"Check {code(name)} when {name_of(failed)} fails"
+    return fix(failed, title, f"It worked after a change to {code(name)} alone.")
 
 
 def _with_option(failed: Step, later: Step) -> Finding | None:
     """The same command, run in another folder or with more time or rights."""
+    options = "(?i)dir|cwd|escalated|permissions" + "|timeout|background" * ("time" in failed.error.lower())
     changed = [
         f"{name}={value}"
         for name, value in later.call.input.items()
-        if re.search(TOOL_OPTION, name) and failed.call.input.get(name) != value
+        if re.search(options, name) and failed.call.input.get(name) != value
     ]
     if not changed or failed.kind is Kind.BUG or failed.call.tool != later.call.tool:
         return None

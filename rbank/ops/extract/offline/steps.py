@@ -29,10 +29,15 @@ AID_TOOL = (
     r"|^wait"
 )
 EDIT_TOOL = r"(?i)^(?:multi|notebook)?(?:edit|write|create|replace|insert)(?:_file)?$|str_replace|patch$"
+# Steps further apart than this are not taken to bear on each other.
+WINDOW = 12
+# Only the two ends of a long output are searched.
+EDGE = 2000
 # A pipe or `|| true` hides the exit code, so the output has to speak for itself.
 HIDDEN_FAILURE = (
-    r"(?im)^\W*(?:\w*error\b|fatal\b|E: |npm err|fail(?:ed)?\b|traceback|usage:)|\w(?:Error|Exception): "
-    r"|\b[1-9]\d* (?:failed|errors?)\b|not (?:found|installed)|no such file|no module named"
+    r"(?im)^[^\w\n]*+(?:\w*error\b|fatal\b|E: |npm err|fail(?:ed)?\b|traceback|usage:)"
+    r"|\w(?:Error|Exception): |\b[1-9]\d* (?:failed|errors?)\b|not (?:found|installed)|no such file"
+    r"|no module named"
 )
 
 
@@ -46,25 +51,22 @@ class Step:
 
     @cached_property
     def command(self) -> commands.Command | None:
-        """Redacted, so that whatever is taken from it is too."""
+        """For comparing, never for showing: it is not redacted."""
         text = command_of(self.call)
-        return commands.parse(redact(strip_blocks(printable(text)))) if text.strip() else None
+        return commands.parse(text) if text.strip() else None
+
+    @cached_property
+    def redacted(self) -> commands.Command:
+        """The command for showing. A word taken from it has lost any secret that only its setting reveals."""
+        return commands.parse(redact(strip_blocks(printable(command_of(self.call)))))
+
+    @property
+    def name(self) -> str:
+        return self.command.head if self.command else self.call.tool
 
     @cached_property
     def error(self) -> str:
-        text = strip_blocks(self.result.text)
-        line = error_line(text)
-        if line.endswith(":") and (start := text.find(line)) >= 0:
-            # It only announces the error.
-            return clip(one_line(redact(printable(text[start : start + 2000]))), ERROR_CHARS)
-        if line.startswith("Exit code"):
-            # All that it printed was taken for noise, but some of that may still be a complaint.
-            rest = redact(printable(text[:2000])).split("\n")
-            return clip(
-                one_line(next((each for each in rest if re.search(r"(?i)\berr\w*!? \w", each)), line)),
-                ERROR_CHARS,
-            )
-        return line
+        return _telling_error(strip_blocks(self.result.text))
 
     @cached_property
     def signature(self) -> str:
@@ -76,10 +78,12 @@ class Step:
 
     @cached_property
     def kind(self) -> Kind:
-        if not self.command and (self.is_aid or self.is_file_tool or "url" in self.call.input):
-            # Their errors are wrong guesses at a path, a page or a text, and say how to do better.
-            return Kind.SLIP
         kind = errors.kind_of(self.error)
+        if not self.command and (self.is_aid or "url" in self.call.input):
+            return Kind.SLIP
+        if self.is_file_tool:
+            # Their other errors are wrong guesses at a path or a text, and say how to do better.
+            return kind if re.search(errors.DENIED, self.error) else Kind.SLIP
         is_guess = self.only_looks and re.search(errors.NOT_THERE, self.error)
         if is_guess and not (self.command and self.missing in self.command.words):
             return Kind.SLIP
@@ -94,20 +98,26 @@ class Step:
             return False
         if not self.command or not re.search(r"[|;]", self.command.text) or self.command.only_looks:
             return not shows_failure(result.text)
-        return not re.search(HIDDEN_FAILURE, f"{result.text[:2000]}\n{result.text[-2000:]}")
+        return not re.search(HIDDEN_FAILURE, f"{result.text[:EDGE]}\n{result.text[-EDGE:]}")
 
     @cached_property
     def edits(self) -> list[str]:
         """The files that it changed; "" stands for one that it does not name."""
         if self.result.failed or self.result.refused:
             return []
+        if paths := edited_paths(self.call) or shell_edits(self.call):
+            return paths
         if self.command:
-            return edited_paths(self.call) or shell_edits(self.call)
-        return edited_paths(self.call) or ([""] if self._is_editor and not paths_of(self.call) else [])
+            return [""] if re.search(commands.REWRITES, self.command.text) else []
+        return [""] if re.search(EDIT_TOOL, self.call.tool) and not paths_of(self.call) else []
 
     @property
     def only_looks(self) -> bool:
         return self.command.only_looks if self.command else bool(re.search(LOOKUP_TOOL, self.call.tool))
+
+    @property
+    def purpose(self) -> str:
+        return self.command.purpose if self.command else ""
 
     @property
     def sets_up(self) -> bool:
@@ -119,13 +129,16 @@ class Step:
 
     @property
     def is_file_tool(self) -> bool:
-        return self._is_editor or (
-            bool(paths_of(self.call)) and (self.only_looks or bool(edited_paths(self.call)))
-        )
+        if self.command:
+            return False
+        names_file = paths_of(self.call) and (self.only_looks or edited_paths(self.call))
+        return bool(names_file or re.search(EDIT_TOOL, self.call.tool))
 
-    @property
-    def _is_editor(self) -> bool:
-        return re.search(EDIT_TOOL, self.call.tool) is not None
+    def retries(self, other: "Step") -> bool:
+        """Whether this is the very same call."""
+        if self.command and other.command:
+            return self.command.bare == other.command.bare
+        return self.call.tool == other.call.tool and self.call.input == other.call.input
 
 
 def steps_of(requests: Sequence[Request]) -> list[Step]:
@@ -141,3 +154,15 @@ def steps_of(requests: Sequence[Request]) -> list[Step]:
                 call, seen = calls[message.call_id]
                 steps.append(Step(call, message, number, seen))
     return steps
+
+
+def _telling_error(text: str) -> str:
+    line = error_line(text)
+    if line.endswith(":") and (start := text.find(line)) >= 0:
+        # It only announces the error.
+        line = redact(printable(text[start : start + EDGE]))
+    elif line.startswith("Exit code"):
+        # All that was printed passed for noise, though it may name an error code.
+        named = re.search(r"(?im)^.{0,20}\berr\w*+!? \w.*", redact(printable(text[:EDGE])))
+        line = named[0] if named else line
+    return clip(one_line(line), ERROR_CHARS)
