@@ -13,7 +13,7 @@ from rbank.base.progress import Progress, silent
 from rbank.services.redact import redact
 from rbank.services.search import cache
 from rbank.services.search.embedder import choose_embedder
-from rbank.services.search.ranking import Match, rank
+from rbank.services.search.ranking import Match, floor_for, rank
 from rbank.services.search.snapshot import Snapshot
 from rbank.services.store.store import Store
 
@@ -49,11 +49,6 @@ class Retriever:
         self.stores = stores
         self._embedder = choose_embedder(embedder, base_url)
         self._indexes: dict[Path, cache.CachedIndex] = {}
-
-    @property
-    def floor(self) -> float:
-        """The lowest score that counts as relevant with this embedder."""
-        return self._embedder.floor
 
     def search(
         self, query: str, k: int = 1, min_score: float | None = None, exclude_task: str | Collection[str] = ()
@@ -101,7 +96,7 @@ class Retriever:
     def _search(
         self, query: str, k: int, min_score: float | None, excluded: set[str], snapshot: Snapshot
     ) -> list[tuple[float, Hit]]:
-        floor = self.floor if min_score is None else min_score
+        floor = floor_for(snapshot, query, self._embedder) if min_score is None else min_score
         # Some to spare, for votes to reorder and exclusions to drop.
         count = k + 3
         while True:

@@ -1,8 +1,10 @@
 """What every embedder offers, and which one an `--embedder` value means."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
+from rbank.base.errors import RbankError
 from rbank.services.search.static import StaticEmbedder
 
 if TYPE_CHECKING:
@@ -10,17 +12,18 @@ if TYPE_CHECKING:
 
     Matrix = NDArray[Any]
 
+ONNX = "onnx:"
 BUILT_IN = StaticEmbedder()
 
 
 class Embedder(Protocol):
-    @property
-    def name(self) -> str:
-        """Differs whenever the vectors would, since it names the index."""
+    # Differs whenever the vectors would, since it names the index.
+    name: str
+    # The share of a score that comes from the vectors. The rest comes from shared words.
+    share: float
 
-    @property
-    def floor(self) -> float:
-        """The lowest score that counts as relevant."""
+    def floor(self, query: str) -> float:
+        """The lowest score that counts as relevant to this query, among 1,000 texts."""
 
     def embed(self, texts: Sequence[str]) -> list[Sequence[float]]:
         """A vector, of any length, for each of a query's few texts."""
@@ -30,4 +33,14 @@ class Embedder(Protocol):
 
 
 def choose_embedder(name: str | None, base_url: str | None = None) -> Embedder:
-    return BUILT_IN
+    """The name alone decides, so that no folder in a cloned repository can stand in for a hosted model."""
+    if not name:
+        return BUILT_IN
+    if "://" in name:
+        raise RbankError("--embedder takes a model's name; give its endpoint with --base-url")
+    from rbank.services.search import learned
+
+    # None of OpenAI's own models has a slash in its name.
+    if name.startswith((ONNX, ".", "~")) or os.path.isabs(name) or ("/" in name and not base_url):
+        return learned.from_onnx(name.removeprefix(ONNX))
+    return learned.at_endpoint(name, base_url)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import repeat
 from typing import NamedTuple
 
 from rbank.services.search.embedder import Embedder
@@ -13,14 +13,12 @@ from rbank.services.search.snapshot import Snapshot
 from rbank.services.search.wording import Wording
 from rbank.services.search.words import terms
 
-# The share of a score that comes from meaning. The rest comes from wording.
-MEANING = 0.75
 # The score of a text that holds the whole query: a good match, though below a task just like it.
 QUOTED = 0.65
 # What counts of a match with only the opening of a long text.
 OPENING = 0.85
 # How far a doubtful match is drawn towards those of the tasks around it.
-SMOOTHING = 1.0
+SMOOTHING = 1.75
 
 # Entries compared by vector; of those, how many are read; and how many more are read for their terms.
 NEIGHBOURS, SHORTLIST, BY_TERMS = 48, 8, 6
@@ -40,7 +38,7 @@ class Part:
 
     def __init__(self, text: str, weight: float = 1.0) -> None:
         self.text, self.weight = text, weight
-        self.terms = set(chain.from_iterable(map(terms, set(text.split()))))
+        self.terms = terms(text)
 
     @cached_property
     def wording(self) -> Wording:
@@ -54,11 +52,16 @@ def rank(snapshot: Snapshot, query: str, embedder: Embedder, count: int) -> list
     parts = [whole, *_likely_sentences(snapshot, query)]
     best: dict[int, tuple[float, int]] = {}
     for part, vector in zip(parts, embedder.embed([part.text for part in parts]), strict=True):
-        for row, score in _score_rows(snapshot, part, vector, count).items():
+        for row, score in _score_rows(snapshot, part, vector, embedder.share, count).items():
             merit = (round(min(max(score * part.weight, 0.0), 1.0), 4), -snapshot.place_of(row))
             experience = snapshot.experience_of(row)
             best[experience] = max(merit, best.get(experience, merit))
     return [Match(each, best[each][0]) for each in sorted(best, key=best.__getitem__, reverse=True)[:count]]
+
+
+def floor_for(snapshot: Snapshot, query: str, embedder: Embedder) -> float:
+    """The more texts a pool has, the better the best chance match is, so the floor rises with them."""
+    return embedder.floor(query) * (0.8 + 0.2 * math.sqrt(math.log(max(snapshot.entries, 1), 1000)))
 
 
 def _likely_sentences(snapshot: Snapshot, query: str) -> list[Part]:
@@ -81,7 +84,9 @@ def _discount(tries: int) -> float:
     return 1 / (1 + 0.1 * math.log(tries))
 
 
-def _score_rows(snapshot: Snapshot, part: Part, vector: Sequence[float], count: int) -> dict[int, float]:
+def _score_rows(
+    snapshot: Snapshot, part: Part, vector: Sequence[float], share: float, count: int
+) -> dict[int, float]:
     # An experience may have several entries, so more are read than are wanted.
     around = Surroundings(snapshot, vector, max(NEIGHBOURS, 4 * count))
     scores: dict[int, float] = {}
@@ -90,7 +95,9 @@ def _score_rows(snapshot: Snapshot, part: Part, vector: Sequence[float], count: 
     for entry in dict.fromkeys(entries + [snapshot.entry_of(row) for row, _ in by_task]):
         row = snapshot.first_row(entry)
         source, text, whole = snapshot.passage(row)
-        score = MEANING * around.likeness(entry) + (1 - MEANING) * part.wording.overlap(Wording(text))
+        wording = Wording(text)
+        score = share * around.likeness(entry) + (1 - share) * part.wording.overlap(wording)
+        score = _beyond_chance(score, wording, part.wording)
         if not whole:
             score *= OPENING
         elif len(text) > SHORT or not source.query:
@@ -101,6 +108,12 @@ def _score_rows(snapshot: Snapshot, part: Part, vector: Sequence[float], count: 
         task_score = scores.get(snapshot.first_row(snapshot.entry_of(row)), 0.0)
         scores[row] = _either(task_score, QUOTED * part.wording.found_in(lesson_text(snapshot.lesson(row))))
     return scores
+
+
+def _beyond_chance(score: float, *texts: Wording) -> float:
+    """Any two long texts are somewhat alike, so that much is not counted."""
+    chance = min(math.prod(min(len(text.weights) / 200, 1.0) for text in texts), 0.3)
+    return (score - chance) / (1 - chance)
 
 
 def _either(one: float, other: float) -> float:

@@ -28,7 +28,7 @@ class Snapshot:
         self._index, self._items = index, items
         self._lessons: dict[int, Banked] = {}
         self.rows = len(index["passage"])
-        self._entries = len(index["first_row"]) - 1
+        self.entries = len(index["first_row"]) - 1
 
     def nearest(self, vector: Sequence[float], count: int) -> list[int]:
         """Entries whose signs agree most with this vector, where it is largest.
@@ -43,9 +43,9 @@ class Snapshot:
                 weight = int(abs(value) * scale)
                 raised = table.translate(RAMP[weight : weight + 256])
                 table = table + raised if value > 0 else raised + table
-            column = self._index.read("signs", first // 8 * self._entries, self._entries)
+            column = self._index.read("signs", first // 8 * self.entries, self.entries)
             total += int.from_bytes(column.translate(table.ljust(256)), "little")
-        tallies = total.to_bytes(self._entries, "little")
+        tallies = total.to_bytes(self.entries, "little")
         found: list[int] = []
         for tally in range(255, -1, -1):
             entry = -1
@@ -66,7 +66,7 @@ class Snapshot:
         return [(row, weights[row]) for row in heapq.nlargest(count, weights, weights.__getitem__)]
 
     def vector(self, entry: int) -> tuple[float, ...]:
-        size = self._index.size("vectors") // self._entries
+        size = self._index.size("vectors") // self.entries
         return struct.unpack(f"{size // 2}e", self._index.read("vectors", entry * size, size))
 
     def entry_of(self, row: int) -> int:

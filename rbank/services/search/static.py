@@ -3,29 +3,40 @@
 import math
 import mmap
 import struct
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import count
 from typing import TYPE_CHECKING
 
 from xxhash import xxh3_64_intdigest
 
+from rbank.services.search.passages import ends
 from rbank.services.search.vocabulary import is_grammar, shipped_file, spell
-from rbank.services.search.words import stem, words
+from rbank.services.search.words import CACHED_WORDS, stem, words
 
 if TYPE_CHECKING:
     from rbank.services.search.embedder import Matrix
 
 TOKENS, SIZE = 32_000, 256
 ROW = struct.Struct(f"<{SIZE}e")
+FLOOR = 0.37
+# Words in other scripts match only themselves, so related texts score less, and so do unrelated ones.
+FLOOR_WITHOUT_MEANING = 0.27
 MOST_WORDS = 200
 LONGEST_WORD = 24
-BATCH = 1 << 14
+BATCH = 1 << 12
 
 
 class StaticEmbedder:
     name = "wordllama"
-    floor = 0.37
+    # Its vectors already go word by word.
+    share = 0.85
+
+    def floor(self, query: str) -> float:
+        found = _chosen_words(ends(query))
+        latin = sum(map(str.isascii, found)) / len(found) if found else 1.0
+        return latin * FLOOR + (1 - latin) * FLOOR_WITHOUT_MEANING
 
     def embed(self, texts: Sequence[str]) -> list[Sequence[float]]:
         return [_add([_word_vector(word) for word in _chosen_words(text)]) for text in texts]
@@ -33,13 +44,13 @@ class StaticEmbedder:
     def embed_many(self, texts: Sequence[str]) -> "Iterator[Matrix]":
         import numpy as np
 
-        tokens = np.frombuffer(_weights(), "<f2").reshape(TOKENS, SIZE)
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        chosen = [list(map(numbers.__getitem__, _chosen_words(text))) for text in texts]
+        table = np.lib.stride_tricks.sliding_window_view(np.frombuffer(_weights(), "<f2"), SIZE)
+        vectors = _add_rows(table, list(map(_places, numbers)))
+        vectors *= np.fromiter(map(_scale, np.linalg.norm(vectors, axis=1).tolist()), np.float32)[:, None]
         for start in range(0, len(texts), BATCH):
-            chosen = [_chosen_words(text) for text in texts[start : start + BATCH]]
-            numbers = {word: number for number, word in enumerate(dict.fromkeys(chain(*chosen)))}
-            vectors = _add_rows(tokens, [_tokens(word) for word in numbers])
-            vectors /= np.sqrt(np.linalg.norm(vectors, axis=1, keepdims=True))
-            yield _add_rows(vectors, [list(map(numbers.__getitem__, each)) for each in chosen])
+            yield _add_rows(vectors, chosen[start : start + BATCH])
 
 
 def _chosen_words(text: str) -> list[str]:
@@ -48,25 +59,29 @@ def _chosen_words(text: str) -> list[str]:
     return found if len(found) <= MOST_WORDS else found[: MOST_WORDS // 2] + found[-MOST_WORDS // 2 :]
 
 
+@lru_cache(CACHED_WORDS)
 def _has_meaning(word: str) -> bool:
     return word.isalpha() and len(word) <= LONGEST_WORD and (word.isascii() or not is_grammar(word))
 
 
-@lru_cache(1 << 16)
-def _tokens(word: str) -> list[int]:
+def _places(word: str) -> list[int]:
+    """Where in the weights the vectors of a word's tokens begin."""
     if word.isascii():
-        return spell(word)
-    # To the model all Chinese is alike, and all Russian. Arbitrary rows make a word like itself alone.
-    number = xxh3_64_intdigest(stem(word).encode())
-    return [(number >> shift) % TOKENS for shift in (0, 16, 32)]
+        return [token * SIZE for token in spell(word)]
+    # To the model all Chinese is alike, and all Russian. An arbitrary stretch makes a word like itself alone.
+    return [xxh3_64_intdigest(stem(word).encode()) % ((TOKENS - 1) * SIZE)]
 
 
 @lru_cache(1 << 11)
 def _word_vector(word: str) -> Sequence[float]:
-    vector = _add([ROW.unpack_from(_weights(), token * ROW.size) for token in _tokens(word)])
-    # A rare word's vector is so long that a name would drown the request; the root evens that out.
-    scale = math.hypot(*vector) ** -0.5
+    vector = _add([ROW.unpack_from(_weights(), 2 * place) for place in _places(word)])
+    scale = _scale(math.hypot(*vector))
     return [value * scale for value in vector]
+
+
+def _scale(length: float) -> float:
+    """A rare word's vector is so long that a name would drown the request, so lengths are evened out."""
+    return math.pow(min(length, 12.0), 0.8) / length
 
 
 def _add(vectors: Sequence[Sequence[float]]) -> Sequence[float]:

@@ -39,7 +39,7 @@ def spell(word: str) -> list[int]:
 @lru_cache(CACHED_WORDS)
 def rarity(word: str) -> float:
     """From COMMON to RARE, in the language at large: a pool of one task has no counts to go by."""
-    if not word.isascii() and word >= "ぁ" and (len(word) == 1 or is_grammar(word)):
+    if word >= "ぁ":
         # Half of a word, or less. The vocabulary has the commonest signs.
         return COMMON if is_grammar(word) else 6.0 if word in _tokens() else 8.0
     if word.isdigit():

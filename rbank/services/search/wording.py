@@ -1,13 +1,14 @@
 """Scores from 0 to 1 for the words that two texts share, and the order that they share them in."""
 
 import math
+import re
 from itertools import pairwise
 
 from rbank.services.search.vocabulary import rarity
 from rbank.services.search.words import stem, words
 
 # How much of the overlap rests on pairs of neighbouring words.
-PAIRS = 0.25
+PAIRS = 0.4
 # A word counts as evidence by how far its rarity exceeds PLAIN. One unknown word is ENOUGH.
 PLAIN, ENOUGH = 6.0, 5.0
 
@@ -18,6 +19,7 @@ class Wording:
         stems = list(map(stem, found))
         self.weights = dict(zip(stems, map(rarity, found), strict=True))
         self.pairs = set(pairwise(stems))
+        self._text = text
 
     def overlap(self, other: "Wording") -> float:
         """How alike the two are."""
@@ -40,4 +42,6 @@ class Wording:
         share = (math.hypot(*matched) / math.hypot(*self.weights.values())) ** 2
         in_order = len(self.pairs.intersection(pairwise(stems))) / len(self.pairs) if self.pairs else 1.0
         evidence = math.fsum(max(weight - PLAIN, 0.0) for weight in matched) / ENOUGH
+        # An identifier or a path is evidence too, though its words be plain.
+        evidence += sum(run in text for run in self._text.split() if re.search(r"\w[_./]\w", run))
         return share**2 * (2 + in_order) / 3 * min(evidence, 1.0)

@@ -3,18 +3,42 @@
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import chain, pairwise
-
-from xxhash import xxh32_intdigest
+from itertools import pairwise
 
 CACHED_WORDS = 1 << 16
 # Chinese, Japanese and Korean need no dictionary here: a run of kana is a word, and so is any other sign.
 WIDE_WORD = "[ぁ-ゟ]+|[ァ-ヺー]+|[^\\W\0-\u2fff]|[^\\W_\u3000-\U0010ffff]+"
+SPACE, JOINT = b" ", b"_"
+# Lower case for letters, a joint for punctuation, and no change beyond ASCII.
+SPELLING = b"".join(
+    each.lower() if each.isalnum() or each >= b"\x80" else SPACE if each <= SPACE else JOINT
+    for each in (bytes([code]) for code in range(256))
+)
+# Odd constants that spread a word's bytes over a number.
+MIX, OTHER_MIX = 0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F
+
+
+def spelled(text: str) -> bytes:
+    """Lower-case words without accents, with nothing between them but spaces and joints."""
+    if not text.isascii():
+        text = " ".join([run if run.isascii() else "_".join(_split_wide(run)) for run in text.split()])
+    return text.encode().translate(SPELLING)
 
 
 def words(text: str) -> list[str]:
-    """In order, in lower case and without accents."""
-    return list(chain.from_iterable(map(_split, text.split())))
+    return spelled(text).replace(JOINT, SPACE).decode().split()
+
+
+def terms(text: str) -> set[int]:
+    """What the index keeps of a text: an even number for each word. `postings.py` does the same in bulk.
+
+    Words that touch count as a pair too, which singles out an identifier, a path or a Chinese word.
+    """
+    found: set[int] = set()
+    for run in set(spelled(text).split()):
+        numbers = [_number(word) for word in run.split(JOINT)]
+        found.update(numbers, (one * OTHER_MIX + other for one, other in pairwise(numbers) if one and other))
+    return {number >> 32 & 0xFFFFFFFE for number in found if number}
 
 
 @lru_cache(CACHED_WORDS)
@@ -36,20 +60,15 @@ def stem(word: str) -> str:
     return word[:-1] if word[-1] == word[-2] else word
 
 
-def terms(run: str) -> list[int]:
-    """What the index keeps of text between two spaces: even numbers that stand for its stems.
-
-    Stems that touch count as pairs too, which singles out an identifier, a path or a Chinese word.
-    """
-    stems = [stem(word) for word in _split(run)]
-    if len(stems) > 1:
-        stems += map(" ".join, pairwise(stems[:]))
-    return [xxh32_intdigest(each.encode()) & ~1 for each in stems]
+def _number(word: bytes) -> int:
+    """From the first and last eight bytes, without a plural's s."""
+    word = word.removesuffix(b"s") if len(word) > 3 else word
+    head, tail = int.from_bytes(word[:8], "little"), int.from_bytes(word[-8:], "little")
+    return (head * MIX + (tail * OTHER_MIX if len(word) > 8 else 0)) % 2**64
 
 
-@lru_cache(CACHED_WORDS)
-def _split(run: str) -> list[str]:
-    if run.isascii():
-        return [run.lower()] if run.isalnum() else re.findall("[a-z0-9]+", run.lower())
+def _split_wide(run: str) -> list[str]:
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", run).casefold())
-    return re.findall(WIDE_WORD, unicodedata.normalize("NFC", plain))
+    # Loanwords in katakana are joined with no sign of the seam, so they are cut into overlapping pairs.
+    spaced = re.sub("(?<=[ァ-ー])([ァ-ー])(?=[ァ-ー])", r"\1 \1", unicodedata.normalize("NFC", plain))
+    return re.findall(WIDE_WORD, spaced)
