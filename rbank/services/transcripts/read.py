@@ -12,7 +12,7 @@ from rbank.base.errors import RbankError
 from rbank.base.text import digest
 from rbank.base.transcripts import Transcript
 from rbank.services.files import decode, display_name, read_bytes
-from rbank.services.transcripts.records import Record, as_records, at, records_in
+from rbank.services.transcripts.records import Record, as_records, at, records_in, with_plain_labels
 from rbank.services.transcripts.turns import join_calls
 
 # A file may open with records of kinds that no signature knows.
@@ -96,7 +96,7 @@ def parse_transcripts(data: bytes, name: str) -> list[Transcript] | None:
 
 
 def _read_json(data: bytes) -> list[Transcript] | None:
-    records = records_in(data)
+    records = map(with_plain_labels, records_in(data))
     try:
         reader, opening = _recognise(records)
     except RbankError:

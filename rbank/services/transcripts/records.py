@@ -21,6 +21,23 @@ NEXT_VALUE = re.compile("[^\\s\ufeff\0]")
 DECODER = json.JSONDecoder()
 # Follows the entries of a top-level list: several lists in one file are several runs.
 END_OF_LIST: Record = {}
+# The fields that say who speaks or what an entry is, and those under which the formats keep their entries.
+LABELS = ("role", "type", "source")
+HOLDERS = frozenset(
+    (
+        "message",
+        "messages",
+        "content",
+        "payload",
+        "attachment",
+        "$set",
+        "history",
+        "traj",
+        "simulations",
+        "steps",
+        "output",
+    )
+)
 
 
 def records_in(data: bytes) -> Iterator[Record]:
@@ -33,6 +50,22 @@ def records_in(data: bytes) -> Iterator[Record]:
                 yield {"messages": entry}
         if isinstance(value, list):
             yield END_OF_LIST
+
+
+def with_plain_labels(record: Record) -> Record:
+    """Put each role and type in lower case, without padding. A tool's arguments are not touched."""
+    for key in LABELS:
+        if isinstance(label := record.get(key), str):
+            record[key] = label.strip().lower()
+    for key in HOLDERS.intersection(record):
+        if isinstance(held := record[key], list):
+            for entry in held:
+                if isinstance(entry, dict):
+                    with_plain_labels(entry)
+        # An object under `content` is a tool's data.
+        elif isinstance(held, dict) and key != "content":
+            with_plain_labels(held)
+    return record
 
 
 def embedded(text: str) -> Any:
