@@ -296,8 +296,41 @@ def test_a_hosts_summary_is_kept_with_the_rules_in_it(rbank):
     assert "Porting the shop." in text and "- The user said never to drop a table.\n" in text
 
 
-def test_a_slash_command_and_the_reason_for_a_refusal_are_the_users_words(rbank):
-    refusal = "The user doesn't want to proceed. To tell you how, the user said:\nNever use sudo."
+def test_a_summarys_goal_is_whole_and_its_stale_next_step_gives_way(rbank):
+    goal = "Port the shop. " + "It has many parts. " * 20 + "The till keeps its name."
+    middle = [f"Step {n} went well. " * 20 for n in range(90)]
+    opening = "This session is being continued from a previous conversation.\nSummary:"
+    summary = user("\n\n".join([opening, goal, *middle, "Next, port the cart."]))
+    assert "Next, port the cart." in run(rbank, [summary, agent("Ready.")]).out
+    calls = [m for n in range(20) for m in tool("bash", command=f"port {n}")]
+    text = run(rbank, [summary, *calls, agent("All is ported.")]).out
+    assert goal in text and "port the cart" not in text
+
+
+def test_a_side_question_comes_with_the_request_that_began_the_work(rbank):
+    start = [user("Where is the log?"), agent("In var."), user("Rotate it daily."), agent("Shall I?")]
+    messages = [*start, user("yes"), *tool("Edit", file_path="log.conf"), *filler(80)]
+    wanted = '"Where is the log?"\n- (the edits began after: "Rotate it daily.")\n'
+    text = run(rbank, messages, "-c", "default").out
+    assert wanted in text and wanted in run(rbank, messages, *scripted()).out
+    assert "Rotate it daily." in rbank("context", "show", "--json").json["objective"]
+    again = run(rbank, [user(text), *filler(2), *tool("Edit", file_path="b.py")]).out
+    assert wanted in again and again.count("edits began") == 1
+    assert "edits began" not in run(rbank, session()).out
+
+
+@pytest.mark.parametrize("budget", [1500, 3000, 6000])
+def test_passages_are_cut_between_sentences(rbank, budget):
+    reply = "Yes. " + "The reader of the old tables is " + "very " * 30 + "slow. " + "It is tidy. " * 40
+    messages = [m for n in range(30) for m in (user(f"Check part {n}."), agent(reply))]
+    text = run(rbank, messages, "--budget", budget).out
+    assert "slow. …" in text or "tidy. …" in text
+    assert not re.search(r"\w…", text)
+
+
+@pytest.mark.parametrize("wording", ["the user said:\n", "the following reason for the rejection:  "])
+def test_a_slash_command_and_the_reason_for_a_refusal_are_the_users_words(rbank, wording):
+    refusal = f"The user doesn't want to proceed. Here is {wording}Never use sudo."
     command = user("<command-name>/tidy</command-name>")
     text = run(rbank, [user("Fix it."), command, *tool("bash", refusal, command="sudo make")]).out
     assert '"/tidy"' in text and "- Never use sudo.\n" in text and "`sudo make` was refused" in text

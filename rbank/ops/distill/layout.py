@@ -10,7 +10,7 @@ from rbank.ops.context.fit import Section, bullets, fit
 from rbank.ops.distill.cues import values_in
 from rbank.ops.distill.notes import FILES, MINOR, USER, Line, Notes, Part
 from rbank.ops.distill.paths import list_files
-from rbank.ops.distill.prose import shorten
+from rbank.ops.distill.prose import lead, shorten
 
 Render = Callable[[int], str]
 
@@ -23,8 +23,8 @@ PINNED_AT_LEAST, PINNED_SHARE = 1800, 0.75
 # A request is cut no shorter than this to make room for the story.
 SHORTEST_REQUEST = 250
 ROOM_FOR_A_COUNT = 32
-# Passages are cut down to this length before any is left out.
-SHORTEST_PASSAGE = 130
+# A passage is left out rather than cut shorter. Its first sentences may run on to the second length.
+SHORTEST_PASSAGE, LONGEST_LEAD = 130, 420
 # The weight of each part that is not pinned. Passages may be cut; the other parts keep whole sentences.
 PASSAGES = {Part.REPORT: 7, Part.HISTORY: 10, Part.EARLIER: 10}
 SENTENCES = {
@@ -107,9 +107,11 @@ def _story(notes: Notes, pinned: str, room: int) -> dict[Part, str]:
 
     A sentence keeps its own line even if a passage holds it, since the next briefing may drop the passage.
     """
-    sections = {
-        part: Section(_passages(part, notes.lines[part]), weight) for part, weight in PASSAGES.items()
-    }
+    sections = {}
+    for part, weight in PASSAGES.items():
+        # A request that is quoted under the first or the latest is not told again.
+        lines = [line for line in notes.lines[part] if f": {line.text.removeprefix(USER)})" not in pinned]
+        sections[part] = Section(_passages(part, lines), weight)
     listed = set(notes.texts(Part.RULES))
     for part in SENTENCES:
         lines = [line for line in notes.lines[part] if line.text not in listed or part is Part.PLAN]
@@ -164,28 +166,33 @@ def _sentences(part: Part, lines: Sequence[Line]) -> Render:
 
 
 def _passages(part: Part, lines: Sequence[Line]) -> Render:
-    """As many passages as can each say something, sharing the room evenly."""
+    """Passages cut between sentences, since a few that say something beat many stubs."""
     texts = [_safe(line.text) for line in lines]
+    leads = [lead(text, SHORTEST_PASSAGE, LONGEST_LEAD) for text in texts]
     head = f"## {part.value}\n"
 
-    def bullet(text: str, room: int) -> str:
-        return f"- {shown}\n" if (shown := shorten(text, room - 3)) else ""
-
     def render(room: int) -> str:
-        chosen, left = [], room - len(head) - len(f"- (+{len(texts)} more)\n")
+        shown, left = dict[int, str](), room - len(head) - len(f"- (+{len(texts)} more)\n")
         for place in _preferred(lines):
-            if (left := left - min(len(texts[place]) + 3, SHORTEST_PASSAGE)) < 0:
+            if len(leads[place]) + 3 > left:
                 break
-            chosen.append(place)
-        more = f"- (+{len(texts) - len(chosen)} more)\n" if len(chosen) < len(texts) else ""
-        sections = [Section(partial(bullet, texts[place]), _weight(lines[place])) for place in sorted(chosen)]
-        return head + "".join(fit(sections, room - len(head) - len(more))) + more if chosen else ""
+            shown[place] = leads[place]
+            left -= len(leads[place]) + 3
+            # What matters most is told in full before the rest is begun.
+            if lines[place].rank < 0:
+                left -= grow(shown, place, left // 2)
+        for place in shown:
+            left -= grow(shown, place, left)
+        more = f"- (+{len(texts) - len(shown)} more)\n" if len(shown) < len(texts) else ""
+        return head + "".join(f"- {shown[place]}\n" for place in sorted(shown)) + more if shown else ""
+
+    def grow(shown: dict[int, str], place: int, spare: int) -> int:
+        before = shown[place]
+        longer = shorten(texts[place], len(before) + spare, 0)
+        shown[place] = max(before, longer, key=len)
+        return len(shown[place]) - len(before)
 
     return render
-
-
-def _weight(line: Line) -> int:
-    return 1 + line.text.startswith(USER) + (line.rank == 0)
 
 
 def _preferred(lines: Sequence[Line]) -> list[int]:

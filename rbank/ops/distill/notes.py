@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rbank.base.text import folded, one_line
 from rbank.ops.distill.cues import OPEN
-from rbank.ops.distill.prose import opening
+from rbank.ops.distill.prose import opening, shorten
 
 USER, AGENT = "User: ", "Agent: "
 MAYBE_DONE = "Earlier, and perhaps done since: "
@@ -80,6 +80,7 @@ def combine(older: Notes, newer: Notes) -> Notes:
     if newer.latest and next_request:
         between.append(user_line(next_request))
     notes.lines[Part.HISTORY] = [*older.lines[Part.HISTORY], *between, *newer.lines[Part.HISTORY]]
+    notes.lines[Part.FIRST] = (older if older.first else newer).lines[Part.FIRST]
     if asked_since:
         notes.lines[Part.LATEST] = newer.lines[Part.LATEST]
     if asked_since or newer.lines[Part.REPORT] or newer.lines[Part.OPEN]:
@@ -93,7 +94,11 @@ def combine(older: Notes, newer: Notes) -> Notes:
 
 
 def user_line(asked: str, rank: int = 0) -> Line:
-    return Line(f'{USER}"{one_line(opening(asked, 400))}"', rank)
+    return Line(USER + quoted(asked), rank)
+
+
+def quoted(asked: str) -> str:
+    return f'"{shorten(one_line(opening(asked, 800)), 360, 100)}"'
 
 
 def said_earlier(open_thread: str) -> Line:

@@ -12,6 +12,7 @@ from rbank.services.redact import redact
 SECRET_MARGIN = 1000
 LONGEST_LINE = 20_000
 DOCUMENT_FROM = 1200
+STOPS = (". ", "; ", "! ", "? ", "。", "\n")
 FENCE = re.compile(r"(`{3,}+|~{3,}+)[^`]*$")
 BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 HEADING = re.compile(
@@ -60,15 +61,24 @@ def opening(text: str, limit: int) -> str:
     return clip(start.strip(), limit)
 
 
-def shorten(text: str, limit: int) -> str:
-    """Like `clip`, but ending with a whole sentence, or else a whole word, if that costs little."""
+def shorten(text: str, limit: int, least: int | None = None) -> str:
+    """Like `clip`, but ending with a sentence if that keeps `least` characters, or else with a word."""
     if len(text) <= limit or limit < 20:
         return clip(text, limit)
     start = text[: limit - 1]
-    sentence_end = max(start.rfind(ending) for ending in (". ", "; ", "! ", "? ", "\n"))
-    if sentence_end >= limit * 0.7:
+    sentence_end = max(start.rfind(ending) for ending in STOPS)
+    if sentence_end >= (limit * 0.7 if least is None else least):
         return start[: sentence_end + 1].rstrip() + " …"
     return (start.rpartition(" ")[0] if " " in start[-20:] else start) + "…"
+
+
+def lead(text: str, least: int, most: int) -> str:
+    """The fewest whole sentences that come to `least` characters. Only one that runs past `most` is cut."""
+    if len(text) <= 2 * least:
+        # A cut would save little, and the last words may turn the sense.
+        return text
+    ends = (end + 3 for ending in STOPS if (end := text.find(ending, least, most)) >= 0)
+    return shorten(text, min(ends, default=most), least // 2)
 
 
 def sentences(text: str) -> list[Sentence]:

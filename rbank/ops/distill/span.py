@@ -1,5 +1,6 @@
 """Which messages a briefing covers, and which are kept as they are."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -10,7 +11,7 @@ from rbank.base.transcripts import Message, Transcript
 from rbank.services.transcripts.requests import first_request, request_text, split_requests
 
 # What precedes the user's own words in Claude Code's result for a call that they refused.
-REASON_FOR_REFUSAL = "the user said:\n"
+REASON_FOR_REFUSAL = re.compile(r"(?s)(?:the user said|reason for the rejection):\s*+(.+)")
 
 
 class Span(NamedTuple):
@@ -74,8 +75,8 @@ def conversation(transcript: Transcript, messages: list[Message]) -> list[Messag
                 shown.append(Message("user", text, message.id))
         elif is_shown(message):
             shown.append(message)
-            if message.refused and (words := message.text.partition(REASON_FOR_REFUSAL)[2].strip()):
-                shown.append(Message("user", words, message.id))
+            if message.refused and (reason := REASON_FOR_REFUSAL.search(message.text)):
+                shown.append(Message("user", reason[1].strip(), message.id))
     if not any(message.typed for message in shown) and (command := first_request(part)):
         shown.insert(0, Message("user", command))
     return shown

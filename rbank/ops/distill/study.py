@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 from functools import reduce
+from itertools import takewhile
 
 from rbank.base.chatter import is_bare_reply
-from rbank.base.text import clip, one_line
+from rbank.base.text import one_line
 from rbank.base.transcripts import Message, Transcript
 from rbank.ops.context.fields import CAPS
 from rbank.ops.context.memory import Update
 from rbank.ops.distill import cues, work
 from rbank.ops.distill.earlier import find_briefing
-from rbank.ops.distill.notes import Line, Notes, Part, combine, once
+from rbank.ops.distill.notes import Line, Notes, Part, combine, once, quoted
 from rbank.ops.distill.prose import opening, plain, sentences, shorten
 from rbank.ops.distill.rules import has_plain_order
 from rbank.ops.distill.span import conversation
@@ -23,6 +24,8 @@ OBJECTIVE_CHARS = 500
 SUMMARY_TRAILER = r"\n(?:If you need specific details from before|Please continue the conversation)"
 MOST_FACTS, MOST_FAILURES = 10, 8
 MOST_SUMMARY_ORDERS = 6
+# A longer first request is a brief, even if the agent changed nothing at once.
+LONGEST_ASIDE = 300
 
 
 def take_notes(messages: Sequence[Message]) -> Notes:
@@ -61,7 +64,8 @@ def working_memory(notes: Notes) -> Update:
     }
     replace: dict[str, str | Sequence[str]] = {}
     if notes.first:
-        replace["objective"] = shorten(one_line(notes.first[: 4 * OBJECTIVE_CHARS]), OBJECTIVE_CHARS)
+        objective = " ".join([notes.first[: 4 * OBJECTIVE_CHARS], *notes.texts(Part.FIRST)])
+        replace["objective"] = shorten(one_line(objective), OBJECTIVE_CHARS)
     if steps := [step for step in notes.texts(Part.PLAN) if step.startswith((work.DONE_BOX, work.OPEN_BOX))]:
         replace["current_plan"] = [step[len(work.OPEN_BOX) :] for step in steps]
         replace["completed_steps"] = [
@@ -95,20 +99,33 @@ def _study(messages: Sequence[Message], *, goes_on: bool = False) -> Notes:
         Part.PLAN: work.last_plan(attempts),
         Part.OPEN: talk.open_threads(),
     }
+    began = _work_began(talk, messages, first) if notes.lines[Part.EDITED] else first
+    if began != first and len(notes.first) <= LONGEST_ASIDE:
+        notes.lines[Part.FIRST] = [Line(f"(the edits began after: {quoted(talk.turns[began].asked)})")]
     if asked and asked[-1] != first:
         notes.latest = opening(talk.turns[asked[-1]].asked, LONGEST_REQUEST)
         notes.lines[Part.LATEST] = _behind(talk, asked[-1], first)
-    if summary := next((message.text for message in reversed(messages) if message.summary), ""):
-        notes.lines[Part.EARLIER] = _outline(talk, summary)
+    notes.lines[Part.EARLIER] = _outline(talk, messages)
     return notes
+
+
+def _work_began(talk: Talk, messages: Sequence[Message], first: int) -> int:
+    """The turn whose request led to the first edit. It gives the goal if the first was a side question."""
+    before = takewhile(lambda message: not work.edits(message), messages)
+    return _last_request(talk, len(Talk(list(before)).turns) - 1, first)
+
+
+def _last_request(talk: Talk, turn: int, first: int) -> int:
+    """This turn, or the last before it that says more than "yes"."""
+    places = (place for place in range(turn, first, -1) if not is_bare_reply(talk.turns[place].asked))
+    return next(places, first)
 
 
 def _behind(talk: Talk, latest: int, first: int) -> list[Line]:
     """What "yes" or "go on" stands for: the question that it answers, and the last real request."""
     lines = [Line(question.strip())] if (question := talk.in_reply_to(latest)) else []
-    places = (place for place in range(latest, first, -1) if not is_bare_reply(talk.turns[place].asked))
-    if (place := next(places, latest)) != latest:
-        lines.append(Line(f'(asked before that: "{one_line(opening(talk.turns[place].asked, 360))}")'))
+    if (place := _last_request(talk, latest, first)) not in (first, latest):
+        lines.append(Line(f"(asked before that: {quoted(talk.turns[place].asked)})"))
     return lines
 
 
@@ -121,13 +138,20 @@ def _calls_since_report(messages: Sequence[Message]) -> int:
     return calls + 1 if messages and messages[-1].role.startswith("tool") else calls
 
 
-def _outline(talk: Talk, summary: str) -> list[Line]:
-    """A host's summary, which may be all that is left of the session's start. Its two ends rank first."""
+def _outline(talk: Talk, messages: Sequence[Message]) -> list[Line]:
+    """The host's last summary, which may be all that is left of the session's start."""
+    place = next((place for place in reversed(range(len(messages))) if messages[place].summary), None)
+    if place is None:
+        return []
+    summary = messages[place].text
     # Claude Code's thinks aloud first, and says the same again under this word.
     _, word, rest = summary.partition("\nSummary:")
     text = re.split(SUMMARY_TRAILER, rest if word else summary)[0]
     passages = talk.passages(text)
-    lines = [Line(clip(each, 2000), min(at, len(passages) - 1 - at)) for at, each in enumerate(passages)]
+    # It opens with the goal and ends with the next step, which misleads once the work has moved on.
+    is_stale = sum(message.role == "tool_call" for message in messages[place:]) >= work.STALE_AFTER
+    ranks = [-1, *(at if is_stale else min(at, len(passages) - 1 - at) for at in range(1, len(passages)))]
+    lines = [Line(shorten(each, 2000), rank) for each, rank in zip(passages, ranks, strict=False)]
     # A passage may be cut before it gets to a rule.
     orders = [Line(plain(each.text)) for each in sentences(text) if has_plain_order(each.text)]
     return once([*lines, *orders[:MOST_SUMMARY_ORDERS]])

@@ -11,7 +11,7 @@ from rbank.base.text import clip
 from rbank.base.transcripts import Message
 from rbank.ops.distill import cues
 from rbank.ops.distill.notes import AGENT, Line, once, said_earlier, user_line
-from rbank.ops.distill.prose import Sentence, is_pasted, plain, sentences
+from rbank.ops.distill.prose import Sentence, is_pasted, plain, sentences, shorten
 from rbank.ops.distill.rules import has_plain_order, rule_line, rules_in
 
 MOST_TURNS, MOST_LINES, MOST_PROGRESS_NOTES = 60, 40, 16
@@ -90,11 +90,11 @@ class Talk:
             turn, age = self.turns[place], len(self.turns) - 1 - place
             if turn.asked and age and place != first:
                 asked = user_line(turn.asked).text + self.in_reply_to(place)
-                lines.append(Line(asked, 0 if age < 4 else 2 if is_bare_reply(turn.asked) else 1))
+                lines.append(Line(asked, 3 if age >= 4 and is_bare_reply(turn.asked) else int(age >= 4)))
             is_greeting = place < first and not turn.used_tools
             if turn.said and place != last_report and not is_greeting:
-                said = clip(_joined(self.passages(turn.said[-1])), 800)
-                lines += [Line(AGENT + said, 0 if age < 4 else 1 if turn.used_tools else 3)] if said else []
+                said = shorten(_joined(self.passages(turn.said[-1])), 800, 0)
+                lines += [Line(AGENT + said, 0 if age < 2 else 2 if turn.used_tools else 4)] if said else []
         return lines
 
     def in_reply_to(self, place: int) -> str:
@@ -115,7 +115,7 @@ class Talk:
         if sum(map(len, passages)) >= SHORTEST_REPORT and not self._last_role.startswith("tool"):
             return lines
         notes = (_joined(self.passages(text)) for text in said[-MOST_PROGRESS_NOTES:-1])
-        return once([*(Line(clip(note, 400), 2) for note in notes if note), *lines])
+        return once([*(Line(shorten(note, 400, 0), 2) for note in notes if note), *lines])
 
     def open_threads(self) -> list[Line]:
         """What was said to be left undone, and whose move it is."""

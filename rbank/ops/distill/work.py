@@ -84,6 +84,10 @@ def files_touched(attempts: Sequence[Attempt]) -> dict[Part, list[Line]]:
     return files
 
 
+def edits(message: Message) -> bool:
+    return message.role == "tool_call" and bool(edited_paths(message) or shell_edits(message))
+
+
 def last_plan(attempts: Sequence[Attempt]) -> list[Line]:
     """The to-do list as the agent last left it, as a checklist. What is not done ranks first."""
     steps: dict[str, Record] = {}
