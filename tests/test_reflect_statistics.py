@@ -110,6 +110,7 @@ def test_copies_of_a_run_add_no_evidence():
     expected = once.contrast(np.arange(20)).difference()
     assert copied.contrast(np.arange(100)).difference() == pytest.approx(expected, abs=0.005)
     assert copied.contrast(np.arange(100)).p_value() > 0.05
+    assert sample([1] * 12, tasks=np.repeat(np.arange(3), 4)).rate() == sample([1] * 3).rate()
 
 
 def test_intervals():

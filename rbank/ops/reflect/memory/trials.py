@@ -18,6 +18,8 @@ LEVEL = 0.02
 FALSE_DISCOVERY_RATE = 0.04
 # At which a lesson's effect counts as seen in the runs that lack its companion.
 APART_LEVEL = 0.05
+# A companion is in at least this share of a lesson's runs.
+OVERLAP = 0.25
 
 
 class Arms:
@@ -106,7 +108,7 @@ class Trials:
             beside = Counter(other for row in trial.rows.tolist() for other in by_row[row] if other != at)
             for other, shared in beside.most_common(1):
                 companion, its_trial = decided[other]
-                if 4 * shared < len(trial.rows) or self._holds_apart(trial, its_trial):
+                if shared / len(trial.rows) < OVERLAP or self._holds_apart(trial, its_trial):
                     continue
                 name = shown(companion.members[0].lesson.memory_id)
                 group.caution = f"{percent(shared / len(trial.rows))} of its runs also had {name}"

@@ -114,7 +114,11 @@ class Sample:
 
     def rate(self) -> Estimate:
         """The share of hits."""
-        return wilson(float(self.hits.sum()) / len(self.rows), len(self.rows) / self.design_effect())
+        runs, share = len(self.rows), float(self.hits.sum()) / len(self.rows)
+        if share in (0, 1) and len(self.cluster_sizes) > 1:
+            # Runs that all end alike cannot show that a task's trials are independent, so tasks are counted.
+            return wilson(share, runs**2 / float(self.squared_sizes.sum()))
+        return wilson(share, runs / self.design_effect())
 
     def contrast(self, rows: Ints) -> Contrast | None:
         """These rows against the rest, or None if no stratum holds both."""
