@@ -20,6 +20,7 @@ from tests.made_up_runs import agent, fail, messages, ok, save, trial, user
 from tests.scripted_server import Response, ScriptedServer
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
+POLICY = [{"role": "system", "content": "Follow the travel policy."}]
 RUN = (user("Fix the invoice export"), fail("pytest", "pytest: command not found"), ok("uv run pytest"))
 
 
@@ -38,7 +39,7 @@ def model(lessons=None, verdict="Thoughts: it passed.\nStatus: success"):
 def benchmark(*runs):
     """Each run is its task's number and its reward."""
     trials = [
-        trial(task, n, reward, user(f"Book trip {task}, wording {n}"), agent(f"Answer {n}."))
+        trial(task, n, reward, POLICY, user(f"Book trip {task}, wording {n}"), agent(f"Answer {n}."))
         for n, (task, reward) in enumerate(runs)
     ]
     Path("bench.json").write_text(json.dumps(trials))
@@ -173,6 +174,11 @@ def test_a_failed_call_keeps_its_episode_and_a_rerun_pays_only_for_it(rbank, bad
     assert [titles(line) for line in result.lines] == [["One"], ["Two"], ["One"]]
 
 
+def test_a_prompt_that_is_too_long_names_the_flag(rbank):
+    with ScriptedServer([Response("this exceeds the context size", status=400)]) as server:
+        assert "--budget" in rbank("extract", benchmark((1, 1)), *server.flags).err
+
+
 def test_a_cut_off_reply_keeps_its_whole_lessons(rbank):
     with ScriptedServer([Response(reply("Whole", "Half"), finish_reason="length")]) as server:
         assert titles(rbank("extract", benchmark((1, 1)), *server.flags).json) == ["Whole"]
@@ -227,6 +233,7 @@ def test_contrast_sets_each_tasks_runs_side_by_side(rbank):
     assert (len(together["items"]), len(together["episodes"]), together["outcome"]) == (5, 9, "success")
     assert (len(alone["items"]), len(alone["episodes"])) == (3, 1)
     assert [server.prompts[0].count(f'outcome="{each}"') for each in ("failure", "success")] == [5, 1]
+    assert server.prompts[0].count("travel policy") == 1
     assert "run 9: the only run of its task" in result.err
     assert rbank("extract", "bench.json", "--contrast").code == 2
 

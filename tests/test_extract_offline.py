@@ -145,6 +145,13 @@ def test_a_step_that_makes_the_same_command_work_is_a_lesson(command, error, rem
         ),
         (
             [
+                tool("refund", {"to": "voucher_7"}, "Error: refunds go to the card that paid", failed=True),
+                tool("refund", {"to": "card_12"}),
+            ],
+            "a `card_…` in place of a `voucher_…`",
+        ),
+        (
+            [
                 tool("list_invoices", {}, "Error: 401 Unauthorized", failed=True),
                 tool("log_in", {}),
                 tool("list_invoices", {}),
@@ -244,6 +251,8 @@ def test_junk_is_no_lesson(case):
         "You forgot to update the changelog",
         "no, dates must be in UTC",
         "I told you to use pnpm",
+        "That's not what I asked for. Use CSS variables instead of inline styles",
+        "Wrong branch - we deploy from release, not main",
         "This project uses pnpm, so npm will break the lockfile",
         "不对，这个项目要用 pnpm",
         "npm ではなく pnpm を使ってください",

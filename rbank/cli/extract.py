@@ -112,7 +112,7 @@ def command(
 
 
 def _rows(experience: Experience) -> Iterable[tuple[object, ...]]:
-    task = clip(one_line(experience.query or experience.task_id), 60)
+    task = clip(one_line(experience.query or experience.task_id), 30)
     outcome = Styled(experience.outcome, OUTCOME_STYLES.get(experience.outcome, "dim"))
     if not experience.lessons:
         yield task, outcome, Styled("no lesson", "dim")

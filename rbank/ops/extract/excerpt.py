@@ -78,6 +78,16 @@ def fit(excerpt: Excerpt, room: int) -> str:
     return "\n\n".join(marked)
 
 
+def without_shared_system(excerpt: Excerpt, first: Excerpt) -> Excerpt:
+    """Runs side by side mostly have one system prompt, which need be read only once."""
+    shared = {part.text for part in first.parts if part.label == "system"}
+    parts = [
+        part._replace(text="(as in run 1)") if part.label == "system" and part.text in shared else part
+        for part in excerpt.parts
+    ]
+    return excerpt._replace(parts=parts)
+
+
 def _turns(number: int, request: Request) -> list[_Turn]:
     """The request stands where it was typed, without what a harness wrapped round it."""
     shown = [m for m in request.messages if not m.hidden and (m.text or m.role.startswith("tool"))]

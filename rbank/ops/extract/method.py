@@ -63,7 +63,9 @@ def _lessons(answer: Answer) -> list[Lesson]:
 
 
 def _failed(study: Study, error: Exception) -> Result:
-    return Result(failure=f"{study.name}: {error}", capped=isinstance(error, CapError))
+    is_too_long = re.search(r"(?i)context.(?:size|length|window)|too long", str(error))
+    remedy = "; a lower --budget makes the prompt shorter" if is_too_long else ""
+    return Result(failure=f"{study.name}: {error}{remedy}", capped=isinstance(error, CapError))
 
 
 def _request_of(lesson: Lesson, study: Study) -> int:

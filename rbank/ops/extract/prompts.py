@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rbank.base.episodes import Episode
 from rbank.base.errors import RbankError
 from rbank.base.transcripts import Transcript
-from rbank.ops.extract.excerpt import Excerpt, excerpt_of, fit
+from rbank.ops.extract.excerpt import Excerpt, excerpt_of, fit, without_shared_system
 from rbank.ops.extract.runs import Run, Task, task_of
 from rbank.ops.extract.settings import Settings
 from rbank.services.templates import opening, render
@@ -96,4 +96,5 @@ def _prompt(template: str, studies: Sequence[Study], settings: Settings, **value
     if room < LEAST_ROOM:
         needed = settings.budget + (LEAST_ROOM - room) * len(studies)
         raise RbankError(f"--budget leaves no room for the transcript; give at least {needed}")
-    return filled([fit(study.excerpt, room) for study in studies])
+    first, *others = (study.excerpt for study in studies)
+    return filled([fit(first, room), *(fit(without_shared_system(each, first), room) for each in others)])

@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from rbank.base.text import printable
 from rbank.ops.extract.offline.errors import NOT_THERE, TEST_FAILURE, Kind
 from rbank.ops.extract.offline.finding import Finding, fix, name_of
-from rbank.ops.extract.offline.quotes import code, without_ids
+from rbank.ops.extract.offline.quotes import code
 from rbank.ops.extract.offline.steps import Step
 from rbank.services.redact import redact, redact_all
 
@@ -121,8 +121,8 @@ def _change(name: str, old: list[Any], new: list[Any]) -> str:
         return f"{argument} left out"
     if not old:
         return f"{argument} as {code(str(new[0]))}" if _is_setting(name, new) else f"{argument} added"
-    if re.search(ID_ARGUMENT, name):
-        before, after = _kinds(old), _kinds(new)
+    before, after = _kinds(old), _kinds(new)
+    if re.search(ID_ARGUMENT, name) or (before and after):
         fresh = next((kind for kind in after if kind not in before), "")
         gone = next((kind for kind in before if kind not in after), "")
         return fresh and (f"a {fresh} in place of a {gone}" if gone else f"a {fresh} added")
@@ -137,7 +137,8 @@ def _is_setting(name: str, values: list[Any]) -> bool:
 
 
 def _kinds(ids: list[Any]) -> list[str]:
-    return [code(kind, LONGEST_VALUE) for each in ids if (kind := without_ids(str(each))) != str(each)]
+    matches = (re.fullmatch(r"([a-z_]{2,30}_)\d+", str(each)) for each in ids)
+    return [code(f"{match[1]}…") for match in matches if match]
 
 
 def _source(values: list[Any], between: Sequence[Step]) -> Step | None:

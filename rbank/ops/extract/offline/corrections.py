@@ -16,9 +16,9 @@ from rbank.services.transcripts.requests import Request
 LONGEST = 500
 REASON = r"(?i)(?:reason for the rejection|the user said|user feedback|with the following feedback):\s*"
 OBJECTION = (
-    r"(?i)(?:(?:no+|nope|stop|wait|wrong|hold on|not like that|not that way|again)\s*+(?:[,.!:;—–-]|$)"
-    r"|no(?= (?:use|we|don't|never)\b)|i (?:already )?(?:told you|said)(?: to)?\b"
-    r"|(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct|it))\b"
+    r"(?i)(?:(?:no+|nope|stop|wait|wrong(?: \w++)?|hold on|not like that|not that way|again)"
+    r"\s*+(?:[,.!:;—–-]|$)|no(?= (?:use|we|don't|never)\b)|i (?:already )?(?:told you|said)(?: to)?\b"
+    r"|(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct|it|what i \w++(?: for)?))\b"
     r"|不对|不是的|错了|不[,，]|違います|違う|いいえ|いや)[^\w`]*+"
 )
 FILLER = r"(?i)(?:(?:actually|please|ok|okay|hmm+|oh|ah|also|and|but|just|sorry|btw|note|thanks)\b[^\w`]*+)*+"
@@ -54,7 +54,7 @@ PASSING = (
     r"|^(?:it|that|this) (?:should|must)|^(?:don't|do not|stop|never) \w+ (?:it|that|this|them|anything|here"
     r"|there|now)\b(?! \w{4})"
     # No objection at all.
-    r"|^(?:don't|do not) (?:worry|bother|know|think|care|mind|need|stop|wait|ask)"
+    r"|^(?:don't|do not) (?:worry|bother|know|think|care|mind|need|stop|wait|ask|forget)"
     r"|\bshould (?:be (?:fine|ok|enough|good)|work|do)\b"
     # A question, or the user's own affairs.
     r"|^(?:why|what|how|where|should|do|does|did|is|are|would) (?!not)|^i(?: need| have| want|'d like) to\b"

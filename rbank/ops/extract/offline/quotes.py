@@ -37,10 +37,10 @@ def output(error: str) -> str:
         text = text[: address.start()].rstrip(" :;,-—([")
         if len(text.split()) < 3:
             return ""
-    return said(without_ids(text.rstrip(".")))
+    return said(_without_ids(text.rstrip(".")))
 
 
-def without_ids(text: str) -> str:
+def _without_ids(text: str) -> str:
     """Of an id such as `order_48213`, only the kind carries over to another task."""
     return re.sub(r"(?<=[a-z]_)\d{4,}\b", "…", text)
 
