@@ -8,8 +8,9 @@ from rbank.base.text import plural
 from rbank.cli import searching
 from rbank.cli.options import BaseUrl, Budget, Json, PoolPath
 from rbank.ops.inject import BUDGET, Injection, build_block, draw, lessons_of
+from rbank.ops.retrieve import Retriever
 from rbank.services.section import MARKERS_SIZE, write_section
-from rbank.services.store.store import DEFAULT_POOL
+from rbank.services.store.store import DEFAULT_POOL, open_store
 from rbank.views.terminal import print_json, print_text, say
 
 MOST_NAMED = 10
@@ -44,24 +45,18 @@ def command(
     """
     retriever = searching.open_pools([pool, *(also or ())], embedder, base_url, require_pool)
     if into is not None:
-        if queries:
-            raise RbankError("--into keeps one block, so it cannot be used with --queries")
-        if any(
-            store.local_file() and Path(into).resolve() == Path(store.name).resolve()
-            for store in retriever.stores
-        ):
-            raise RbankError(f"{into}: is a pool; --into takes a file such as AGENTS.md")
+        _check_target(into, retriever, queries)
         budget -= MARKERS_SIZE
-    tasks = searching.read_queries(
-        query or ("" if whole_bank and not queries else query), queries, optional=bool(context)
-    )
+    if whole_bank and query is None and queries is None:
+        query = ""
+    tasks = searching.read_queries(query, queries, optional=context is not None)
     if require_pool or not whole_bank:
         searching.build_indexes(retriever, require_pool)
     memory = None
     if context is not None:
         from rbank.ops.context.memory import read_context
 
-        memory = read_context(retriever.stores[0], context)
+        memory = read_context(open_store(pool), context)
     excluded = exclude_task or ()
     for task in tasks:
         lessons = (
@@ -75,10 +70,18 @@ def command(
             say(f"{into}: {plural(len(result.used), 'lesson')}, {'updated' if changed else 'unchanged'}")
         if json:
             print_json(result.to_json())
-            continue
-        if into is None:
-            print_text(result.text)
-        _report_losses(result)
+        else:
+            print_text(result.text if into is None else "")
+            _report_losses(result)
+
+
+def _check_target(into: str, retriever: Retriever, queries: str | None) -> None:
+    if queries is not None:
+        raise RbankError("--into keeps one block, so it cannot be used with --queries")
+    if Path(into).expanduser().resolve() in (
+        path.resolve() for store in retriever.stores if (path := store.local_file())
+    ):
+        raise RbankError(f"{into}: is a pool; --into takes a file such as AGENTS.md")
 
 
 def _report_losses(result: Injection) -> None:

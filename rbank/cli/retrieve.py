@@ -33,7 +33,7 @@ def command(
             print_json({"query": redact(task), "hits": [hit.to_json() for hit in hits]})
         elif hits:
             _show(hits, _brief(redact(task)) if queries else "")
-        elif any(store.local_file() for store in retriever.stores):
+        elif retriever.stores:
             say(f"Nothing relevant to: {_brief(redact(task))}")
 
 

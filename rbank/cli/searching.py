@@ -8,6 +8,7 @@ from typer import Argument, Option
 from rbank.base.errors import RbankError
 from rbank.ops.retrieve import Retriever
 from rbank.services import files
+from rbank.services.store.local import LocalStore
 from rbank.services.store.store import open_existing, open_store
 from rbank.views.terminal import progress_bar, say
 
@@ -34,17 +35,23 @@ EmbedderName = Annotated[
         "--embedder",
         envvar="RBANK_EMBEDDER",
         metavar="NAME",
-        help="`onnx:` and a model's folder or hub name, or a model at an OpenAI-compatible endpoint.",
+        help="An ONNX model (`./folder`, `owner/name`), or a model at an OpenAI-compatible endpoint.",
     ),
 ]
 
 
 def open_pools(pools: list[str], embedder: str | None, base_url: str | None, required: bool) -> Retriever:
-    stores = [(open_existing if required else open_store)(pool) for pool in dict.fromkeys(pools)]
-    for store in stores:
-        if not store.local_file():
+    """A retriever over those of the pools that exist."""
+    copies = []
+    for pool in dict.fromkeys(pools):
+        store = open_existing(pool) if required else open_store(pool)
+        if path := store.local_file():
+            # A remote pool is fetched once, however many queries there are.
+            copies.append(copy := LocalStore(path))
+            copy.name = store.name
+        else:
             say(f"rbank: {store.name} does not exist yet, so it has no lessons")
-    return Retriever(stores, embedder=embedder, base_url=base_url)
+    return Retriever(copies, embedder, base_url)
 
 
 def build_indexes(retriever: Retriever, required: bool) -> None:

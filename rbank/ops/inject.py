@@ -8,7 +8,7 @@ from rbank.base.block import CLOSE, TAG, Marker, label, opening_tag
 from rbank.base.errors import RbankError
 from rbank.base.items import Banked
 from rbank.base.lessons import title_for
-from rbank.base.text import clip, defuse, digest, folded, one_line
+from rbank.base.text import clip, defuse, digest, one_line, printable
 from rbank.ops.retrieve import Hit
 from rbank.services.redact import redact
 from rbank.services.templates import render
@@ -97,15 +97,19 @@ def build_block(
 def _distinct(lessons: Iterable[Banked], skip: Collection[str]) -> list[Banked]:
     """Each text once, though several tasks taught it, and each under a name of its own."""
     lessons = list(lessons)
-    texts = {folded(lesson.content) for lesson in lessons if lesson.key in skip}
+    texts = {_wording(lesson) for lesson in lessons if lesson.key in skip}
     kept: dict[str, Banked] = {}
     for lesson in lessons:
-        if (text := folded(lesson.content)) not in texts:
+        if (text := _wording(lesson)) not in texts:
             texts.add(text)
             # Two pools may use one id for different lessons.
             name = f"{lesson.memory_id}~{lesson.key}" if lesson.memory_id in kept else lesson.memory_id
             kept[name] = lesson if name == lesson.memory_id else lesson._replace(memory_id=name)
     return list(kept.values())
+
+
+def _wording(lesson: Banked) -> str:
+    return one_line(f"{lesson.title}\0{lesson.content}")
 
 
 def _fit(lessons: list[Banked], room: int) -> tuple[str, dict[Banked, str], bool]:
@@ -135,7 +139,8 @@ def _fit(lessons: list[Banked], room: int) -> tuple[str, dict[Banked, str], bool
 
 
 def _entry(lesson: Banked) -> str:
-    content, title = redact(lesson.content).strip(), one_line(redact(lesson.title))
+    # Invisible characters go first, since one could hide a secret's shape.
+    title, content = (redact(printable(text)).strip() for text in (one_line(lesson.title), lesson.content))
     if not title or title == title_for(content):
         return defuse(f"\n{content}\n", TAG)
     return defuse(f"\n### {title}\n{content}\n", TAG)

@@ -35,7 +35,7 @@ class CachedIndex:
         # The index itself, where the cache cannot be written.
         self._held: bytes | None = None
         # The state of both files when they were last found to agree.
-        self._stamp: str | None = None
+        self._stamp: bytes | None = None
         # The digest and items of a pool that cannot be read in pieces.
         self._copy = ("", b"")
 
@@ -49,33 +49,33 @@ class CachedIndex:
         raise RbankError(f"{self.name}: another program keeps changing it; try again")
 
     def needs_long_build(self) -> bool:
-        """A guess from sizes alone."""
-        indexed = 0
+        """A guess from sizes alone. False if the cache is unwritable, since building ahead would not help."""
+        try:
+            if not os.access(self._path().parent.parent, os.W_OK):
+                return False
+            unseen = self._pool.stat().st_size
+        except OSError:
+            return False
         with suppress(OSError, ValueError, KeyError, TypeError), self._open_index() as file:
-            indexed = IndexFile(file).header["pool_size"] + 0
-        return self._pool.stat().st_size - indexed > (QUICK_BYTES if self._embedder is BUILT_IN else 0)
+            unseen -= IndexFile(file).header["pool_size"]
+        return unseen > (QUICK_BYTES if self._embedder is BUILT_IN else 0)
 
     def _snapshot(self, stack: ExitStack, progress: Progress) -> Snapshot:
-        try:
-            pool = stack.enter_context(self._pool.open("rb"))
-        except OSError as error:
-            raise RbankError(f"{self.name}: cannot be read ({error.strerror})") from error
         index, current = None, False
+        # Without an index there is a sync to do, and that also says why a pool cannot be read.
         with suppress(OSError):
+            pool = stack.enter_context(self._pool.open("rb"))
             index, current = self._check(pool, stack.enter_context(self._open_index()))
-        if not index or not current or not self._can_read_items(index):
-            index = self._sync(index, progress)
-        return Snapshot(index, pool if index.header["in_place"] else io.BytesIO(self._copy[1]))
-
-    def _can_read_items(self, index: IndexFile) -> bool:
-        return bool(index.header["in_place"] or index.header["pool_digest"] == self._copy[0])
+        if index and current and index.header["in_place"]:
+            return Snapshot(index, pool)
+        if index and current and index.header["pool_digest"] == self._copy[0]:
+            return Snapshot(index, io.BytesIO(self._copy[1]))
+        return self._sync(index, progress)
 
     def _check(self, pool: BinaryIO, file: BinaryIO) -> tuple[IndexFile | None, bool]:
         """The index unless it is damaged, and whether it is of this very pool."""
         stamp = _stamp(pool) if self._held else _stamp(pool, file)
-        path = None if self._held else self._path().with_suffix(".checked")
-        if stamp and (stamp == self._stamp or (path and _says(path, stamp))):
-            self._stamp = stamp
+        if stamp and stamp in (self._stamp, self._saved_stamp()):
             return IndexFile(file), True
         if not is_intact(file):
             return None, False
@@ -84,12 +84,12 @@ class CachedIndex:
         if not same_size or index.header["pool_digest"] != digest_rest(pool):
             return index, False
         self._stamp = stamp
-        if stamp and path:
+        if stamp:
             with suppress(OSError):
-                _write(path, stamp.encode())
+                _write(self._path().with_suffix(".checked"), stamp)
         return index, True
 
-    def _sync(self, old: IndexFile | None, progress: Progress) -> IndexFile:
+    def _sync(self, old: IndexFile | None, progress: Progress) -> Snapshot:
         from rbank.services.search.build import build_arrays
         from rbank.services.search.items import locate_items
         from rbank.services.store.pool import Pool
@@ -110,7 +110,12 @@ class CachedIndex:
             _write(self._path(), content)
         except OSError:
             self._held = content
-        return IndexFile(io.BytesIO(content))
+        return Snapshot(IndexFile(io.BytesIO(content)), io.BytesIO(items.data))
+
+    def _saved_stamp(self) -> bytes | None:
+        with suppress(OSError):
+            return self._path().with_suffix(".checked").read_bytes()
+        return None
 
     def _open_index(self) -> BinaryIO:
         return io.BytesIO(self._held) if self._held else self._path().open("rb")
@@ -123,15 +128,20 @@ def remove_indexes(pool: Path) -> None:
     """Delete all that the cache holds of this pool, for every embedder. Raises OSError."""
     import shutil
 
+    try:
+        folder = _folder(pool)
+    except OSError:
+        # A cache that cannot be made holds nothing.
+        return
     with suppress(FileNotFoundError):
-        shutil.rmtree(_folder(pool))
+        shutil.rmtree(folder)
 
 
 def _folder(pool: Path) -> Path:
     return cache_folder("indexes") / digest(os.path.realpath(pool), length=24)
 
 
-def _stamp(*opened: BinaryIO) -> str | None:
+def _stamp(*opened: BinaryIO) -> bytes | None:
     """Changes with any later write to these files. None while one could still leave their times alone."""
     states = [os.fstat(file.fileno()) for file in opened]
     for state in states:
@@ -140,13 +150,7 @@ def _stamp(*opened: BinaryIO) -> str | None:
         # Windows has no time of change that a program cannot set back.
         if time.time_ns() - state.st_ctime_ns < tick or os.name != "posix":
             return None
-    return str([(state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for state in states])
-
-
-def _says(path: Path, stamp: str) -> bool:
-    with suppress(OSError):
-        return path.read_bytes() == stamp.encode()
-    return False
+    return b"%a" % [(each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in states]
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -21,7 +21,7 @@ OPENING = 0.85
 SMOOTHING = 1.75
 
 # Entries compared by vector; of those, how many are read; and how many more are read for their terms.
-NEIGHBOURS, SHORTLIST, BY_TERMS = 48, 8, 6
+NEIGHBOURS, SHORTLIST, BY_TERMS = 48, 12, 6
 # Postings read for one text, and for all the sentences of a long prompt together.
 EFFORT, SENTENCE_EFFORT = 8_000, 30_000
 # Sentences of a long prompt that are tried, besides its first and its last.
@@ -87,10 +87,9 @@ def _discount(tries: int) -> float:
 def _score_rows(
     snapshot: Snapshot, part: Part, vector: Sequence[float], share: float, count: int
 ) -> dict[int, float]:
-    # An experience may have several entries, so more are read than are wanted.
-    around = Surroundings(snapshot, vector, max(NEIGHBOURS, 4 * count))
+    around = Surroundings(snapshot, vector, 4 * count)
     scores: dict[int, float] = {}
-    entries = around.closest(max(SHORTLIST, 3 * count))
+    entries = snapshot.first_few(around.entries, SHORTLIST, count)
     by_task = snapshot.with_terms(part.terms, max(2 * BY_TERMS, count), EFFORT)
     for entry in dict.fromkeys(entries + [snapshot.entry_of(row) for row, _ in by_task]):
         row = snapshot.first_row(entry)
@@ -125,28 +124,23 @@ def _either(one: float, other: float) -> float:
 class Surroundings:
     """The entries near a query's vector."""
 
-    def __init__(self, snapshot: Snapshot, vector: Sequence[float], count: int) -> None:
+    def __init__(self, snapshot: Snapshot, vector: Sequence[float], experiences: int) -> None:
         self._snapshot = snapshot
         length = math.hypot(*vector) or 1.0
         self._query = tuple(value / length for value in vector)
-        self._vectors = {entry: snapshot.vector(entry) for entry in snapshot.nearest(vector, count)}
-        self._cosines = {entry: _cosine(self._query, each) for entry, each in self._vectors.items()}
-        near = self.closest(NEIGHBOURS)
-        self._near_vectors = [self._vectors[entry] for entry in near]
-        self._near_cosines = [self._cosines[entry] for entry in near]
-
-    def closest(self, count: int) -> list[int]:
-        return sorted(self._cosines, key=self._cosines.__getitem__, reverse=True)[:count]
+        near = snapshot.first_few(snapshot.nearest(vector), NEIGHBOURS, experiences)
+        self._vectors = [snapshot.vector(entry) for entry in near]
+        self._cosines = [_cosine(self._query, each) for each in self._vectors]
+        # Closest first.
+        self.entries = [entry for _, entry in sorted(zip(self._cosines, near, strict=True), reverse=True)]
 
     def likeness(self, entry: int) -> float:
         """The cosine, drawn towards that of similar entries: a task's kin seldom all match by chance."""
-        vector = self._vectors.get(entry) or self._snapshot.vector(entry)
+        vector = self._snapshot.vector(entry)
         own = _cosine(self._query, vector)
-        distances = map(math.dist, repeat(vector), self._near_vectors)
+        distances = map(math.dist, repeat(vector, NEIGHBOURS), self._vectors)
         weights = [max(1 - distance * distance / 2, 0.0) ** 4 for distance in distances]
-        pull = sum(
-            weight * (cosine - own) for weight, cosine in zip(weights, self._near_cosines, strict=True)
-        )
+        pull = sum(weight * (cosine - own) for weight, cosine in zip(weights, self._cosines, strict=False))
         return own + SMOOTHING * (1 - own) * pull / max(sum(weights), 1.0)
 
 

@@ -5,7 +5,7 @@ import json
 import math
 import struct
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 from xxhash import xxh3_64_intdigest
@@ -30,8 +30,8 @@ class Snapshot:
         self.rows = len(index["passage"])
         self.entries = len(index["first_row"]) - 1
 
-    def nearest(self, vector: Sequence[float], count: int) -> list[int]:
-        """Entries whose signs agree most with this vector, where it is largest.
+    def nearest(self, vector: Sequence[float]) -> Iterator[int]:
+        """All entries, by how well their signs agree with this vector where it is largest.
 
         Each entry's tally is one byte of a huge integer, so that plain Python adds a whole column at once.
         """
@@ -46,12 +46,20 @@ class Snapshot:
             column = self._index.read("signs", first // 8 * self.entries, self.entries)
             total += int.from_bytes(column.translate(table.ljust(256)), "little")
         tallies = total.to_bytes(self.entries, "little")
-        found: list[int] = []
         for tally in range(255, -1, -1):
             entry = -1
-            while len(found) < count and (entry := tallies.find(tally, entry + 1)) >= 0:
-                found.append(entry)
-        return found
+            while (entry := tallies.find(tally, entry + 1)) >= 0:
+                yield entry
+
+    def first_few(self, entries: Iterable[int], least: int, experiences: int) -> list[int]:
+        """At least `least` of these entries, and enough for so many experiences: one may have several."""
+        taken, seen = [], set()
+        for entry in entries:
+            taken.append(entry)
+            seen.add(self.experience_of(self.first_row(entry)))
+            if len(taken) >= least and len(seen) >= experiences:
+                break
+        return taken
 
     def with_terms(self, terms: Iterable[int], count: int, effort: int) -> list[tuple[int, float]]:
         """The rows with the most and the rarest of these terms, and by how much. Reads `effort` postings."""
