@@ -336,6 +336,16 @@ def test_a_slash_command_and_the_reason_for_a_refusal_are_the_users_words(rbank,
     assert '"/tidy"' in text and "- Never use sudo.\n" in text and "`sudo make` was refused" in text
 
 
+@pytest.mark.parametrize(
+    ("asked", "is_command"), [("<command-name>/tidy</command-name>", True), ("/srv/app is broken", False)]
+)
+def test_an_unfinished_slash_command_is_said_to_lack_its_instructions(rbank, asked, is_command):
+    messages = [*session(2), user(asked), user("Sort the imports.", hidden=True), *tool("bash", command="ls")]
+    briefing = run(rbank, messages).out
+    assert ("are left out and need loading again" in briefing) == is_command
+    assert "Sort the imports" not in briefing
+
+
 def test_a_briefing_that_a_tool_printed_is_not_folded_in(rbank):
     printed = run(rbank, session()).out
     notes = find_briefing(run(rbank, [user("Show it."), *tool("bash", printed, command="cat b")]).out).notes

@@ -11,7 +11,7 @@ from rbank.base.text import clip
 from rbank.base.transcripts import Message
 from rbank.ops.distill import cues
 from rbank.ops.distill.notes import AGENT, Line, once, said_earlier, user_line
-from rbank.ops.distill.prose import Sentence, is_pasted, plain, sentences, shorten
+from rbank.ops.distill.prose import Sentence, is_pasted, opening, plain, sentences, shorten
 from rbank.ops.distill.rules import has_plain_order, rule_line, rules_in
 
 MOST_TURNS, MOST_LINES, MOST_PROGRESS_NOTES = 60, 40, 16
@@ -133,6 +133,9 @@ class Talk:
         ]
         if self._last_role.startswith("tool"):
             lines.append(Line("The conversation stops at a tool call, with no closing word from the agent."))
+            # What a slash command tells the agent to do is a hidden message.
+            if command := re.match(r"/[\w:-]+(?!\S)", opening(last.asked, 80)):
+                lines.append(Line(f"The instructions of {command[0]} are left out and need loading again."))
         elif not last.said:
             lines.append(Line("The agent has not yet answered the user's last message."))
         elif offer := self._offer(last.said[-1]):
