@@ -75,7 +75,8 @@ class CachedIndex:
     def _check(self, pool: BinaryIO, file: BinaryIO) -> tuple[IndexFile | None, bool]:
         """The index unless it is damaged, and whether it is of this very pool."""
         stamp = _stamp(pool) if self._held else _stamp(pool, file)
-        if stamp and stamp in (self._stamp, self._saved_stamp()):
+        if stamp and (stamp == self._stamp or stamp == self._saved_stamp()):
+            self._stamp = stamp
             return IndexFile(file), True
         if not is_intact(file):
             return None, False

@@ -1,6 +1,7 @@
 """Embedders that a user names: a model at an endpoint, or an ONNX model on this machine."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -163,7 +164,7 @@ def _model_files(model: str) -> tuple[Path, Path]:
     if folder.is_dir():
         if found := [folder / name for name in ONNX_FILES if (folder / name).is_file()]:
             return found[0], folder / "tokenizer.json"
-    else:
+    elif re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
         from huggingface_hub import hf_hub_download
         from huggingface_hub.errors import EntryNotFoundError
 

@@ -40,7 +40,7 @@ def lesson_text(lesson: Banked) -> str:
 def sentences(text: str) -> list[str]:
     """Sentences and lines. Of those that differ only in their numbers, as a log's do, the first."""
     found: dict[str, str] = {}
-    for sentence in re.split(SENTENCE_END, ends(text, MOST_PROMPT_CHARACTERS)):
+    for sentence in re.split(SENTENCE_END, text):
         for piece in re.findall(rf"\S.{{0,{SHORT}}}\S{{0,20}}", sentence):
             shape = re.sub(r"[\W\d]+", " ", piece).strip()
             if " " in shape or not shape.isascii():

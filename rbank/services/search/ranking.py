@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple
 
+from rbank.base.text import printable
 from rbank.services.search.embedder import Embedder
 from rbank.services.search.layout import IN_LESSON
-from rbank.services.search.passages import SHORT, ends, lesson_text, sentences
+from rbank.services.search.passages import MOST_PROMPT_CHARACTERS, SHORT, ends, lesson_text, sentences
 from rbank.services.search.snapshot import Snapshot
 from rbank.services.search.wording import Wording
 from rbank.services.search.words import terms
@@ -22,8 +23,8 @@ SMOOTHING = 1.75
 
 # Entries compared by vector; of those, how many are read; and how many more are read for their terms.
 NEIGHBOURS, SHORTLIST, BY_TERMS = 48, 12, 6
-# Postings read for one text, and for all the sentences of a long prompt together.
-EFFORT, SENTENCE_EFFORT = 8_000, 30_000
+# Postings read to find tasks, to find lessons, and for all the sentences of a long prompt together.
+TASK_EFFORT, LESSON_EFFORT, SENTENCE_EFFORT = 8_000, 20_000, 60_000
 # Sentences of a long prompt that are tried, besides its first and its last.
 SENTENCES = 3
 
@@ -47,6 +48,8 @@ class Part:
 
 def rank(snapshot: Snapshot, query: str, embedder: Embedder, count: int) -> list[Match]:
     """Up to `count` experiences, best first. Of equals, the earlier in the pool."""
+    # Pasted logs come with colour codes.
+    query = printable(ends(query, MOST_PROMPT_CHARACTERS))
     if not snapshot.rows or not (whole := Part(ends(query))).terms:
         return []
     parts = [whole, *_likely_sentences(snapshot, query)]
@@ -66,9 +69,10 @@ def floor_for(snapshot: Snapshot, query: str, embedder: Embedder) -> float:
 
 def _likely_sentences(snapshot: Snapshot, query: str) -> list[Part]:
     """Where a long prompt's request may be: at either end, or wherever its words are those of a task."""
-    if len(query) <= SHORT or len(found := sentences(query)) < 2:
+    # In bytes, since a Chinese sign says as much as three letters.
+    if len(query.encode()) <= SHORT or len(found := sentences(query)) < 2:
         return []
-    effort = min(SENTENCE_EFFORT // len(found), EFFORT)
+    effort = min(SENTENCE_EFFORT // len(found), TASK_EFFORT)
 
     def promise(part: Part) -> float:
         best = snapshot.with_terms(part.terms, 1, effort)
@@ -90,7 +94,7 @@ def _score_rows(
     around = Surroundings(snapshot, vector, 4 * count)
     scores: dict[int, float] = {}
     entries = snapshot.first_few(around.entries, SHORTLIST, count)
-    by_task = snapshot.with_terms(part.terms, max(2 * BY_TERMS, count), EFFORT)
+    by_task = snapshot.with_terms(part.terms, max(2 * BY_TERMS, count), TASK_EFFORT)
     for entry in dict.fromkeys(entries + [snapshot.entry_of(row) for row, _ in by_task]):
         row = snapshot.first_row(entry)
         source, text, whole = snapshot.passage(row)
@@ -103,7 +107,7 @@ def _score_rows(
             score = _either(score, QUOTED * part.wording.found_in(text))
         scores[row] = score
     in_lessons = (term + IN_LESSON for term in part.terms)
-    for row, _ in snapshot.with_terms(in_lessons, max(BY_TERMS, count), EFFORT):
+    for row, _ in snapshot.with_terms(in_lessons, max(BY_TERMS, count), LESSON_EFFORT):
         task_score = scores.get(snapshot.first_row(snapshot.entry_of(row)), 0.0)
         scores[row] = _either(task_score, QUOTED * part.wording.found_in(lesson_text(snapshot.lesson(row))))
     return scores

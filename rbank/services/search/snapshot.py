@@ -64,13 +64,19 @@ class Snapshot:
     def with_terms(self, terms: Iterable[int], count: int, effort: int) -> list[tuple[int, float]]:
         """The rows with the most and the rarest of these terms, and by how much. Reads `effort` postings."""
         weights: dict[int, float] = {}
+        left = effort
         for size, first in sorted(filter(None, map(self._postings, terms))):
-            if effort <= 0 or (weights and size > effort):
+            if weights and size > left:
                 break
+            left -= size
+            rows = memoryview(
+                self._index.read("postings", 4 * first, 4 * min(size, effort if weights else effort // 4))
+            ).cast("I")
             weight = math.log(1 + self.rows / size)
-            for row in memoryview(self._index.read("postings", 4 * first, 4 * min(size, effort))).cast("I"):
+            # Rare terms bring rows in. Common ones only add to those, which takes a quarter of the time.
+            is_rare = not weights or len(weights) + size <= effort // 10
+            for row in rows if is_rare else weights.keys() & rows:
                 weights[row] = weights.get(row, 0.0) + weight
-            effort -= size
         return [(row, weights[row]) for row in heapq.nlargest(count, weights, weights.__getitem__)]
 
     def vector(self, entry: int) -> tuple[float, ...]:

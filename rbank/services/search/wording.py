@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cached_property
 from itertools import pairwise
 
 from rbank.services.search.vocabulary import rarity
@@ -20,6 +21,10 @@ class Wording:
         self.weights = dict(zip(stems, map(rarity, found), strict=True))
         self.pairs = set(pairwise(stems))
         self._text = text
+
+    @cached_property
+    def _identifiers(self) -> set[str]:
+        return {run.strip(".,`'\"") for run in self._text.split() if re.search(r"\w[_./]\w", run)}
 
     def overlap(self, other: "Wording") -> float:
         """How alike the two are."""
@@ -43,5 +48,5 @@ class Wording:
         in_order = len(self.pairs.intersection(pairwise(stems))) / len(self.pairs) if self.pairs else 1.0
         evidence = math.fsum(max(weight - PLAIN, 0.0) for weight in matched) / ENOUGH
         # An identifier or a path is evidence too, though its words be plain.
-        evidence += sum(run in text for run in self._text.split() if re.search(r"\w[_./]\w", run))
+        evidence += any(each in text for each in self._identifiers)
         return share**2 * (2 + in_order) / 3 * min(evidence, 1.0)
