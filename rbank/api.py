@@ -94,7 +94,9 @@ class Bank:
         from rbank.ops.inputs import read_input
         from rbank.ops.replies import Labels
 
-        records = read_input(text.replace("\r\n", "\n"), "the text", Labels(query, task_id, outcome))
+        records = read_input(
+            text.removeprefix("\ufeff").replace("\r\n", "\n"), "the text", Labels(query, task_id, outcome)
+        )
         return _unless(records.problems, bank(self._store, records.experiences, records.episodes))
 
     def learn(

@@ -56,6 +56,10 @@ def test_a_near_duplicate_is_skipped_within_its_task_only(rbank, other):
         ("pass -r", "pass -R"),
         ("pass", "pass --force"),
         ("edit src/a.py", "edit src/b.py"),
+        ("retry (max 4)", "retry (max 8)"),
+        ("run `git stash`", "run `git stash pop`"),
+        ("use http", "use https"),
+        ("test x = 1", "test x != 1"),
         ("use npm", "use pnpm"),
         ("lock it", "unlock it"),
         ("try staging", "try production"),
@@ -214,3 +218,21 @@ def test_the_corpus_banks(rbank, corpus, name, added, duplicates, tasks):
     assert banked(rbank, "", corpus / "banks" / name) == (added, duplicates, 0)
     assert len({item["source_task_id"] for item in load()["items"]}) == tasks
     assert rbank("validate", "--strict").code == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Seen\n[proj-123] login bug\n\n" + reply(("Pin", "Pin it.")),
+        '<think>\n{"title": "Draft", "content": "Rough."}\n</think>\n{"title": "Pin", "content": "Pin it."}',
+        '{"outcome": "failure", "lessons": [{"title": "Pin", "content": "Pin it."}]}',
+    ],
+)
+def test_a_reply_is_not_taken_for_another_format(rbank, text):
+    banked(rbank, text)
+    assert list(contents().values()) == ["Pin it."]
+
+
+def test_a_title_made_from_the_content_holds_no_half_secret(rbank):
+    banked(rbank, f"[tip-001] When the deploy fails on staging, log in to the registry with ghp_{'q7zt' * 9}")
+    assert "q7zt" not in Path("pool.json").read_text()

@@ -194,3 +194,10 @@ def test_one_unknown_id_stops_the_whole_forget(rbank):
     result = rbank("forget", "mail#0", "nope#0")
     assert (result.code, len(contents())) == (2, 4)
     assert "nope#0" in result.err
+
+
+def test_a_ban_covers_the_latest_wording_in_any_case(rbank):
+    rbank("edit", "songs#1", "Refresh the session.")
+    rbank("forget", "songs#1")
+    result = rbank("add", "refresh the SESSION", "--task-id", "songs", "--json")
+    assert result.json["added"] == 0

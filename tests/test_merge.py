@@ -142,3 +142,22 @@ def test_setup_git_twice_changes_nothing_and_can_be_removed(rbank, repository):
         not in git("config", "--local", "--list").stdout + git("check-attr", "merge", "pool.json").stdout
     )
     assert rbank("setup", "git", "--check").code == 1
+
+
+def test_one_task_id_from_two_sources_never_fuses(rbank):
+    rbank("bank", stdin=line("0", TEXTS[0], query="install the dependencies"))
+    rbank("bank", "-p", "theirs.json", stdin=line("0", TEXTS[1], query="cancel my reservation"))
+    for _ in range(2):
+        rbank("merge", "theirs.json")
+    (hit,) = rbank("retrieve", "cancel my reservation", "--json").json["hits"]
+    assert ([item["content"] for item in hit["items"]], len(contents())) == ([TEXTS[1]], 2)
+
+
+def test_a_lesson_reworded_on_one_side_is_no_longer_a_repeat(rbank):
+    rbank("bank", stdin=line("a", TEXTS[0]) + line("b", TEXTS[0]))
+    shutil.copy("pool.json", "theirs.json")
+    rbank("consolidate")
+    for name, text in (("a#0", TEXTS[1]), ("b#0", TEXTS[2])):
+        rbank("edit", name, text, "-p", "theirs.json")
+    rbank("merge", "theirs.json")
+    assert contents() == {"a#0": TEXTS[1], "b#0": TEXTS[2]}

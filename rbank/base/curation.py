@@ -29,8 +29,8 @@ def marks_of(curation: Curation) -> Mapping[str, Mapping[str, Any]]:
 
 
 def is_retired(curation: Curation, key: str) -> bool:
-    """Whether the lesson was forgotten or merged away, and so must not be banked again."""
-    return marks_of(curation).get(key, {}).get("state") in (MERGED, FORGOTTEN)
+    """Whether the lesson was forgotten, merged away or taken back, and so must not be banked again."""
+    return marks_of(curation).get(key, {}).get("state") in (MERGED, FORGOTTEN, UNDONE)
 
 
 def current_key(curation: Curation, key: str) -> str:

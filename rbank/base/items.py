@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rbank.base.episodes import outcome_of
 from rbank.base.lessons import NOTHING, Lesson
-from rbank.base.text import digest
+from rbank.base.text import digest, folded
 
 Item = dict[str, Any]
 
@@ -54,6 +54,11 @@ class Banked(NamedTuple):
 
 def lesson_key(task_id: str, title: str, content: str) -> str:
     return digest(task_id, title, content)
+
+
+def content_digest(task_id: str, content: str) -> str:
+    """What a mark keeps of a lesson's wording: enough to know it again, in any letter case or spacing."""
+    return digest(task_id, folded(content).rstrip("."))
 
 
 def item_text(title: str, description: str, content: str) -> str:

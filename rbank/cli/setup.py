@@ -61,7 +61,8 @@ def command(
     if target == "git":
         return _set_up_git(team, remove=remove, check=check, dry_run=dry_run, as_json=as_json)
     host = HOSTS[target]
-    settings = settings or host.settings_file()
+    recorded = project.hosts().get(host.name) if remove or check else None
+    settings = (settings or (Path(recorded.settings) if recorded else host.settings_file())).absolute()
     if check:
         return _check(host, project, settings, as_json)
     if team == PERSONAL:
@@ -71,7 +72,9 @@ def command(
     choices = (
         None
         if remove
-        else Choices(team, inject, compact, learn, shared, k, holdout, model, base_url, model_command)
+        else Choices(
+            team, str(settings), inject, compact, learn, shared, k, holdout, model, base_url, model_command
+        )
     )
     changed = setup.set_up(host, project, choices, settings, dry_run=dry_run)
     if as_json:

@@ -39,7 +39,7 @@ def set_up(host: Host, project: Project, choices: Choices | None, settings: Path
     old = project.hosts()
     new = old | {host.name: choices} if choices else {name: old[name] for name in old if name != host.name}
     changed = False
-    if choices or not others_use(host.name, project):
+    if choices or not others_use(settings, project):
         changed = update_settings(host, settings, install=bool(choices), dry_run=dry_run)
     if new != old and not dry_run:
         project.save_hosts(new)

@@ -1,7 +1,7 @@
 """Adds lessons and episodes to a pool. Doing it twice changes nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -14,6 +14,7 @@ from rbank.base.items import (
     Item,
     Source,
     as_text,
+    content_digest,
     former_wordings,
     new_item,
     read_item,
@@ -70,6 +71,13 @@ def fresh_ids(items: Iterable[Item], curation: Curation) -> FreshIds:
     return FreshIds(as_text(record.get("memory_id")) for record in records)
 
 
+def distinct_task_id(task_id: str, queries: Collection[str], held: set[str], ids: FreshIds) -> str:
+    """Another pool's id, made distinct if only other queries hold it here, the same way every time."""
+    distinct = f"{task_id}-{digest(next(iter(queries)), length=6)}"
+    is_free = not held or not held.isdisjoint(queries)
+    return task_id if is_free and distinct not in ids.next else distinct
+
+
 class _Task:
     """What the pool knows of one task."""
 
@@ -92,6 +100,8 @@ class _Shelves:
         outline = pool.outline("items")
         self.ids = fresh_ids(outline, pool.curation)
         self.tasks: dict[str, _Task] = {}
+        forgotten = (each for each in marks_of(pool.curation).items() if each[1].get("state") == FORGOTTEN)
+        self.bans = {name for key, mark in forgotten for name in (key, mark.get("wording"))}
         self.new: list[Item] = []
         self.places, self.originals = defaultdict(list), defaultdict(list)
         for at, item in enumerate(outline):
@@ -114,13 +124,10 @@ class _Shelves:
         return self.tasks[task_id]
 
     def task_id_for(self, experience: Experience) -> str:
-        """An imported id that another query holds is made distinct, the same way every time."""
         if not experience.imported:
             return experience.task_id
-        query, held = folded(experience.query), self.task(experience.task_id).queries
-        distinct = f"{experience.task_id}-{digest(next(iter(experience.wordings), query), length=6)}"
-        is_free = not held or query in held or not held.isdisjoint(experience.wordings)
-        return experience.task_id if is_free and distinct not in self.ids.next else distinct
+        queries = experience.wordings or [folded(experience.query)]
+        return distinct_task_id(experience.task_id, queries, self.task(experience.task_id).queries, self.ids)
 
     def add(self, lesson: Lesson, source: Source) -> None:
         task = self.task(source.task_id)
@@ -130,9 +137,12 @@ class _Shelves:
         if not repeats:
             # Even if it is refused below: its near-duplicates must not take its place.
             task.wordings.add(wording, True)
-        if repeats or key in task.keys or is_retired(self.pool.curation, key):
+        banned = bool(self.bans) and not self.bans.isdisjoint(
+            (key, content_digest(source.task_id, lesson.content))
+        )
+        if repeats or banned or key in task.keys or is_retired(self.pool.curation, key):
             self.result.duplicates += 1
-            self.result.forgotten += marks_of(self.pool.curation).get(key, {}).get("state") == FORGOTTEN
+            self.result.forgotten += banned
             return
         item["memory_id"] = self.ids.take(source.task_id)
         task.keys.add(key)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from rbank.base.episodes import Episode, parse_outcome
 from rbank.base.errors import NoLessonError, RbankError
 from rbank.base.items import KEY
-from rbank.base.lessons import Experience, in_namespace, task_id_for_lessons
+from rbank.base.lessons import Experience, Lesson, in_namespace, task_id_for_lessons
 from rbank.ops.replies import Labels, experience_from_reply, redact_lesson
 from rbank.services import files
+from rbank.services.banks.formats import from_playbook
 from rbank.services.banks.read import Records, read_records
 from rbank.services.redact import redact, redact_all
 
@@ -20,7 +21,7 @@ def read_inputs(names: Sequence[str] | None, labels: Labels) -> Records:
         try:
             records = read_input(files.read_text(path), files.display_name(path), labels)
         except RbankError as error:
-            if paths == (names or paths) and len(paths) == 1:
+            if files.is_one_file(names):
                 raise
             records = Records(problems=[str(error)])
         batch.experiences += records.experiences
@@ -38,6 +39,8 @@ def read_input(text: str, name: str, labels: Labels) -> Records:
     try:
         return Records([experience_from_reply(text, labels)])
     except NoLessonError as error:
+        if bullets := from_playbook(text):
+            return prepare(Records(bullets), labels)
         # In a pipe this is how the failure of the command before shows.
         raise NoLessonError(f"{name}: {error if text.strip() else 'empty, so nothing was banked'}") from error
 
@@ -54,8 +57,7 @@ def _prepare_experience(experience: Experience, labels: Labels) -> Experience:
     """The flags fill in what the record leaves open."""
     lessons = [redact_lesson(lesson) for lesson in experience.lessons]
     if labels.namespace:
-        # A key belongs to a task, and the namespace makes this another.
-        lessons = [lesson.without(KEY) for lesson in lessons]
+        lessons = [_moved(lesson, labels.namespace) for lesson in lessons]
     query = redact(experience.query or labels.query or "")
     task_id = redact(experience.task_id or labels.task_id or "") or task_id_for_lessons(query, lessons)
     return Experience(
@@ -67,6 +69,17 @@ def _prepare_experience(experience: Experience, labels: Labels) -> Experience:
         imported=experience.imported and bool(experience.task_id),
         wordings=experience.wordings,
     )
+
+
+def _moved(lesson: Lesson, namespace: str) -> Lesson:
+    """A key belongs to a task, and a namespace makes that another."""
+    tags = dict(lesson.without(KEY).tags)
+    if isinstance(tags.get("sources"), list):
+        named = (each for each in tags["sources"] if isinstance(each, dict) and "task_id" in each)
+        tags["sources"] = [
+            each | {"task_id": in_namespace(str(each["task_id"]), namespace)} for each in named
+        ]
+    return lesson._replace(tags=tags)
 
 
 def _prepare_episode(episode: Episode, labels: Labels) -> Episode:

@@ -28,6 +28,11 @@ def list_inputs(names: Sequence[str] | None) -> list[str]:
     return found
 
 
+def is_one_file(names: Sequence[str] | None) -> bool:
+    """Among several files, or in a folder, a bad one is only named. Alone it is an error."""
+    return not names or (len(names) == 1 and not os.path.isdir(names[0]))
+
+
 def display_name(name: str) -> str:
     return "standard input" if name == STDIN else name
 

@@ -20,6 +20,8 @@ class Choices(NamedTuple):
     """What `rbank setup HOST` was told."""
 
     pool: str
+    # The host's settings file that holds the hooks.
+    settings: str = ""
     inject: bool = True
     compact: bool = True
     learn: bool = True
@@ -76,9 +78,10 @@ def current_project() -> Project:
     return set_up_project(Path.cwd()) or nearest_project(Path.cwd())
 
 
-def others_use(host: str, project: Project) -> bool:
+def others_use(settings: Path, project: Project) -> bool:
+    """Whether another project needs the hooks in this settings file."""
     records = (path for path in project.folder.parent.glob(f"*/{RECORD}") if path.parent != project.folder)
-    return any(host in _read_hosts(path) for path in records)
+    return any(each.settings == str(settings) for path in records for each in _read_hosts(path).values())
 
 
 def _enclosing(start: Path) -> list[Project]:

@@ -12,16 +12,27 @@ from typing import Any, NamedTuple
 MASK = "[REDACTED]"
 # No rule matches less than "pwd=" and four characters.
 SHORTEST = 8
+# A value is judged by so much of it, which keeps every check quick.
+LONGEST_CHECKED = 200
 
 NAMES = (
-    r"pass(?:word|wd|phrase)|[_.-]pass|pwd|secret|token|credentials?"
-    r"|(?:api|access|account|secret|private|signing|encryption|master|auth|license|app)[_ -]?key"
-    r"|secret[_-]key[_-]base"
+    r"(?i:pass(?:word|wd|phrase)|(?:[_.-]|db)pass|pwd|secret|token|credentials?|_auth|authorization"
+    r"|(?:api|access|account|secret|private|signing|encryption|master|auth|license|app"
+    r"|subscription)[_ -]?key)"
+    r"(?:_(?!FILE|PATH|DIR|NAME|ID|UR[LI]|TYPE|COUNT|LIMIT|ENV|ARN|HASH)[A-Z0-9]{1,12})?"
+    r'|_KEY|secret_key_base|\bpass|\bauth(?=")'
 )
+# What a name may start with and still be no secret's.
+HARMLESS = r"(?:page|next|continuation|[eb]os|pad|cache|primary|foreign|sort|partition|public)[_-]?$"
+SIGN = r"(?:\\?[\"']\]?|\*\*|`)?(?P<sign>(?:: str)?[ \t]{0,8}(?::=|=>|[:=](?![=:]))(?:\*\*)?[ \t]{0,8})"
 # An unquoted value ends where a shell word, a URL parameter or a JSON string would.
 VALUE = (
     r"""(?:\\?"(?P<double>[^"\\\n]{1,512}+)\\?"|'(?P<single>[^'\n]{1,512}+)'"""
-    r"""|[`"']?(?P<bare>(?:[^\s"'`\\,;&]|&(?!\w{1,32}=))++))"""
+    r"""|[`"']?(?P<bare>(?:[^\s"'`\\,;&]|[,;&](?=\w)(?![\w ]{1,32}[=:]))++))"""
+)
+PLACEHOLDER = (
+    r"\$(?:[{(]|[A-Z_\d]+$|[a-z_]+$)|%(?:[sd(]|\w+%)|[<{\[(](?:[\w .'-]*(?:[>}\])]|$)|[{\[])|\*{3}|\.{3}|…"
+    r"|(?i:x{4}|your[_ -])"
 )
 PLAIN_WORDS = (
     r"(?i)true|false|null|none|nil|undefined|string|str|bytes|required|optional|password|secret|token"
@@ -35,39 +46,69 @@ class Rule(NamedTuple):
     check: Callable[[re.Match[str], str], bool] = lambda match, value: True
 
 
+def _is_no_placeholder(match: re.Match[str], value: str) -> bool:
+    return not re.match(PLACEHOLDER, value)
+
+
 def _is_literal(match: re.Match[str], value: str) -> bool:
     """Not a placeholder, a variable or a path."""
-    placeholder = r"[$%<{\[(]|\.{0,2}/|~/|[A-Z]:\\|\*{3}|\.{3}|…|(?i:x{4}|your[_ -])"
-    return not re.match(placeholder, value) and not re.fullmatch(PLAIN_WORDS, value)
+    if re.match(PLACEHOLDER, value):
+        return False
+    is_path = re.match(r"\.{0,2}/|~/|[A-Z]:[\\/]|[\w./-]+\.(?:json|ya?ml|pem|txt|env|key)$", value)
+    return (not is_path or _is_scrambled(value)) and not re.fullmatch(PLAIN_WORDS, value)
+
+
+def _is_scrambled(value: str) -> bool:
+    if len(value) < 20 or "." in value or re.fullmatch(r"(?:[A-Z]?[a-z]{2,}+)++", value):
+        return False
+    return len(re.findall("[a-z][A-Z]", value)) * 8 >= len(value)
+
+
+def _is_name(value: str) -> bool:
+    """Words joined as code joins them, or a call."""
+    words = re.split("[._-]", value.rstrip(")}]:"))
+    joined = len(words) > 1 and all(re.fullmatch(r"[A-Za-z]*\d?", word) for word in words)
+    return joined or bool(re.match(r"[A-Za-z_][\w.]*[(\[]|[a-z]+://", value))
 
 
 def _looks_made_up(match: re.Match[str], value: str) -> bool:
     """Not a word of prose or a name in code: it mixes letters with digits or signs."""
-    if not _is_literal(match, value) or re.match(r"[A-Za-z_][\w.]*[(\[]|[a-z]+://", value):
+    if len(value) < 6 or not _is_literal(match, value) or _is_name(value):
         return False
-    if re.fullmatch(r"[A-Za-z_]+\d?(?:[._-][A-Za-z_]+\d?)+[)}\]:]*", value):
-        return False
-    mixed_case = len(value) >= 20 and len(re.findall("[a-z][A-Z]", value)) * 6 >= len(value)
     mixed = re.search(r"[\d!@#$%^&*+]", value.rstrip("!*")) and re.search("[A-Za-z]", value)
-    return len(value) >= 6 and bool(mixed or mixed_case)
+    return bool(mixed) or _is_scrambled(value)
 
 
 def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
-    name, before = match["name"].lower(), match.string[max(match.start() - 12, 0) : match.start()].lower()
-    if re.search(r"(?:page|next|continuation|eos|bos|pad)[_-]?$", before):
+    name, text = match["name"], match.string
+    if re.search(HARMLESS, text[max(match.start() - 12, 0) : match.start()].lower()):
         return False
     if _looks_made_up(match, value):
-        return True
-    if not _is_literal(match, value) or len(value) < 4:
+        return name != "_KEY" or len(value) >= 16
+    if name == "_KEY" or len(value) < 4 or not _is_literal(match, value):
         return False
-    # A plain word is a secret only where it cannot be code or prose: in quotes, or as NAME=word.
-    is_password = "pass" in name or name == "pwd"
+    # A plain word is a secret only where it cannot be code or prose.
+    is_password = name == "_PASS" or name.lower().startswith(("passw", "passph", "pwd"))
     if match.lastgroup != "bare":
         return is_password or (len(value) >= 12 and " " not in value and not value.isupper())
-    if re.search(r"[(\[]|^[A-Za-z_]+\.\w|(?i:pass|pwd|secret|token|key)[\w]*\W*$", value):
+    if name.isupper() and match["sign"] == "=":
+        return not re.search(r"[(\[]|^[a-z]+\.\w|^[A-Z_]+$", value)
+    is_code = _is_name(value) and not re.search(r"\d$", value)
+    if not is_password or is_code or re.fullmatch(r"(?i)pass(?:wd|phrase|ed)?|pwd?\W*|failed", value):
         return False
-    tight = match["sign"] == "=" and (is_password or match["name"].isupper())
-    return tight or (is_password and (value.isdigit() or len(value) >= 16))
+    ends_line = (
+        not value.istitle() and text[match.end() : match.end() + 1] in ("", "\n") and match[0].endswith(value)
+    )
+    return match["sign"] == "=" or bool(re.search(r"\d", value)) or len(value) >= 16 or ends_line
+
+
+def _is_spoken_secret(match: re.Match[str], value: str) -> bool:
+    """After "the password is" or "--token", where ordinary words are as likely."""
+    is_flag = match.string.endswith("--", 0, match.start()) or match[0].startswith(("TOKEN", "SECRET"))
+    shortest = 7 if match[0].lower().startswith("pass") or is_flag else 16
+    if len(value) < shortest or not _looks_made_up(match, value):
+        return False
+    return _is_scrambled(value) or not re.search(r"[/=: ]|\.\w{1,4}$|^(?:[a-z]+-?)?\d+-[a-z]+$", value)
 
 
 def _has_digit(match: re.Match[str], value: str) -> bool:
@@ -77,7 +118,7 @@ def _has_digit(match: re.Match[str], value: str) -> bool:
 RULES = (
     Rule(
         ("private key",),
-        r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----(?:\\[rn]|\s|[\w-]{4,12}: [\w,-]++"
+        r"-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----(?! [a-z]+\b)(?:\\[rn]|\s|[\w-]{4,12}: [\w,-]++"
         r"|[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=\s*+(?:\\[rn])*+-----END))*+"
         r"(?:-----END [A-Z ]{1,40}-----)?",
     ),
@@ -91,32 +132,44 @@ RULES = (
         ("hf_", "npm_", "gsk_", "r8_", "xai-", "pplx-", "shpat_", "dop_v1_", "lin_api_", "ntn_"),
         r"(?<![A-Za-z0-9])(?:(?:hf|npm|gsk|r8|shpat|dop_v1|lin_api|ntn)_|xai-|pplx-)[A-Za-z0-9]{30,}",
     ),
-    Rule(("pypi-", "dckr_pat_", "hvs."), r"(?:pypi-Ag|dckr_pat_|hvs\.)[\w-]{24,}"),
+    Rule(
+        ("pypi-", "dckr_pat_", "hvs.", "age-secret", ":aa"),
+        r"(?:AGE-SECRET-KEY-|\d{8,10}:AA|pypi-Ag|dckr_pat_|hvs\.)[\w-]{24,}",
+    ),
+    Rule(("value:",), rf"name: \w{{0,40}}?(?:{NAMES})\s++value: {VALUE}", _looks_made_up),
     Rule(("sg.",), r"SG\.[\w-]{16,32}\.[\w-]{16,}"),
     Rule(("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+"),
     Rule(("hooks.slack", "api/webhooks"), r"(?:hooks\.slack\.com/services|api/webhooks)/([\w/-]{24,})"),
-    Rule(("://",), r"://[^\s:/@\"']{0,128}+:([^\s/\"']{1,256})@(?=[\w\[])", _is_literal),
+    Rule(("://",), r"://[^\s:/\"']{0,128}+:(?!\d+[?#])([^\s/\"']{1,256})@(?=[\w\[])", _is_no_placeholder),
     Rule(("://",), r"://([\w-]{20,256}+)@", _has_digit),
     Rule(("sig=", "signature=", "key="), r"(?i)[?&](?:sig|[\w-]{0,8}signature|key)=([\w%+/=-]{16,})"),
     Rule(("authorization",), r"(?i)authorization\W{1,6}(?:basic|bearer|token) ([\w.~+/=-]{8,})", _has_digit),
     Rule(("bearer ",), r"(?i)bearer ([\w.~+/=-]{12,})", _looks_made_up),
     Rule(("cookie:",), r"(?i)cookie: ?([\w-]{1,64}=[^\n\"']{8,})", _is_literal),
     Rule(("curl",), r"curl\b[^\n]{0,200}? (?:-u|--user) ?[\"']?[\w.@-]{1,64}:([^\s\"']+)", _is_literal),
-    Rule(("mysql", "sshpass"), r"(?:mysql\w{0,8} [^\n]{0,120}?(?<= )-p|sshpass -p ?)" + VALUE, _is_literal),
     Rule(
-        ("pass", "pwd", "secret", "token", "key", "credential"),
-        rf"(?P<name>(?i:{NAMES}))(?:\\?[\"']|\*\*|`)?(?P<sign>[ \t]{{0,8}}(?::=|=>|[:=](?![=:]))[ \t]{{0,8}})"
-        + VALUE,
+        ("mysql", "sshpass", "redis-cli"),
+        r"(?:mysql\w{0,8} (?:-\S+ (?:[^-\s]\S* )?){0,8}?-p"
+        r"|sshpass -p ?|redis-cli [^\n]{0,80}?(?<= )-a )" + VALUE,
+        _is_literal,
+    ),
+    Rule(
+        (" login ",), r"(?:docker|podman|helm registry|az) login [^\n]{0,120}?(?<= )-p " + VALUE, _is_literal
+    ),
+    Rule(
+        ("identified by", "password '"), r"(?i)(?:identified by|with password) '([^'\n]{1,512})'", _is_literal
+    ),
+    Rule(("</pass", "</secret", "</token", "key>"), rf"<(?:{NAMES})>([^<\n]{{1,512}})</", _is_literal),
+    Rule(
+        ("pass", "pwd", "secret", "token", "key", "credential", "auth"),
+        rf"(?P<name>{NAMES}){SIGN}{VALUE}",
         _is_assigned_secret,
     ),
     Rule(
         ("pass", "secret", "token", "key"),
-        r"(?i:pass(?:word|phrase)|secret|token|(?:api|access)[_ -]?key)(?: is| was| to)? " + VALUE,
-        lambda match, value: (
-            _looks_made_up(match, value)
-            and (len(value) >= 16 or match[0].lower().startswith("pass"))
-            and not re.search(r"[/=: ]|\.\w{1,4}$|^\d+[- ][a-z]+$|^[a-z]+-?\d+-[a-z]+$", value)
-        ),
+        r"(?i:pass(?:word|phrase)|secret|token|(?:api|access)[_ -]?key)(?:(?: for [\w@.-]{1,40})?(?: is:?| was)| to)? "
+        + VALUE,
+        _is_spoken_secret,
     ),
     Rule(
         ("密码", "密钥", "パスワード"), r"(?:密码|密钥|パスワード)[是为は:： ]{1,3}([!-~]{6,})", _is_literal
@@ -144,14 +197,14 @@ def redact_all(value: Any, name: str = "") -> Any:
     if isinstance(value, dict):
         return {redact_all(key): redact_all(each, key) for key, each in value.items()}
     if isinstance(value, list):
-        return [redact_all(each) for each in value]
+        return [redact_all(each, name) for each in value]
     return value
 
 
 # Episodes repeat their field names, tool names and errors many times over.
 @lru_cache(4096)
 def _redact_field(name: str, value: str) -> str:
-    if re.search(rf"(?i)(?:{NAMES})$", name[-24:]) and f'="{MASK}"' in redact(f'{name}="{value}"'):
+    if re.search(rf"(?:{NAMES})$", name[-24:]) and f'="{MASK}"' in redact(f'{name}="{value}"'):
         return MASK
     return redact(value)
 
@@ -163,7 +216,7 @@ def _apply(rule: Rule, text: str) -> str:
         value = match[group].rstrip(".)") if match.lastgroup == "bare" else match[group]
         start = match.start(group) - match.start()
         head, rest = match[0][:start], match[0][start + len(value) :]
-        secret = MASK not in value and rule.check(match, value)
+        secret = MASK not in value and rule.check(match, value[:LONGEST_CHECKED])
         return head + (MASK if secret else value) + rest
 
     return re.sub(rule.pattern, mask, text)

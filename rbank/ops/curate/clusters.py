@@ -17,8 +17,6 @@ from rbank.services.similar.wording import (
 
 T = TypeVar("T")
 
-# Roomier than in `bank`: here the fuller wording is the one kept, and the other can be brought back.
-WORDS_PER_ADDITION = 3
 # The share of their words that lessons have in common.
 ALIKE, SAME_SUBJECT = 0.4, 0.75
 MOST_FOR_A_MODEL = 8
@@ -47,7 +45,7 @@ def find_repeats(lessons: Sequence[Worded], progress: Progress = silent) -> list
     leaders = sorted(
         lessons, key=lambda each: (-len(each.wording.words), -len(each.lesson.sources), each.lesson.key)
     )
-    seen: Repeats[str] = Repeats(WORDS_PER_ADDITION)
+    seen: Repeats[str] = Repeats()
     for lesson, wording in _counted(leaders, progress):
         if leader := seen.find(wording):
             groups[leader] += groups.pop(lesson.key)

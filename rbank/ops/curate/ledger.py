@@ -9,7 +9,17 @@ from typing import Any
 
 from rbank.base.curation import FORGOTTEN, LIVE, MERGED, UNDONE, marks_of
 from rbank.base.errors import RbankError
-from rbank.base.items import CONSOLIDATION, KEY, Banked, Item, as_text, read_item, tags_of, with_tags
+from rbank.base.items import (
+    CONSOLIDATION,
+    KEY,
+    Banked,
+    Item,
+    as_text,
+    content_digest,
+    read_item,
+    tags_of,
+    with_tags,
+)
 from rbank.base.text import digest
 from rbank.services.store.pool import Pool
 
@@ -77,6 +87,7 @@ class Ledger:
         kept: dict[str, Any] = {name: old[name] for name in ("memory_id", "bans", "position") if name in old}
         if key in self.lessons:
             kept["memory_id"] = self.lessons[key].memory_id
+            kept |= {"wording": self._wording(key)} if state in (MERGED, FORGOTTEN) else {}
         # Counted apart, so that no amount of consolidating elsewhere outranks a ban.
         if (state == FORGOTTEN) != (old.get("state") == FORGOTTEN):
             kept["bans"] = old.get("bans", 0) + 1
@@ -98,6 +109,9 @@ class Ledger:
         if value or name in self.pool.curation:
             self.pool.curation[name] = value
 
+    def _wording(self, key: str) -> str:
+        return content_digest(self.lessons[key].sources[0].task_id, self.lessons[key].content)
+
     def _load(self, item: Item) -> str:
         lesson = read_item(item)
         # Other methods' pools repeat texts under one task id, and a person may copy an item, key and all.
@@ -109,6 +123,10 @@ class Ledger:
 
     def _settle_marks(self) -> None:
         """Draw the consequences of marks that were made apart, or just now."""
+        for key in filter(self.parent, self.items):
+            # Reworded on another branch, so no longer a repeat.
+            if self.marks[key].get("wording") not in (None, self._wording(key)):
+                self.mark(key, LIVE)
         for key in sorted(self.marks):
             if banned := [each for each in self.ancestors(key) if self.state(each) == FORGOTTEN]:
                 self.mark(key, FORGOTTEN, into=banned[0])

@@ -22,10 +22,10 @@ from rbank.base.items import (
 )
 from rbank.base.text import digest
 from rbank.ops.context.merge import merge_context
+from rbank.ops.curate.incoming import redact_pool, separate_tasks
 from rbank.ops.curate.ledger import Ledger
 from rbank.ops.curate.merge_episodes import merge_episodes
 from rbank.ops.episodes import pin_lesson_keys
-from rbank.services.redact import redact_all
 from rbank.services.store.layout import SECTIONS
 from rbank.services.store.pool import Pool
 from rbank.services.store.store import Store, apply
@@ -42,10 +42,15 @@ class Merging(NamedTuple):
 
 def merge_into(store: Store, others: Sequence[Store], *, dry_run: bool = False) -> Merging:
     """Bring other pools into this one, redacted like all that is banked."""
-    incoming = [_redacted(other.read()) for other in others]
+    incoming = [other.read() for other in others]
+    for theirs in incoming:
+        redact_pool(theirs)
 
     def edit(pool: Pool) -> Merging:
-        results = [merge(pool, theirs) for theirs in incoming]
+        results = []
+        for theirs in incoming:
+            separate_tasks(pool, theirs)
+            results.append(merge(pool, theirs))
         added, removed, episodes, contexts, renamed = zip(*results, strict=True)
         return Merging(sum(added), sum(removed), sum(episodes), sum(contexts), [*chain(*renamed)])
 
@@ -161,14 +166,3 @@ def _merge_unknown(ours: Pool, theirs: Pool, base: Pool) -> None:
 
 def _unknown_names(pool: Pool) -> Iterable[str]:
     return (name for name in pool.stored_names() if name not in (*SECTIONS, "format_version"))
-
-
-def _redacted(pool: Pool) -> Pool:
-    for items in (pool.items, pool.curation.get("originals") or []):
-        for at, item in enumerate(items):
-            if (clean := redact_all(item)) != item:
-                # A key that is not stored comes from the text, and must not change with it.
-                items[at] = with_tags(clean, **{KEY: read_item(item).key})
-    for name in ("episodes", "contexts", *_unknown_names(pool)):
-        pool.set_section(name, redact_all(pool.section(name)))
-    return pool

@@ -24,7 +24,7 @@ class Sources:
     def __init__(self, names: Sequence[str] | None, settings: Settings, only: Sequence[str] = ()) -> None:
         parse_outcome(settings.labels.outcome)
         self._paths, self._settings, self._only = files.list_inputs(names), settings, set(only)
-        self._alone = len(self._paths) == 1 and self._paths == list(names or self._paths)
+        self._alone = files.is_one_file(names)
         self._expected = len(self._paths)
         self._runs = self._chosen = 0
 

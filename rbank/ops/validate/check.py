@@ -121,7 +121,7 @@ def _check_texts(value: Any, place: str, name: str) -> Iterator[Problem]:
         yield from _check_text(value, place, name)
     elif isinstance(value, list):
         for index, each in enumerate(value):
-            yield from _check_texts(each, f"{place}[{index}]", "")
+            yield from _check_texts(each, f"{place}[{index}]", name)
     elif isinstance(value, dict):
         for key, each in value.items():
             inner = f"{place}.{key}" if place else key

@@ -67,7 +67,9 @@ def _repair_ids(pool: Pool) -> Iterator[Problem]:
     for index, item in enumerate(pool.items):
         lesson = read_item(item)
         if lesson.memory_id in names and isinstance(item.get("memory_id"), str | None):
-            task_id = task_id_of(item) or task_id_for_lessons(lesson.sources[0].query, [Lesson(*lesson[2:5])])
+            task_id = task_id_of(item) or task_id_for_lessons(
+                lesson.sources[0].query, [Lesson(lesson.title, "", lesson.content)]
+            )
             item["memory_id"] = ids.take(task_id)
             code = "duplicate-id" if lesson.memory_id else "missing-key"
             yield Problem(code, f"items[{index}].memory_id", f"is now {item['memory_id']}")

@@ -10,12 +10,12 @@ from rbank.base.errors import NoLessonError, RbankError
 from rbank.base.items import ITEM_KEYS, Item, as_text, item_text, read_item, tags_of
 from rbank.base.lessons import Experience, Lesson, title_for
 from rbank.base.text import one_line
-from rbank.services.replies.labels import read_label
+from rbank.services.redact import redact
 from rbank.services.replies.parse import lesson_from_record, parse_reply
 
 Record = dict[str, Any]
 
-ACE_BULLET = r"(?:- )?\[([\w-]{1,80}-\d+)\]\s*+(?:helpful=\d+ harmful=\d+\s*+::)?(.*)"
+ACE_BULLET = r"\s*+(?:[-*] )?\[([a-z][\w-]{0,80}-\d{3,})\]\s*+(?:helpful=\d+ harmful=\d+\s*+::)?(.*)"
 REWRITTEN_TAGS = ("title", "description", "content", "query", "judged_outcome")
 
 
@@ -38,7 +38,7 @@ def lesson_of(record: Record) -> Lesson:
     lesson = lesson_from_record(record)
     if not lesson.content:
         raise RbankError("a lesson has no content")
-    return lesson._replace(title=lesson.title or title_for(lesson.content), tags=tags_of(record))
+    return lesson._replace(title=lesson.title or title_for(redact(lesson.content)), tags=tags_of(record))
 
 
 def from_lesson(record: Record) -> Experience:
@@ -69,11 +69,11 @@ def from_skillbook(skills: Iterable[Record]) -> list[Experience]:
 
 def from_playbook(text: str) -> list[Experience]:
     """ACE's plain text: `## ` sections of bullets, each led by an id. Empty if it is no playbook."""
+    if not re.match(rf"\s*+#|{ACE_BULLET}", text):
+        return []
     skills: list[Record] = []
     section, lines = "", None
     for line in text.split("\n"):
-        if not skills and (label := read_label(line)) and label.field in ("title", "content"):
-            return []
         if line.startswith("## "):
             section, lines = line[3:].strip(), None
         elif bullet := re.match(ACE_BULLET, line):

@@ -12,6 +12,10 @@ from rbank.services import jsonio
 from rbank.services.banks import formats
 from rbank.services.store.layout import check_version
 
+# Objects one a line: from the start, or after a broken line or a program's chatter.
+STREAM = r'(?m)\A\s*+\{.*\}[ \t]*+$|^\{(?=.*\}[ \t]*+$).*"(?:task_id|outcome|memory_id|when_to_use)"'
+BANK = r'"memory_id"\s*+:[^{}]{0,300}"(?:type|text)"|\A\s*+[\[{](?s:.*?)"(?:memory_id|skills|bullets)"'
+
 
 @dataclass
 class Records:
@@ -28,23 +32,17 @@ def read_records(text: str, name: str) -> Records | None:
     try:
         reader.read(jsonio.loads_exactly(text), name)
     except RbankError as error:
-        if not _is_stream(text):
-            # An indented pool that is broken must not be taken for a reply, nor half imported.
-            if text.lstrip().startswith(("{", "[")) and re.search(r'"(?:memory_id|skills|bullets)"', text):
+        if not re.search(STREAM, text):
+            # A pool that is broken must not be taken for a reply, nor half imported.
+            if re.search(BANK, text):
                 raise RbankError(f"{name}: {error}") from error
-            return Records(skills) if (skills := formats.from_playbook(text)) else None
+            return None
         for line in jsonio.load_lines(text):
             if line.error:
                 reader.records.problems.append(f"{name}: line {line.number}: {line.error}")
             else:
                 reader.read(line.value, f"{name}: line {line.number}")
     return reader.records if reader.recognised else None
-
-
-def _is_stream(text: str) -> bool:
-    """Whether whole objects stand one a line. A few lines may be broken, or a program's chatter."""
-    whole = re.search(r"(?m)^\ufeff?\{.*\}[ \t]*+$", text)
-    return bool(whole) and not re.search(r"(?m)^(?:```|#+ *+(?:Title|Content)|[\[{][ \t]*+$)", text)
 
 
 class _Reader:
@@ -87,6 +85,8 @@ class _Reader:
                 found.append(formats.from_item(record))
             case _ if _is_lesson(record):
                 found.append(formats.from_lesson(record))
+            case _ if "id" not in record and any(map(_holds_records, record.values())):
+                return self.read_wrapper(record, place)
             case {"outcome": _} | {"id": _, "occurred_at": _} | {"id": _, "actions": _}:
                 self.records.episodes.append(parse_episode(record))
             case _:
@@ -105,8 +105,9 @@ class _Reader:
 
     def read_wrapper(self, record: dict[str, Any], place: str) -> bool:
         lists = {key: value for key, value in record.items() if _holds_records(value)}
+        about = {key: record[key] for key in ("query", "outcome", "task_id") if key in record}
         for key, value in lists.items():
-            self.read(value, f"{place}: {key}")
+            self.read([about | each if isinstance(each, dict) else each for each in value], f"{place}: {key}")
         return bool(lists)
 
 

@@ -17,10 +17,13 @@ class Opened(NamedTuple):
 
 def open_envelope(text: str) -> Opened:
     """The reply inside an envelope, or the text itself if it is in none."""
-    if not text.lstrip().startswith(("{", "[")):
+    if not text.lstrip().startswith(("{", "[", '"')):
         return Opened(text)
     try:
         document = jsonio.loads(text)
+        if isinstance(document, str):
+            # What `jq` prints without -r.
+            return Opened(document)
         # `claude -p --verbose` lists every event, and the result last.
         return _open(document[-1] if isinstance(document, list) else document) or Opened(text)
     except NoLessonError:
@@ -34,8 +37,13 @@ def _open(record: dict[str, Any]) -> Opened | None:
         message = error.get("message", error) if isinstance(error, dict) else error
         raise NoLessonError(f"the reply is an error: {clip(one_line(redact(str(message))), 200)}")
     match record:
-        case {"choices": [{"message": {"content": content}} as choice, *_]}:
-            stop = choice.get("finish_reason")
+        case {"response": {"body": dict(inner)}} | {"output": {"message": _} as inner}:
+            return _open({**inner, "done_reason": record.get("stopReason")})
+        case {"structured_output": dict(value)}:
+            return Opened(jsonio.dumps(value).decode())
+        case {"choices": [{"message": dict(message)} as choice, *_]}:
+            calls = (call["function"]["arguments"] for call in message.get("tool_calls") or ())
+            content, stop = message.get("content") or "\n".join(calls), choice.get("finish_reason")
         case {"choices": [{"text": content} as choice, *_]}:
             stop = choice.get("finish_reason")
         case {"candidates": [{"content": {"parts": content}} as choice, *_]}:
@@ -45,7 +53,7 @@ def _open(record: dict[str, Any]) -> Opened | None:
             stop = record.get("status")
         case {"role": "assistant", "content": content} | {"type": "result", "result": content}:
             stop = record.get("stop_reason")
-        case {"message": {"content": content}} | {"response": str(content)}:
+        case {"message": {"content": content}} | {"response": str(content)} | {"generated_text": content}:
             stop = record.get("done_reason")
         case _:
             return None
@@ -56,4 +64,5 @@ def _visible(content: str | list[dict[str, Any]]) -> str:
     if isinstance(content, str):
         return content
     spoken = (part for part in content if part.get("type", "text") in ("text", "output_text"))
-    return "".join(part.get("text", "") for part in spoken if not part.get("thought"))
+    given = (jsonio.dumps(part["input"]).decode() for part in content if part.get("type") == "tool_use")
+    return "".join(part.get("text", "") for part in spoken if not part.get("thought")) + "\n".join(given)

@@ -11,15 +11,22 @@ FIELD_NAMES = {
 }
 ITEM_NAMES = "memory[ _]?item|memory|lesson|item|记忆(?:项目?|条目)?|記憶(?:項目?)?|メモリ(?:項目|アイテム)?"
 
+EMPHASIS = r"\*{1,3}+|__"
 DECORATION = (
-    r"(?P<indent>\s*+)(?P<hashes>#{1,6}+)?\s*+(?P<bullet>[-*+•]\s++)?(?P<early>\*\*|__)?"
-    r"(?P<number>\d++(?:\.\d++)*+[.)]?\s*+)?(?:[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?\s*+)?(?P<late>\*\*|__)?"
+    rf"(?P<indent>\s*+)(?P<hashes>#{{1,6}}+)?\s*+(?P<bullet>[-*+•]\s++)?(?P<early>{EMPHASIS})?"
+    r"(?P<number>\d++(?:\.\d++)*+[.)]?\s*+)?(?:[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?\s*+)?"
+    rf"(?P<late>{EMPHASIS})?"
 )
 FIELDS = "|".join(f"(?P<{field}>{names})" for field, names in FIELD_NAMES.items())
+INDEX = r"\s*+#?(?:\d++|(?:[in]|one|two|three|four|five)\b)(?: ?(?:of|/) ?\d++)?(?: \([^()]{1,30}\))?\.?"
+COLON = r"[:：]|\s++[:：](?!\S)"
 LABEL = (
-    rf"(?i){DECORATION}(?:{FIELDS}|(?P<item>{ITEM_NAMES})(?P<index>\s*+#?(?:\d++|[in]\b))?)(?![^\W_]|-\w)"
-    r"(?:\s\d++(?=[:：]))?(?P<inner>\s*+[:：])?(?P<closed>\*\*|__)?(?P<outer>\s*+[:：]|\s++[-–—]\s)?(?P<value>.*)"
+    rf"(?i){DECORATION}(?:{FIELDS}|(?P<item>{ITEM_NAMES})(?P<index>{INDEX})?)(?![^\W_]|-\w)"
+    r"(?:\s\d++(?=[:：]))?"
+    rf"(?P<inner>{COLON})?(?P<closed>{EMPHASIS})?(?P<outer>{COLON}|(?P<dash>\s++[-–—]\s))?"
+    r"(?: #++$)?(?P<value>.*)"
 )
+RULE = r"(?:[-*_=─━] ?){3,}+|</(?:answer|output|response|memor\w+)>"
 
 
 class Label(NamedTuple):
@@ -39,6 +46,9 @@ def read_label(line: str) -> Label | None:
     bold, value = match["early"] or match["late"], match["value"].strip()
     if bold and not match["closed"]:
         value = value.removesuffix(bold)
+    if field == "content" and match["dash"]:
+        # It may be the first bullet of a list, which only the lines after it can tell.
+        value = f"- {value}"
     set_apart = bool(match["inner"] or match["outer"] or match["closed"])
     if field == "item":
         numbered = match["index"] or match["number"]
@@ -57,6 +67,4 @@ def heading_level(line: str) -> int:
 
 
 def is_rule(line: str) -> bool:
-    return bool(
-        re.fullmatch(r"-{3,}|\*{3,}|_{3,}|={3,}|</(?:answer|output|response|memor\w+)>", line.strip())
-    )
+    return bool(re.fullmatch(RULE, line.strip()))

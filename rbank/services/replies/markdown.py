@@ -7,6 +7,13 @@ from rbank.services.replies.labels import Label, heading_level, is_rule, read_la
 
 FENCE = r"\s*+(`{3,}+|~{3,}+)\s*+([^`]*)"
 
+END_MARK = r"(?:<\|\w++\|>|</(?:s|answer|output|response)>|\[end of text\])\Z"
+# A heading under which a model talks about its items.
+AFTERWORD = (
+    r"(?i)[\W_]*+(?:summary|conclusions?|notes?|overall|reflections?|explanation|rationale|why these"
+    r"|(?:key )?takeaways?|analysis|final \w+|总结|まとめ)\b"
+)
+
 
 @dataclass
 class Draft:
@@ -23,7 +30,11 @@ class Draft:
 
 
 def read_drafts(text: str) -> list[Draft]:
-    return _Scanner(text.split("\n")).scan()
+    if re.search(r"(?im)^> ?[#* ]*+title", text):
+        text = re.sub(r"(?m)^> ?", "", text)
+    # A fence that shares its line with a label, or with the last word, gets its own.
+    text = re.sub(r"(?im)^([#* ]*+content[:* ]*+)(?=```\w*+$)", "\\1\n", re.sub(END_MARK, "", text))
+    return _Scanner(re.sub(r"(?<=[.!?])```\Z", "\n```", text).split("\n")).scan()
 
 
 class _Scanner:
@@ -46,7 +57,7 @@ class _Scanner:
         label = read_label(line)
         if label and self.is_structure(label):
             self.take_label(label)
-        elif draft.open and self.ends_field(line):
+        elif draft.open and self.ends_field(at):
             draft.open = None
         elif draft.open:
             draft.lines[draft.open].append(line)
@@ -73,10 +84,19 @@ class _Scanner:
         draft = self.drafts[-1]
         draft.labels[label.field], draft.lines[label.field], draft.open = label, [label.value], label.field
 
-    def ends_field(self, line: str) -> bool:
-        draft = self.drafts[-1]
+    def ends_field(self, at: int) -> bool:
+        """A content may have headings and rules of its own, so it ends only where they lead elsewhere."""
+        line, draft = self.lines[at], self.drafts[-1]
         own = draft.labels[draft.open or ""].level or (draft.heading and draft.heading.level) or 6
-        return is_rule(line) or 0 < heading_level(line) <= own
+        if not is_rule(line) and not 0 < heading_level(line) <= own:
+            return False
+        following = next(filter(str.strip, self.lines[at + 1 : at + 4]), "")
+        label = read_label(following)
+        if draft.open != "content" or not following or (label and self.is_structure(label)):
+            return True
+        if is_rule(line):
+            return not (self.lines[at - 1].strip() and self.lines[at + 1].strip())
+        return bool(re.match(AFTERWORD, line))
 
     def take_fence(self, at: int) -> int:
         draft, marker = self.drafts[-1], self.fences[at][1]
@@ -104,7 +124,7 @@ class _Scanner:
         # A bare fence in a wrapper opens code only if code, a bare fence and one more fence follow.
         between = self.lines[at + 1 : after]
         is_code = not self.fences[after][2] and after in self.next_fence and any(map(str.strip, between))
-        return not is_code or self.starts_item("".join(self.lines[after + 1 : after + 2]))
+        return not is_code or any(map(self.starts_item, self.lines[at + 1 : after + 2]))
 
     def closing_fence(self, at: int) -> int | None:
         marker, end = self.fences[at][1], self.next_fence.get(at)

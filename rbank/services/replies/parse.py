@@ -16,17 +16,18 @@ from rbank.services.replies.thinking import drop_thinking
 
 VERDICT = r"(?im)^[ \t#*_>-]*+status[ \t*_]*+[:：][\s*_\"'`]*+([a-z]++)[ \t*_\"'`.!]*+(?:$|[-–—(,])"
 NO_LESSONS = r"(?im)^[^\w\n]*+no (?:new )?(?:lessons?|memory items?)[^\w\n]*+$|\A\[\s*+\]\Z"
-# What a model says to its user after an item.
+# How a model starts to talk to its user after an item, and what shows that it is talking about the items.
 REMARK = (
-    r"(?i)[\W_]*+(?:let me know|please let me know|(?:i )?hope (?:this|these|that)|would you like"
-    r"|do you want me|if you(?:'d| would)? (?:like|want|need) (?:me|more|any)\b|i can (?:also|add)"
-    r"|feel free to (?:ask|let me|reach)"
-    r"|(?:these|those|the above|both|all|each of these|together,? these)(?: \w+)? "
-    r"(?:memory items|memories|lessons|insights|takeaways)|here(?:'s| is| are) (?:the next|another)"
-    r"|status\W++(?:success|failure)\W*+$|希望(?:这些|以上|对)|以上(?:是|就是|记忆)|如需)"
+    r"(?i)[\W_]*+(?:(?:please )?let me know|hope (?:this|these|that)|would you like|do you want me|happy to"
+    r"|I(?:'ve|'d|'m| have| hope| can| only| kept)\b|if you(?:'d like| would like| want me)|is there anything"
+    r"|feel free to (?:ask|let me|reach)|here(?:'s| is| are) (?:the next|another)|in summary|summary\W*:"
+    r"|status\W++(?:success|failure)\W*+$|希望(?:这些|以上|对)|以上(?:是|就是|记忆)|如需"
+    r"|.{0,100}?\b(?:memory items?|let me know|I (?:only )?(?:extracted|kept|included|focused)"
+    r"|(?:these|both|the above)(?: \w+)? (?:lessons|insights|memories|takeaways))\b"
+    r"|these(?: \w+)? items (?:capture|should help|summari[sz]e|cover|reflect|focus))"
 )
 # No finished sentence ends so.
-DANGLING = r"(?:,|\s(?:a|an|the|and|or|but|if|because|unless|whether|when|than))\Z"
+DANGLING = r"(?:,|\s(?:an|the|and|or|but|if|because|unless|whether|when|than))\Z"
 MOST_JSON_ATTEMPTS = 200
 
 
@@ -40,7 +41,7 @@ def parse_reply(text: str, *, cut_off: bool = False) -> Reply:
     """Raises NoLessonError, saying why, unless the reply has a lesson or says that there is none."""
     opened = open_envelope(text)
     text, cut_off = drop_thinking(opened.text), cut_off or opened.cut_off
-    drafts = [draft for draft in read_drafts(text) if draft.labels]
+    drafts = _drafts(text) or _drafts(_xml_as_markdown(text))
     if drafts and _is_cut(drafts[-1], cut_off):
         cut_off = True
         del drafts[-1]
@@ -67,6 +68,17 @@ def lesson_from_record(record: dict[str, Any]) -> Lesson:
     return Lesson(fields.get("title", ""), fields.get("description", ""), fields.get("content", ""))
 
 
+def _drafts(text: str) -> list[Draft]:
+    return [draft for draft in read_drafts(text) if draft.labels]
+
+
+def _xml_as_markdown(text: str) -> str:
+    if "</content>" not in text:
+        return ""
+    closed = re.sub("</(?:title|description|content)>", "\n\n---\n", text)
+    return re.sub("<(title|description|content)>", "\n## \\1: ", closed)
+
+
 def _verdict(text: str) -> str | None:
     verdicts = [outcome_of(word) for word in re.findall(VERDICT, text)]
     return next((verdict for verdict in reversed(verdicts) if verdict in ("success", "failure")), None)
@@ -80,20 +92,25 @@ def _is_cut(last: Draft, cut_off: bool) -> bool:
 
 def _from_draft(draft: Draft) -> Lesson:
     title = draft.text("title").partition("\n")[0] or (draft.heading.value if draft.heading else "")
-    paragraphs = re.split(r"(\n[ \t]*+\n)", draft.text("content"))
-    while len(paragraphs) > 1 and re.match(REMARK, paragraphs[-1]):
-        del paragraphs[-2:]
-    return Lesson(_unbold(title), _unbold(one_line(draft.text("description"))), "".join(paragraphs).strip())
+    paragraphs = re.split(r"(\n[ \t]*+\n|\n(?=Let me know|I hope))", draft.text("content"))
+    # A remark does not come before the last code block.
+    first = max((at for at, each in enumerate(paragraphs) if "```" in each), default=0) + 2
+    end = next((at for at in range(first, len(paragraphs), 2) if re.match(REMARK, paragraphs[at])), None)
+    content = "".join(paragraphs[:end]).strip()
+    if "\n" not in content:
+        content = content.removeprefix("- ")
+    return Lesson(_unwrap(title), _unwrap(one_line(draft.text("description"))), content)
 
 
-def _unbold(text: str) -> str:
-    match = re.fullmatch(r"\*\*([^*]+)\*\*", text.strip())
-    return match[1] if match else text.strip()
+def _unwrap(text: str) -> str:
+    match = re.fullmatch(r'\*\*([^*]+)\*\*|"([^"]+)"', text.strip())
+    return match[1] or match[2] if match else text.strip()
 
 
 def _from_json(text: str) -> Iterator[Lesson]:
     """Each whole object is read by itself, so prose round the JSON or a cut-off end costs nothing."""
     decoder, opening = json.JSONDecoder(strict=False), re.compile(r'\{\s*+"')
+    text = re.sub(r",(?=[ \t]*+\n\s*+[}\]])", "", text)
     at = failures = 0
     while failures < MOST_JSON_ATTEMPTS and (start := opening.search(text, at)):
         try:
@@ -118,16 +135,16 @@ def _usable(lessons: Iterator[Lesson]) -> list[Lesson]:
 
 
 def _inside_brackets(text: str) -> str | None:
-    match = re.fullmatch(r"<((?:[^<>]|<[^<>]*+>)++)>|\[([^\[\]]++)\]", text)
-    return (match[1] or match[2]).strip() if match else None
+    match = re.fullmatch(r"<((?:[^<>]|<[^<>]*+>)++)>|\[([^\[\]]++)\]|\{([\w ]++)\}", text)
+    return match[match.lastindex or 0].strip() if match else None
 
 
 def _is_template(lesson: Lesson) -> bool:
     title, content = _inside_brackets(lesson.title), _inside_brackets(lesson.content)
     if not (title and content):
-        return not lesson.content.strip(".… ")
+        return lesson.content.strip(".… ").lower() in ("", "n/a", "none")
     words = r"(?i)\b(?:title|lesson|memory item|sentences?|insights?|content|words)\b"
-    return bool(re.search(words, title) and re.search(words, content))
+    return bool(re.search(words, title) and (" " not in title or re.search(words, content)))
 
 
 def _unbracket(lesson: Lesson) -> Lesson:

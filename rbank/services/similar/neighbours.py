@@ -9,7 +9,7 @@ from functools import lru_cache
 from hashlib import shake_128
 from typing import Generic, TypeVar
 
-from rbank.services.similar.wording import WORDS_PER_ADDITION, Wording, is_repeat
+from rbank.services.similar.wording import Wording, is_repeat
 
 T = TypeVar("T")
 
@@ -44,8 +44,7 @@ class Buckets:
 class Repeats(Generic[T]):
     """The lessons seen so far, each with a value to know it by."""
 
-    def __init__(self, words_per_addition: int = WORDS_PER_ADDITION) -> None:
-        self._room = words_per_addition
+    def __init__(self) -> None:
         self._seen: list[tuple[Wording, T]] = []
         self._exact: dict[Wording, T] = {}
         self._buckets = Buckets()
@@ -57,7 +56,7 @@ class Repeats(Generic[T]):
         candidates = self._seen[:FEW]
         if len(self._seen) > FEW:
             candidates += [self._seen[at] for at in self._buckets.near(_bands(wording))]
-        return next((value for seen, value in candidates if is_repeat(seen, wording, self._room)), None)
+        return next((value for seen, value in candidates if is_repeat(seen, wording)), None)
 
     def add(self, wording: Wording, value: T) -> None:
         if len(self._seen) >= FEW:

@@ -1,7 +1,7 @@
 """Compares lessons word by word.
 
 A ratio of characters cannot tell a rewording from another lesson: "use npm" is 95% "use pnpm". So a
-repeat may differ in case, punctuation, fillers, word endings, common synonyms, a typo or a few added words,
+repeat may differ in case, punctuation, fillers, word endings, common synonyms, a typo or the odd added word,
 and in nothing else. When in doubt, both lessons are kept.
 """
 
@@ -16,12 +16,13 @@ from rbank.services.similar import vocabulary
 NOT = "not"
 DIFFERENT_FACTS = "a different number, flag or path"
 # One word may be added for each so many that two lessons share.
-WORDS_PER_ADDITION = 6
+WORDS_PER_ADDITION = 10
 # A content with fewer words may lean on its title for its meaning.
 SELF_CONTAINED = 8
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-PUNCTUATION = "\"'`“”‘’«»()[]{},;:!?…，。；：！？、（）「」"
+OPENERS = "\"'`“‘«([{（「"
+CLOSERS = "\"'`”’»)]},;:!?…，。；：！？、）」"
 
 
 class Wording(NamedTuple):
@@ -45,21 +46,23 @@ def wording_of(title: str, content: str) -> Wording:
     return Wording(frozenset(heading), words, facts, tuple(word for word in extra + words if word in TURNS))
 
 
-def is_repeat(one: Wording, other: Wording, words_per_addition: int = WORDS_PER_ADDITION) -> bool:
-    if one.facts != other.facts or one.turns != other.turns:
+def is_repeat(one: Wording, other: Wording) -> bool:
+    if one.facts != other.facts or one.turns != other.turns or not _titles_agree(one, other):
         return False
     shorter, longer = sorted((one.words, other.words), key=len)
-    room = len(shorter) // words_per_addition
-    if len(longer) - len(shorter) > room or not _titles_agree(one, other):
-        return False
-    if shorter == longer:
+    # Joined, so that "set up" is "setup".
+    if "".join(shorter) == "".join(longer):
         return True
-    if Indel.distance(shorter, longer, score_cutoff=room + 2) > room + 2:
+    most = min(len(shorter) // 3, 100) + 2
+    if Indel.distance(shorter, longer, score_cutoff=most) > most:
         return False
     edits = Indel.editops(shorter, longer)
     lost = [shorter[edit.src_pos] for edit in edits if edit.tag == "delete"]
     added = [longer[edit.dest_pos] for edit in edits if edit.tag == "insert"]
-    return all(any(_is_typo(word, each) for each in added) for word in lost)
+    if not all(any(_is_typo(word, each) for each in added) for word in lost):
+        return False
+    mild = min(sum(word in MILD for word in added), len(shorter) // 3)
+    return len(added) - len(lost) - mild <= len(shorter) // WORDS_PER_ADDITION
 
 
 def overlap(one: frozenset[str], other: frozenset[str]) -> float:
@@ -96,7 +99,7 @@ def _titles_agree(one: Wording, other: Wording) -> bool:
 def _is_typo(word: str, other: str) -> bool:
     # A changed letter is left out: it turns "insert" into "invert".
     slip = len(word) != len(other) or sorted(word) == sorted(other)
-    return slip and min(len(word), len(other)) >= 5 and word[0] == other[0] and OSA.distance(word, other) == 1
+    return slip and min(len(word), len(other)) >= 6 and word[0] == other[0] and OSA.distance(word, other) == 1
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -104,40 +107,44 @@ def _words(text: str) -> tuple[str, ...]:
     text = text.replace(" to avoid ", " to prevent ")
     if not text.isascii():
         text = re.sub(f"([{UNSPACED}—])", r" \1 ", re.sub(vocabulary.NEGATIVE_ENDINGS, " not ", text))
-    return tuple([word for token in text.split() for word in _read_token(token)])
+    words: list[str] = []
+    # Every other piece is code in backticks.
+    for at, piece in enumerate(re.split(r"`([^`\n]{1,200})`", text) if "`" in text else [text]):
+        words += [f"={piece}"] if at % 2 else [word for token in piece.split() for word in _read_token(token)]
+    return tuple(words)
 
 
 @lru_cache(1 << 18)
 def _read_token(token: str) -> tuple[str, ...]:
     """The words that a token stands for. A fact is marked by a leading "="."""
-    if re.fullmatch(r"\(?\d\)|\(?(?:e\.g|i\.e|etc|vs)\.[,)]*", token):
+    if re.fullmatch(r"\(?(?:e\.g|i\.e|etc|vs)\.[,)]*|[-–—•.,;:)]+", token) and token not in ("--", ".."):
         return ()
     if token.startswith("**") and token.strip("*"):
         token = token.lstrip("*")
-    core = re.sub(r"(?<=[^\s./*])(?:\*\*|[.\"'`)])++\Z", "", token.strip(PUNCTUATION)[:500]).strip(
-        PUNCTUATION
-    )
+    core = re.sub(r"(?<=[^\s./*])(?:\*\*|[.\"'`)])++\Z", "", token.lstrip(OPENERS).rstrip(CLOSERS)[:500])
+    core = core.rstrip(CLOSERS) or (token.rstrip(",.") if token[0] in "[{" else "")
     plain = re.sub("['’]s$|['’]", "", core.casefold())
-    if plain in ("", "-", "–", "—", "•") or plain in vocabulary.FILLERS:
+    if not plain or plain in vocabulary.FILLERS:
         return ()
     if plain in vocabulary.NUMBERS:
         return (f"={vocabulary.NUMBERS[plain]}",)
     parts = plain.split("-")
-    if not all(part.isalpha() for part in parts):
+    if not all(part.isalpha() for part in parts) or re.match("[a-z]+[A-Z]", core):
         return (f"={core}",)
     stems = (NOT if part in vocabulary.NEGATIONS else _stem(part) for part in parts)
     return tuple(STANDS_FOR.get(stem, stem) for stem in stems)
 
 
 def _stem(word: str) -> str:
-    if word in vocabulary.QUALIFIERS or word.endswith("ss"):
+    if word in vocabulary.QUALIFIERS or word.endswith("ss") or not re.search("[aeiouy]", word):
         return word
-    stem = re.sub(r"(?<=\w\w)(?:ies|ied|ing|ed|es|e|y)$|(?<=\w\w\w)s$", "", word)
+    stem = re.sub(r"(?<=\w\w)(?:ies|ied|ing|ed|es|e|y)$|(?<=\w\w\w)s$", "", word.replace("iz", "is"))
     # "noted" must not become a negation.
     return word if stem == NOT or stem in vocabulary.QUALIFIERS else re.sub(r"([bdgmnpt])\1$", r"\1", stem)
 
 
 STANDS_FOR = {_stem(word): _stem(group[0]) for group in vocabulary.SYNONYMS for word in group}
+MILD = frozenset(map(_stem, vocabulary.MILD))
 TURNS = frozenset({NOT, *vocabulary.QUALIFIERS})
 OPPOSITES = frozenset(
     pair

@@ -2,6 +2,7 @@
 
 import codecs
 from collections import deque
+from datetime import datetime
 from typing import Any, TypedDict
 
 import msgspec
@@ -21,6 +22,7 @@ class _Mark(TypedDict, total=False):
     run: int
     position: int
     into: str
+    wording: str
     memory_id: str
 
 
@@ -33,7 +35,7 @@ class _Curation(TypedDict, total=False):
     marks: dict[str, _Mark]
     originals: list[dict[str, Any]]
     feedback: list[_Vote]
-    pruned_before: str
+    pruned_before: datetime
 
 
 def check_version(version: object) -> None:
