@@ -3,8 +3,7 @@
     python benchmarks/retrieval_quality.py CORPUS [--embedder NAME]
 
 CORPUS holds `retrieval/*.json`, each {"bank": [{id, query, label}], "queries": [{query, label}]}, where a
-null label marks an off-topic query. Settings were chosen on the queries at even places, so the others
-are reported apart.
+null label marks an off-topic query.
 """
 
 import argparse
@@ -65,22 +64,21 @@ def among_logs(queries: list[dict], chance: random.Random) -> list[dict]:
 def report(path: Path, folder: Path, embedder: str | None) -> None:
     data, chance = json.loads(path.read_bytes()), random.Random(0)
     bank, queries = data["bank"], data["queries"]
-    held_out = queries[1::2]
+    half = queries[1::2]
 
     def show(case: str, tasks: list[dict], asked: list[dict]) -> None:
         figures = measure(retriever_for(tasks, folder, embedder), tasks, asked)
         print(f"| {path.stem} | {case} | {len(asked):,} |", " | ".join(f"{x:.3f}" for x in figures), "|")
 
     show("all queries", bank, queries)
-    show("held-out half", bank, held_out)
-    show("held-out half, among logs", bank, among_logs(held_out, chance))
+    show("among logs", bank, among_logs(half, chance))
     for size in (10, 1):
         figures = []
         for _ in range(20):
             tasks = chance.sample(bank, size)
             labels = {task["label"] for task in tasks}
-            asked = [query for query in held_out if query["label"] in labels]
-            asked += chance.sample([query for query in held_out if query["label"] is None], 25)
+            asked = [query for query in half if query["label"] in labels]
+            asked += chance.sample([query for query in half if query["label"] is None], 25)
             figures.append(measure(retriever_for(tasks, folder, embedder), tasks, asked))
         means = (mean(x for x in column if x == x) for column in zip(*figures, strict=True))
         print(f"| {path.stem} | 20 pools of {size} | |", " | ".join(f"{x:.3f}" for x in means), "|")

@@ -23,7 +23,7 @@ class Embedder(Protocol):
     share: float
 
     def floor(self, query: str) -> float:
-        """The lowest score that counts as relevant to this query, among 1,000 texts."""
+        """The lowest score that counts as relevant to this query, among 200 texts."""
 
     def embed(self, texts: Sequence[str]) -> list[Sequence[float]]:
         """A vector, of any length, for each of a query's few texts."""

@@ -28,7 +28,7 @@ MOST_TOKENS = 256
 # In order of preference. The first is a quarter of the size and about as good.
 ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 # The floor, as a share of the cosine that a model gives to the two wordings of a probe.
-FLOOR_SHARE = 0.71
+FLOOR_SHARE = 0.79
 # One request in two wordings, for each of twelve unrelated subjects.
 PROBES = (
     ("the build fails on the server", "why is continuous integration broken"),
@@ -52,7 +52,7 @@ class LearnedEmbedder:
     What all the probes share is taken off every vector, which leaves unrelated texts near 0.
     """
 
-    share = 0.65
+    share = 0.75
 
     def __init__(self, name: str, encode: Encode) -> None:
         self.name, self._encode = name, encode

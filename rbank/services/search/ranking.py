@@ -18,6 +18,8 @@ from rbank.services.search.words import terms
 QUOTED = 0.65
 # What counts of a match with only the opening of a long text.
 OPENING = 0.85
+# How much the same words in the same order make up for what a score lacks.
+ORDER = 0.8
 # How far a doubtful match is drawn towards those of the tasks around it.
 SMOOTHING = 1.75
 
@@ -64,7 +66,7 @@ def rank(snapshot: Snapshot, query: str, embedder: Embedder, count: int) -> list
 
 def floor_for(snapshot: Snapshot, query: str, embedder: Embedder) -> float:
     """The more texts a pool has, the better the best chance match is, so the floor rises with them."""
-    return embedder.floor(query) * (0.8 + 0.2 * math.sqrt(math.log(max(snapshot.entries, 1), 1000)))
+    return embedder.floor(query) * (1.06 - 0.3 * math.pow(max(snapshot.entries, 1), -0.3))
 
 
 def _likely_sentences(snapshot: Snapshot, query: str) -> list[Part]:
@@ -98,9 +100,7 @@ def _score_rows(
     for entry in dict.fromkeys(entries + [snapshot.entry_of(row) for row, _ in by_task]):
         row = snapshot.first_row(entry)
         source, text, whole = snapshot.passage(row)
-        wording = Wording(text)
-        score = share * around.likeness(entry) + (1 - share) * part.wording.overlap(wording)
-        score = _beyond_chance(score, wording, part.wording)
+        score = _similarity(around.likeness(entry), share, part.wording, Wording(text))
         if not whole:
             score *= OPENING
         elif len(text) > SHORT or not source.query:
@@ -113,9 +113,11 @@ def _score_rows(
     return scores
 
 
-def _beyond_chance(score: float, *texts: Wording) -> float:
-    """Any two long texts are somewhat alike, so that much is not counted."""
-    chance = min(math.prod(min(len(text.weights) / 200, 1.0) for text in texts), 0.3)
+def _similarity(meaning: float, share: float, query: Wording, text: Wording) -> float:
+    score = share * meaning + (1 - share) * query.overlap(text)
+    score += (1 - score) * ORDER * query.same_order(text)
+    # Any two long texts are somewhat alike, so that much is not counted.
+    chance = min(math.prod(min(len(each.weights) / 200, 1.0) for each in (query, text)), 0.3)
     return (score - chance) / (1 - chance)
 
 

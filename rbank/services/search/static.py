@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 TOKENS, SIZE = 32_000, 256
 ROW = struct.Struct(f"<{SIZE}e")
-FLOOR = 0.37
+FLOOR = 0.39
 # Words in other scripts match only themselves, so related texts score less, and so do unrelated ones.
-FLOOR_WITHOUT_MEANING = 0.27
+FLOOR_WITHOUT_MEANING = 0.28
 MOST_WORDS = 200
 LONGEST_WORD = 24
 BATCH = 1 << 12

@@ -8,8 +8,7 @@ from itertools import pairwise
 from rbank.services.search.vocabulary import rarity
 from rbank.services.search.words import stem, words
 
-# How much of the overlap rests on pairs of neighbouring words.
-PAIRS = 0.4
+SHORT_SENTENCE = 8
 # A word counts as evidence by how far its rarity exceeds PLAIN. One unknown word is ENOUGH.
 PLAIN, ENOUGH = 6.0, 5.0
 
@@ -19,7 +18,8 @@ class Wording:
         found = words(text)
         stems = list(map(stem, found))
         self.weights = dict(zip(stems, map(rarity, found), strict=True))
-        self.pairs = set(pairwise(stems))
+        # Neighbouring words, with a blank for each end of the text.
+        self.pairs = set(pairwise(["", *stems, ""]))
         self._text = text
 
     @cached_property
@@ -27,16 +27,17 @@ class Wording:
         return {run.strip(".,`'\"") for run in self._text.split() if re.search(r"\w[_./]\w", run)}
 
     def overlap(self, other: "Wording") -> float:
-        """How alike the two are."""
+        """The cosine of their words, weighted by rarity."""
         ours, theirs = self.weights, other.weights
         shared = math.fsum(ours[each] * theirs[each] for each in ours.keys() & theirs.keys())
-        if not shared:
-            return 0.0
-        cosine = shared / math.hypot(*ours.values()) / math.hypot(*theirs.values())
-        if not self.pairs or not other.pairs:
-            return cosine
-        in_order = len(self.pairs & other.pairs) / math.sqrt(len(self.pairs) * len(other.pairs))
-        return (1 - PAIRS) * cosine + PAIRS * in_order
+        return shared and shared / math.hypot(*ours.values()) / math.hypot(*theirs.values())
+
+    def same_order(self, other: "Wording") -> float:
+        """High for one sentence with other names in it. Short ones are often built alike by chance."""
+        length = math.sqrt(len(self.pairs) * len(other.pairs))
+        # Most sentences start like many others, so the first pair in common counts for nothing.
+        shared = max(len(self.pairs & other.pairs) - 1, 0)
+        return shared / length * min(max(length / SHORT_SENTENCE - 1, 0.0), 1.0)
 
     def found_in(self, text: str) -> float:
         """How fully a longer text holds this one. Plain words alone, such as "go on", prove nothing."""
@@ -45,7 +46,8 @@ class Wording:
         if not matched:
             return 0.0
         share = (math.hypot(*matched) / math.hypot(*self.weights.values())) ** 2
-        in_order = len(self.pairs.intersection(pairwise(stems))) / len(self.pairs) if self.pairs else 1.0
+        inner = set(filter(all, self.pairs))
+        in_order = len(inner.intersection(pairwise(stems))) / len(inner) if inner else 1.0
         evidence = math.fsum(max(weight - PLAIN, 0.0) for weight in matched) / ENOUGH
         # An identifier or a path is evidence too, though its words be plain.
         evidence += any(each in text for each in self._identifiers)
