@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Keeps the first n bytes of a number.
 FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], "Q")
+STEP = 1 << 15
 
 
 def postings_of(texts: list[str], labels: list[int]) -> "Matrix":
@@ -42,14 +43,18 @@ def merge_postings(
     old: "dict[str, Matrix]", fresh: "list[Matrix]", moved: "Matrix"
 ) -> "tuple[Matrix, Matrix, Matrix]":
     """Terms, where each one's rows begin, and the rows. `moved` gives each row's new number, or -1."""
-    before = np.repeat(old["terms"].astype("Q") << 32, np.diff(old["first_posting"]))
-    before |= old["postings"]
-    parts = []
-    for part in (before, *fresh):
-        rows = part.view("<i4")[::2]
-        rows[:] = moved.take(rows)
-        parts.append(part[rows >= 0] if rows.min(initial=0) < 0 else part)
-    postings = np.concatenate(parts)
+    # Fresh memory is the main cost, so one array is made, with room at its end, and then changed in place.
+    counts = np.append(np.diff(old["first_posting"]), sum(map(len, fresh)))
+    postings = np.repeat(np.append(old["terms"], 0).astype("Q") << 32, counts)
+    rows = postings.view("<i4")[::2]
+    kept = len(old["postings"])
+    rows[:kept] = old["postings"]
+    if fresh:
+        np.concatenate(fresh, out=postings[kept:])
+    for start in range(0, len(rows), STEP):
+        rows[start : start + STEP] = moved.take(rows[start : start + STEP])
+    if moved.min(initial=0) < 0:
+        postings = postings[rows >= 0]
     postings.sort()
     rows, terms = postings.view("<u4").reshape(-1, 2).T
     starts = run_starts(terms)
