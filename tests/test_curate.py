@@ -201,3 +201,9 @@ def test_a_ban_covers_the_latest_wording_in_any_case(rbank):
     rbank("forget", "songs#1")
     result = rbank("add", "refresh the SESSION", "--task-id", "songs", "--json")
     assert result.json["added"] == 0
+
+
+def test_a_playbook_leads_with_a_shared_theme_and_says_it_once(rbank):
+    save({"items": []})
+    rbank("bank", stdin=line("a", "Log in first.") + line("b", PAGE) + line("c", ALIKE))
+    assert rbank("inject", "--all", "--json").json["used"] == ["b#0", "a#0", "c#0"]

@@ -132,4 +132,4 @@ def test_an_onnx_folder(rbank, find, monkeypatch):
 
 def test_a_missing_extra_gives_its_install_command(rbank, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert "rbank[onnx]" in rbank("retrieve", AGAIN, "--embedder", "onnx:model").err
+    assert ".[onnx]" in rbank("retrieve", AGAIN, "--embedder", "onnx:model").err

@@ -257,3 +257,15 @@ def test_every_corpus_session_is_briefed_and_learned(rbank, corpus, host, folder
         assert 0 < len(context(PROMPT, prompt="go on", **event)) <= HOSTS[host].limit
         send(END, **event)
     assert (len(learned()["episodes"]), log()) == (len(paths), "")
+
+
+@pytest.mark.parametrize("verdict", [["forget"], ["feedback", "harmful"]])
+def test_the_teams_verdict_covers_the_personal_copy(rbank, verdict):
+    rbank("setup", "codex")
+    name = rbank("add", "Preheat the oven.", "-q", "bake a cake", "-p", ":personal", "--json").json[
+        "memory_id"
+    ]
+    rbank("publish", "--yes")
+    assert "Preheat" in context(PROMPT, host="codex", prompt="bake a cake", session_id="before")
+    rbank(verdict[0], name, *verdict[1:])
+    assert context(PROMPT, host="codex", prompt="bake a cake") == ""

@@ -51,3 +51,12 @@ def count_votes(curation: Curation) -> dict[str, Votes]:
         vote = entry.get("vote")
         counts[key] = Votes(helpful + (vote == "helpful"), harmful + (vote == "harmful"))
     return counts
+
+
+def refused_keys(curation: Curation) -> set[str]:
+    """Lessons that are forgotten or blocked by votes. A copy in another pool must not be given either."""
+    marks = marks_of(curation)
+    blocked = {key for key, votes in count_votes(curation).items() if votes.blocked}
+    return blocked | {
+        key for key in marks if marks[key].get("state") == FORGOTTEN or current_key(curation, key) in blocked
+    }

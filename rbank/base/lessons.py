@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from rbank.base.episodes import Episode
-from rbank.base.text import clip, digest, folded, one_line
+from rbank.base.text import clip, digest, folded, one_line, printable
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
 
@@ -53,7 +53,7 @@ class Experience(NamedTuple):
 
 def task_id_for(text: str) -> str:
     """A readable id that is the same for the same text. Redact the text first: its words show."""
-    text = folded(text)
+    text = folded(printable(text))
     slug = "-".join(re.findall(r"[^\W_]+", text[:200])[:4])[:24].strip("-")
     return f"{slug or 'task'}-{digest(text, length=8)}"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rbank.base.block import strip_blocks
-from rbank.base.curation import Votes, count_votes
+from rbank.base.curation import Votes, count_votes, refused_keys
 from rbank.base.errors import RbankError
 from rbank.base.items import Banked
 from rbank.base.progress import Progress, silent
@@ -40,6 +40,14 @@ class Hit(NamedTuple):
         }
 
 
+class _Excluded(NamedTuple):
+    tasks: set[str]
+    keys: set[str]
+
+    def allows(self, lesson: Banked) -> bool:
+        return lesson.key not in self.keys and self.tasks.isdisjoint(each.task_id for each in lesson.sources)
+
+
 class Retriever:
     """Searches some pools as they are at each call. It may be kept, and shared between threads."""
 
@@ -59,8 +67,13 @@ class Retriever:
         """
         if k < 1:
             raise RbankError("k must be at least 1")
-        search = partial(self._search, strip_blocks(query), k, min_score, _as_set(exclude_task))
-        found = [each for index in self._present() for each in index.use(search)]
+        indexes = list(self._present())
+        # Each pool has a say over the others' copies of a lesson.
+        others = {key for index in indexes for key in index.use(Snapshot.refused)} if indexes[1:] else set()
+        search = partial(
+            self._search, strip_blocks(query), k, min_score, _Excluded(_as_set(exclude_task), others)
+        )
+        found = [each for index in indexes for each in index.use(search)]
         hits: dict[tuple[str, ...], Hit] = {}
         for _, hit in sorted(found, key=lambda each: -each[0]):
             # Two pools may hold copies of one experience.
@@ -68,15 +81,24 @@ class Retriever:
         return list(hits.values())[:k]
 
     def best_supported(self, exclude_task: str | Collection[str] = ()) -> list[Banked]:
-        """Every lesson that `search` could give: by votes, then by the number of tasks that taught it."""
-        excluded, supported = _as_set(exclude_task), []
-        for store in self.stores:
-            pool = store.read()
-            votes, none = count_votes(pool.curation), Votes()
-            for lesson in pool.lessons():
-                if lesson.content and _allowed(lesson, cast := votes.get(lesson.key, none), excluded):
-                    supported.append(((_net(cast), len({each.task_id for each in lesson.sources})), lesson))
-        return [lesson for _, lesson in sorted(supported, key=lambda each: each[0], reverse=True)]
+        """Every lesson that `search` could give: by votes, then by its source tasks, then by its echoes."""
+        from rbank.services.similar.themes import count_echoes
+
+        pools, none = [store.read() for store in self.stores], Votes()
+        excluded = _Excluded(
+            _as_set(exclude_task), {key for pool in pools for key in refused_keys(pool.curation)}
+        )
+        votes = {key: cast for pool in reversed(pools) for key, cast in count_votes(pool.curation).items()}
+        lessons = [
+            each for pool in pools for each in pool.lessons() if each.content and excluded.allows(each)
+        ]
+        echoes = count_echoes([(lesson.title, lesson.content) for lesson in lessons])
+
+        def support(at: int) -> tuple[int, int, int]:
+            tasks = {source.task_id for source in lessons[at].sources}
+            return _net(votes.get(lessons[at].key, none)), len(tasks), echoes[at]
+
+        return [lessons[at] for at in sorted(range(len(lessons)), key=support, reverse=True)]
 
     def needs_long_build(self) -> bool:
         """Whether the next search would first spend long on an index. It costs next to nothing to ask."""
@@ -94,7 +116,7 @@ class Retriever:
                 yield self._indexes.setdefault(path, cache.CachedIndex(path, store.name, self._embedder))
 
     def _search(
-        self, query: str, k: int, min_score: float | None, excluded: set[str], snapshot: Snapshot
+        self, query: str, k: int, min_score: float | None, excluded: _Excluded, snapshot: Snapshot
     ) -> list[tuple[float, Hit]]:
         floor = floor_for(snapshot, query, self._embedder) if min_score is None else min_score
         # Some to spare, for votes to reorder and exclusions to drop.
@@ -116,19 +138,15 @@ def remove_indexes(store: Store) -> None:
         raise RbankError(f"{error.filename}: the index cannot be deleted ({error.strerror})") from error
 
 
-def _hits(snapshot: Snapshot, matches: Iterable[Match], excluded: set[str]) -> Iterator[tuple[float, Hit]]:
+def _hits(snapshot: Snapshot, matches: Iterable[Match], excluded: _Excluded) -> Iterator[tuple[float, Hit]]:
     """Each match that has a lesson left to give, with the merit that puts it in order."""
     for experience, score in matches:
         source, members = snapshot.experience(experience)
-        lessons = [lesson for lesson in members if _allowed(lesson, snapshot.votes(lesson.key), excluded)]
+        lessons = [each for each in members if excluded.allows(each) and not snapshot.votes(each.key).blocked]
         if lessons:
             lessons.sort(key=lambda lesson: -_net(snapshot.votes(lesson.key)))
             votes = _net(snapshot.votes(lessons[0].key))
             yield score + VOTE_REACH * votes / (votes + 1), Hit(*source, score, lessons)
-
-
-def _allowed(lesson: Banked, votes: Votes, excluded: set[str]) -> bool:
-    return not votes.blocked and excluded.isdisjoint(source.task_id for source in lesson.sources)
 
 
 def _net(votes: Votes) -> int:

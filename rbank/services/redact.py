@@ -93,7 +93,7 @@ def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
         return is_password or (len(value) >= 12 and " " not in value and not value.isupper())
     if name.isupper() and match["sign"] == "=":
         return not re.search(r"[(\[]|^[a-z]+\.\w|^[A-Z_]+$", value)
-    is_code = _is_name(value) and not re.search(r"\d$", value)
+    is_code = (_is_name(value) and not value[-1].isdigit()) or text.startswith(" (", match.end())
     if not is_password or is_code or re.fullmatch(r"(?i)pass(?:wd|phrase|ed)?|pwd?\W*|failed", value):
         return False
     ends_line = (
@@ -167,8 +167,8 @@ RULES = (
     ),
     Rule(
         ("pass", "secret", "token", "key"),
-        r"(?i:pass(?:word|phrase)|secret|token|(?:api|access)[_ -]?key)(?:(?: for [\w@.-]{1,40})?(?: is:?| was)| to)? "
-        + VALUE,
+        r"(?i:pass(?:word|phrase)|secret|token|(?:api|access)[_ -]?key)"
+        r"(?:(?: for [\w@.-]{1,40})?(?: is:?| was)| to)? " + VALUE,
         _is_spoken_secret,
     ),
     Rule(

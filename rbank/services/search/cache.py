@@ -11,7 +11,7 @@ from typing import BinaryIO, TypeVar
 
 from xxhash import xxh3_64_hexdigest
 
-from rbank.base.curation import count_votes
+from rbank.base.curation import count_votes, refused_keys
 from rbank.base.errors import RbankError
 from rbank.base.progress import Progress, silent
 from rbank.base.text import digest
@@ -103,6 +103,7 @@ class CachedIndex:
             "pool_digest": (pool_digest := xxh3_64_hexdigest(data)),
             "in_place": items.data is data,
             "votes": count_votes(pool.curation),
+            "refused": sorted(refused_keys(pool.curation)),
         }
         content = encode(header, build_arrays(items, old, self._embedder, progress))
         self._copy = ("", b"") if items.data is data else (pool_digest, items.data)

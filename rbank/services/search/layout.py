@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, Literal
 from xxhash import xxh3_64
 
 # Part of the file's name. Raise it when the layout, the terms or the vectors change.
-VERSION = 1
+VERSION = 2
 CHECKSUM_BYTES, LENGTH_BYTES = 8, 4
 # The type of each array, as `struct` and numpy spell it.
 ARRAYS: dict[str, Literal["B", "I", "Q"]] = {

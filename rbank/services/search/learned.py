@@ -133,7 +133,9 @@ def from_onnx(model: str) -> LearnedEmbedder:
         session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
         tokenizer = Tokenizer.from_file(str(vocabulary)).compile()
     except ImportError as error:
-        raise RbankError("an ONNX embedder needs an extra: pip install 'rbank[onnx]'") from error
+        raise RbankError(
+            'an ONNX embedder needs the onnx extra: pip install ".[onnx]" in the rbank checkout'
+        ) from error
     except Exception as error:  # None of these libraries has a common base for its errors.
         raise RbankError(
             f"the ONNX model {model} cannot be loaded: {str(error).partition(chr(10))[0]}"

@@ -118,6 +118,10 @@ class Snapshot:
     def votes(self, key: str) -> Votes:
         return Votes(*self._index.header["votes"].get(key, ()))
 
+    def refused(self) -> list[str]:
+        keys: list[str] = self._index.header["refused"]
+        return keys
+
     def _postings(self, term: int) -> tuple[int, int] | None:
         terms, firsts = self._index["terms"], self._index["first_posting"]
         at = bisect_left(terms, term)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from xxhash import xxh3_64_intdigest
 
 from rbank.services.search.passages import ends
-from rbank.services.search.vocabulary import is_grammar, shipped_file, spell
+from rbank.services.search.vocabulary import ASKING, is_grammar, shipped_file, spell
 from rbank.services.search.words import CACHED_WORDS, stem, words
 
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ class StaticEmbedder:
         chosen = [list(map(numbers.__getitem__, _chosen_words(text))) for text in texts]
         table = np.lib.stride_tricks.sliding_window_view(np.frombuffer(_weights(), "<f2"), SIZE)
         vectors = _add_rows(table, list(map(_places, numbers)))
-        vectors *= np.fromiter(map(_scale, np.linalg.norm(vectors, axis=1).tolist()), np.float32)[:, None]
+        vectors *= np.fromiter(map(_scale, numbers, np.linalg.norm(vectors, axis=1).tolist()), np.float32)[
+            :, None
+        ]
         for start in range(0, len(texts), BATCH):
             yield _add_rows(vectors, chosen[start : start + BATCH])
 
@@ -75,13 +77,13 @@ def _places(word: str) -> list[int]:
 @lru_cache(1 << 11)
 def _word_vector(word: str) -> Sequence[float]:
     vector = _add([ROW.unpack_from(_weights(), 2 * place) for place in _places(word)])
-    scale = _scale(math.hypot(*vector))
+    scale = _scale(word, math.hypot(*vector))
     return [value * scale for value in vector]
 
 
-def _scale(length: float) -> float:
+def _scale(word: str, length: float) -> float:
     """A rare word's vector is so long that a name would drown the request, so lengths are evened out."""
-    return math.pow(min(length, 12.0), 0.8) / length
+    return math.pow(min(length, 12.0), 0.8) / length / (2 if word in ASKING else 1)
 
 
 def _add(vectors: Sequence[Sequence[float]]) -> Sequence[float]:

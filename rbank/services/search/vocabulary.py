@@ -14,6 +14,8 @@ LONGEST_TOKEN = 16
 # The tokens before this one stand for single bytes. The rest are listed commonest first.
 FIRST_TOKEN = 259
 COMMON, RARE = 3.0, 11.0
+# Rare in the language at large, but any task may start so: "fix the typo" is not like "fix the login test".
+ASKING = frozenset(("fix", "add", "write", "create", "implement", "update", "refactor", "please", "help"))
 
 
 def shipped_file(name: str) -> Path:
@@ -42,6 +44,8 @@ def rarity(word: str) -> float:
     if word >= "ぁ":
         # Half of a word, or less. The vocabulary has the commonest signs.
         return COMMON if is_grammar(word) else 6.0 if word in _tokens() else 8.0
+    if word in ASKING:
+        return COMMON
     if word.isdigit():
         return min(2.0 + 2.0 * len(word), RARE)
     token = _tokens().get(WORD_START + word)

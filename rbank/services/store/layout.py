@@ -39,9 +39,10 @@ class _Curation(TypedDict, total=False):
 
 
 def check_version(version: object) -> None:
-    if version is not None and type(version) is not int:
+    number = str(1 if version is None else version).removesuffix(".0")
+    if not number.isdecimal():
         raise RbankError("format_version is not a whole number")
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    if len(number) > 9 or int(number) > FORMAT_VERSION:
         raise RbankError(f"format version {version} is newer than this rbank can read; upgrade rbank")
 
 

@@ -93,12 +93,12 @@ def _memory(markers: list[Marker]) -> Episode:
     used = {label: key for marker in markers for label, key in marker.used.items()}
     # A lesson that was shown once was seen, however often it was withheld.
     withheld = {label: key for m in markers for label, key in m.withheld.items() if label not in used}
-    # The run is an experiment only if every block in it was drawn with the same chance.
-    chances = {marker.holdout for marker in markers if marker.used or marker.withheld}
+    # The run is an experiment only if every block in it had the same chance and fell the same way.
+    draws = {(marker.holdout, bool(marker.used)) for marker in markers if marker.used or marker.withheld}
     return {
         "lessons_used": [redact(label) for label in used],
         "lessons_withheld": [redact(label) for label in withheld],
         "lesson_keys": {redact(label): redact(key) for label, key in (used | withheld).items() if key}
         or None,
-        "holdout": chances.pop() if len(chances) == 1 else None,
+        "holdout": draws.pop()[0] if len(draws) == 1 else None,
     }
