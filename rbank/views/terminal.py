@@ -86,7 +86,7 @@ def print_table(
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
-    """A bar on standard error, drawn only in a terminal and only once there is progress to report."""
+    """A bar on standard error, drawn only in a terminal and only while there is work left."""
     if not sys.stderr.isatty():
         yield silent
         return
@@ -95,6 +95,8 @@ def progress_bar(label: str) -> Iterator[Progress]:
     def report(done: int, total: int) -> None:
         nonlocal bar
         if bar is None:
+            if done >= total:
+                return
             from rich.console import Console
             from rich.progress import Progress as Bar
 
