@@ -147,6 +147,7 @@ def test_a_folder_with_a_bad_reply_exits_1(rbank, project):
     ("text", "code", "cause"),
     [
         ("", 1, "empty"),
+        pytest.param("[" * 100_000, 2, "nested too deeply", id="deep"),
         ("All done.", 1, "no lesson"),
         (b"caf\xe9", 2, "UTF-8"),
         ('{\n "items": [\n  {"memory_id": "a#0",', 2, "line 3"),
@@ -180,6 +181,13 @@ def test_an_episode_is_updated_and_never_loses_what_was_known(rbank):
             "actions": ["Read", "Edit"],
             "occurred_at": "2027-01-02T09:30:00+00:00",
         }
+    ]
+
+
+def test_a_missing_number_is_unknown(rbank):
+    banked(rbank, '{"id": "NA", "outcome": "success", "duration_seconds": NaN, "tokens_used": "n/a"}')
+    assert load()["episodes"] == [
+        {"id": "NA", "outcome": "success", "duration_seconds": None, "tokens_used": None}
     ]
 
 

@@ -60,7 +60,7 @@ def parse_episode(record: Mapping[str, Any]) -> Episode:
     for field, parse in FIELDS.items():
         if (value := record.get(field)) is not None:
             try:
-                episode[field] = None if value == "" else parse(value)
+                episode[field] = None if _is_blank(value, parse) else parse(value)
             except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
                 raise RbankError(f"the episode's {field} cannot be {str(value)[:60]!r}") from error
     return cast(Episode, episode)
@@ -84,6 +84,11 @@ def occurred_before(episode: Episode, moment: datetime) -> bool:
         return bool(episode.get("occurred_at")) and parse_time(episode["occurred_at"]) < moment
     except RbankError:
         return False
+
+
+def _is_blank(value: object, parse: Callable[[Any], object]) -> bool:
+    """Spreadsheets and pandas have their own ways to say that a value is unknown."""
+    return value == "" or value != value or (parse is not _name and value in ("n/a", "N/A", "NA", "null"))
 
 
 def _name(value: object) -> str:

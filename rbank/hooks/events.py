@@ -77,8 +77,8 @@ def check_pools(session: Session) -> None:
     for location, store in zip(session.reads, session.stores(), strict=True):
         pool = store.read()
         # A section is checked when it is first used.
-        for name in ("items", "curation"):
-            pool.section(name)
+        pool.outline("items")
+        pool.section("curation")
         if session.choices.learn and location == session.writes:
             store.check_writable()
 

@@ -34,7 +34,7 @@ def read_records(text: str, name: str) -> Records | None:
     except RbankError as error:
         if not re.search(STREAM, text):
             # A pool that is broken must not be taken for a reply, nor half imported.
-            if re.search(BANK, text):
+            if re.search(BANK, text) or isinstance(error.__cause__, RecursionError):
                 raise RbankError(f"{name}: {error}") from error
             return None
         for line in jsonio.load_lines(text):

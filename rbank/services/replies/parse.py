@@ -165,4 +165,6 @@ def _why_none(text: str, drafts: list[Draft], cut_off: bool) -> str:
         return "the reply only repeats the template"
     if any(draft.heading or "title" in draft.labels for draft in drafts):
         return "no item has both a title and a content"
+    if text.startswith(("{", "[")):
+        return "it is JSON, but no object in it has a title and a content"
     return "the reply has no `## Title` with a `## Content`; the model may have gone on with the task"
