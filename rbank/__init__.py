@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rbank.api import Bank
     from rbank.base.errors import RbankError
-    from rbank.services.models import choose_model
+    from rbank.services.models.backends import choose_model
 
 __all__ = ["Bank", "RbankError", "choose_model"]
 
 # Loaded when asked for: every command and hook imports this package.
-_HOMES = {"Bank": "api", "RbankError": "base.errors", "choose_model": "services.models"}
+_HOMES = {"Bank": "api", "RbankError": "base.errors", "choose_model": "services.models.backends"}
 
 
 def __getattr__(name: str) -> Any:

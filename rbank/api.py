@@ -17,7 +17,7 @@ from rbank.services.store.store import DEFAULT_POOL, open_store
 if TYPE_CHECKING:
     from rbank.base.transcripts import Transcript
     from rbank.ops.bank import Banking
-    from rbank.services.models import Model
+    from rbank.services.models.backends import Model
 
 # A transcript file, or a list of OpenAI or Anthropic messages.
 Run = str | Path | Sequence[Mapping[str, Any]]

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from rbank.base.errors import RbankError
-from rbank.services import answers
-from rbank.services.models import Answer, ModelError, choose_model
+from rbank.services.models import answers
+from rbank.services.models.backends import Answer, ModelError, choose_model
 from tests.scripted_server import Response, ScriptedServer
 
 

@@ -10,8 +10,8 @@ from rbank.base.text import plural
 from rbank.cli import options
 from rbank.ops.curate import consolidate
 from rbank.ops.curate.rewrite import rewrite_clusters
-from rbank.ops.extract.asking import Asker
-from rbank.services.models import DEFAULT_TIMEOUT, choose_model
+from rbank.services.models.asking import Asker
+from rbank.services.models.backends import DEFAULT_TIMEOUT, choose_model
 from rbank.services.store.store import DEFAULT_POOL, Store, open_existing
 from rbank.views.lessons import brief_json, print_brief, summary
 from rbank.views.terminal import print_json, print_table, print_text, progress_bar, say

@@ -12,7 +12,7 @@ from rbank.ops.distill.resend import already_fits, messages_to_send
 from rbank.ops.distill.source import read_run
 from rbank.ops.distill.span import Span, choose_span
 from rbank.ops.distill.study import find_working_memory
-from rbank.services.models import DEFAULT_TIMEOUT, choose_model
+from rbank.services.models.backends import DEFAULT_TIMEOUT, choose_model
 from rbank.services.store.store import DEFAULT_POOL, open_store
 from rbank.views.terminal import print_json, print_text, progress_bar, say
 

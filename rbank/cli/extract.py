@@ -11,13 +11,13 @@ from typer import Option
 from rbank.base.lessons import Experience
 from rbank.base.text import clip, one_line, plural
 from rbank.cli import options
-from rbank.ops.extract.asking import Asker, Rehearsal, Usage
 from rbank.ops.extract.learn import prompt_for, stream
 from rbank.ops.extract.runs import Result
 from rbank.ops.extract.settings import DEFAULTS, Settings
 from rbank.ops.extract.sources import Sources
 from rbank.ops.replies import Labels
-from rbank.services.models import DEFAULT_TIMEOUT, choose_model
+from rbank.services.models.asking import Asker, Rehearsal, Usage
+from rbank.services.models.backends import DEFAULT_TIMEOUT, choose_model
 from rbank.views.terminal import Styled, is_terminal, print_json, print_table, print_text, progress_bar, say
 
 CHARACTERS_PER_TOKEN = 4
@@ -65,8 +65,8 @@ def command(
     model_command: options.ModelCommand = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     budget: Annotated[int, Option(min=1, help="The most characters in a prompt.")] = DEFAULTS.budget,
-    jobs: Annotated[int, Option("--jobs", "-j", min=1, max=256, help="Calls at a time.")] = DEFAULTS.jobs,
-    max_calls: Annotated[int, Option(min=0, help="The most calls to make.")] = DEFAULTS.max_calls,
+    jobs: options.Jobs = DEFAULTS.jobs,
+    max_calls: options.MaxCalls = DEFAULTS.max_calls,
     dry_run: Annotated[bool, Option("--dry-run", help="Count the model calls, and make none.")] = False,
     json: options.Json = False,
 ) -> None:

@@ -17,7 +17,7 @@ from rbank.hooks.log import describe
 from rbank.hooks.session import find_session
 from rbank.hooks.settings import hook_command, update_settings
 from rbank.services.folders import shipped
-from rbank.services.models import choose_model
+from rbank.services.models.backends import choose_model
 from rbank.services.projects import Choices, Project, others_use
 from rbank.services.store.local import LocalStore
 from rbank.services.templates import render

@@ -17,7 +17,7 @@ from rbank.ops.bank import bank
 from rbank.ops.extract.learn import learn
 from rbank.ops.retrieve import Retriever
 from rbank.services.files import read_bytes, replace_file
-from rbank.services.models import choose_model
+from rbank.services.models.backends import choose_model
 from rbank.services.projects import Choices
 from rbank.services.store.store import open_store
 from rbank.services.transcripts.read import parse_transcripts

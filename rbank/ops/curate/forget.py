@@ -12,7 +12,7 @@ from rbank.base.text import folded
 from rbank.base.times import stamp
 from rbank.ops.curate.ledger import Ledger
 from rbank.ops.retrieve import remove_indexes
-from rbank.services import answers
+from rbank.services.models import answers
 from rbank.services.store.pool import Pool
 from rbank.services.store.store import Store, apply
 

@@ -10,11 +10,11 @@ from rbank.base.lessons import Lesson
 from rbank.base.progress import Progress, silent
 from rbank.base.text import clip, defuse
 from rbank.ops.curate.consolidate import Rewrite
-from rbank.ops.extract.asking import Asker
-from rbank.ops.extract.batch import in_order
 from rbank.ops.replies import redact_lesson
 from rbank.services import templates
-from rbank.services.models import Answer, ModelError
+from rbank.services.models.asking import Asker
+from rbank.services.models.backends import Answer, ModelError
+from rbank.services.models.batch import in_order
 from rbank.services.redact import redact
 from rbank.services.replies.parse import parse_reply
 

@@ -11,8 +11,8 @@ from rbank.base.transcripts import Message
 from rbank.ops.distill.layout import TITLE
 from rbank.ops.distill.prose import opening
 from rbank.ops.distill.work import arguments_of
-from rbank.services import answers
-from rbank.services.models import Answer, Model, ModelError
+from rbank.services.models import answers
+from rbank.services.models.backends import Answer, Model, ModelError
 from rbank.services.redact import redact
 from rbank.services.replies.parse import reply_text
 from rbank.services.templates import render

@@ -11,7 +11,7 @@ from rbank.ops.distill.span import choose_span, conversation
 from rbank.ops.distill.study import take_notes, working_memory
 
 if TYPE_CHECKING:
-    from rbank.services.models import Model
+    from rbank.services.models.backends import Model
 
 BUDGET = 6000
 

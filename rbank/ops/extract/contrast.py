@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from rbank.base.episodes import Episode
 from rbank.base.lessons import Experience
-from rbank.ops.extract.asking import Asker
 from rbank.ops.extract.method import ask_lessons, teach
 from rbank.ops.extract.prompts import Study, side_by_side
 from rbank.ops.extract.runs import Result
 from rbank.ops.extract.settings import Settings
+from rbank.services.models.asking import Asker
 
 
 class Trials(NamedTuple):

@@ -10,8 +10,6 @@ from rbank.base.errors import RbankError
 from rbank.base.lessons import Experience, Lesson
 from rbank.base.progress import Progress, silent, stage
 from rbank.base.transcripts import Transcript
-from rbank.ops.extract.asking import Asker, Usage
-from rbank.ops.extract.batch import in_order
 from rbank.ops.extract.contrast import Shelf, contrast
 from rbank.ops.extract.method import judge, teach
 from rbank.ops.extract.offline.find import find_lessons
@@ -19,7 +17,9 @@ from rbank.ops.extract.prompts import Study, lessons_prompt, study_of
 from rbank.ops.extract.runs import Result, Run, Task, file_lessons, task_of
 from rbank.ops.extract.settings import DEFAULTS, Settings
 from rbank.ops.extract.sources import Source, source_of
-from rbank.services.models import Model
+from rbank.services.models.asking import Asker, Usage
+from rbank.services.models.backends import Model
+from rbank.services.models.batch import in_order
 
 
 class Learned(NamedTuple):

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from rbank.base.errors import NoLessonError
 from rbank.base.lessons import Lesson
-from rbank.ops.extract.asking import Asker, CapError
 from rbank.ops.extract.prompts import Study, judge_prompt, lessons_prompt
 from rbank.ops.extract.runs import Result, Task, file_lessons
 from rbank.ops.extract.settings import Settings
 from rbank.ops.replies import redact_lesson
-from rbank.services.models import Answer, ModelError
+from rbank.services.models.asking import Asker, CapError
+from rbank.services.models.backends import Answer, ModelError
 from rbank.services.replies.parse import parse_reply, read_verdict
 
 REQUEST_NUMBER = r"(?i) ?[(\[]request ?#?(\d{1,6})[)\]]"

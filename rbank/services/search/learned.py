@@ -97,7 +97,7 @@ def at_endpoint(model: str, base_url: str | None) -> LearnedEmbedder:
     def encode(texts: list[str]) -> "Matrix":
         import openai
 
-        from rbank.services.models import DEFAULT_TIMEOUT, brief, openai_client
+        from rbank.services.models.backends import DEFAULT_TIMEOUT, brief, openai_client
 
         try:
             # Not base64, the SDK's choice, which some servers lack.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from rbank.base.errors import NoLessonError
-from rbank.services import answers
-from rbank.services.models import Answer, Model, ModelError
+from rbank.services.models import answers
+from rbank.services.models.backends import Answer, Model, ModelError
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from rbank.base.text import digest
 from rbank.services import jsonio
 from rbank.services.files import replace_file
 from rbank.services.folders import cache_folder
-from rbank.services.models import Answer, Model
+from rbank.services.models.backends import Answer, Model
 from rbank.services.redact import redact
 
 FOLDER = "answers"

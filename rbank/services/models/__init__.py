@@ -1,0 +1,1 @@
+"""Asking a model: the backends, a cache of their answers, and capped, concurrent batches of calls."""
