@@ -207,3 +207,18 @@ def test_a_playbook_leads_with_a_shared_theme_and_says_it_once(rbank):
     save({"items": []})
     rbank("bank", stdin=line("a", "Log in first.") + line("b", PAGE) + line("c", ALIKE))
     assert rbank("inject", "--all", "--json").json["used"] == ["b#0", "a#0", "c#0"]
+
+
+def test_an_edit_replaces_a_title_that_quoted_the_old_text_and_can_refile(rbank):
+    name = rbank("add", "The user said: use pnpm", "--title", "Use pnpm", "--json").json["memory_id"]
+    rbank("edit", name, "Use yarn.", "-q", "install the dependencies")
+    block = rbank("inject", "install the dependencies").out
+    assert "Use yarn." in block and "pnpm" not in block
+
+
+def test_show_finds_a_run_and_suggests_a_tasks_lessons(rbank):
+    rbank(
+        "bank", stdin='{"id": "r1", "outcome": "failure", "errors": [{"tool": "Bash", "message": "no disk"}]}'
+    )
+    assert "Bash: no disk" in rbank("show", "r1").out
+    assert "songs#0 or songs#1" in rbank("show", "songs").err

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -12,42 +13,36 @@ from rbank.base.errors import RbankError
 from rbank.views.terminal import say
 
 # Each name is a module in this folder whose `command` is a function or, for a group, a Typer app.
-COMMANDS = {
-    "Learn and recall": ("extract", "bank", "retrieve", "inject"),
-    "Understand runs": ("reflect", "distill", "context"),
-    "Look after the bank": (
-        "validate",
-        "list",
-        "show",
-        "add",
-        "edit",
-        "forget",
-        "feedback",
-        "consolidate",
-        "merge",
-    ),
-    "Plug in": ("setup", "hook", "publish", "merge-driver", "mcp", "demo"),
+COMMANDS = (
+    *("demo", "extract", "bank", "retrieve", "inject", "reflect", "distill", "context", "validate"),
+    *("list", "show", "add", "edit", "forget", "feedback", "consolidate", "merge"),
+    *("setup", "publish", "mcp", "hook", "merge-driver"),
+)
+# What to try, by how Typer's complaint starts.
+HINTS = {
+    "Got unexpected extra argument": "Put a text of several words in quotes.",
+    "No such command 'remove'": "`rbank forget` removes lessons.",
+    "No such command 'delete'": "`rbank forget` removes lessons.",
 }
 
 
 def build_app(only: str | None = None) -> typer.Typer:
     """The whole app, or just the command named: loading all would double each one's start-up."""
-    panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     app = typer.Typer(
         name="rbank",
-        no_args_is_help=True,
-        add_completion=only not in panels,
+        add_completion=only not in COMMANDS,
         pretty_exceptions_enable=False,
-        rich_markup_mode="markdown",
-        context_settings={"help_option_names": ["-h", "--help"]},
+        # Rich's boxed help leaves too few columns for the descriptions.
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_root)
-    for name in [only] if only in panels else panels:
+    for name in [only] if only in COMMANDS else COMMANDS:
         command = import_module(f"rbank.cli.{name.replace('-', '_')}").command
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, rich_help_panel=panels[name])
+            app.add_typer(command, name=name, short_help=_first_sentence(command.info.help))
         else:
-            app.command(name, rich_help_panel=panels[name])(command)
+            app.command(name, short_help=_first_sentence(command.__doc__))(command)
     return app
 
 
@@ -64,8 +59,9 @@ def run(arguments: list[str]) -> int:
         say(f"rbank: {error}")
         return error.exit_code
     except typer.TyperException as error:
-        context = getattr(error, "ctx", None)
-        say(f"rbank: {error.format_message()}\nSee `{context.command_path if context else 'rbank'} --help`.")
+        context, message = getattr(error, "ctx", None), error.format_message().replace("Value error, ", "")
+        hint = next((hint for start, hint in HINTS.items() if message.startswith(start)), None)
+        say(f"rbank: {message}\n" + (hint or f"See `{context.command_path if context else 'rbank'} --help`."))
         return 2
     except typer.Abort:
         return 130
@@ -80,6 +76,11 @@ def run(arguments: list[str]) -> int:
             raise
         say(f"rbank: unexpected {error!r:.300}\nRun it again with RBANK_DEBUG=1 to see where.")
         return 2
+
+
+def _first_sentence(text: str | None) -> str:
+    """Left to itself, Typer cuts it at the end of the line."""
+    return re.split(r"(?<=\.)\s", text or "")[0]
 
 
 def _show_version(wanted: bool) -> None:

@@ -7,7 +7,7 @@ from rbank.cli import options
 from rbank.ops.bank import Banking, bank
 from rbank.ops.inputs import read_inputs
 from rbank.ops.replies import Labels
-from rbank.services.store.store import DEFAULT_POOL, open_store
+from rbank.services.store.store import DEFAULT_POOL, Store, absolute_location, open_store
 from rbank.views.terminal import print_json, print_text, say
 
 
@@ -28,14 +28,20 @@ def command(
     Example: `rbank extract reply.txt -q "fix the flaky login test" --outcome failure | rbank bank`
     """
     store = open_store(pool)
+    name = announced_name(store)
     batch = read_inputs(files, Labels(query, task_id, outcome, namespace))
     for problem in batch.problems:
         say(problem)
     nothing_read = batch.problems and not (batch.experiences or batch.episodes)
     result = Banking() if nothing_read else bank(store, batch.experiences, batch.episodes, dry_run=dry_run)
-    report(result, store.name, dry_run=dry_run, as_json=as_json)
+    report(result, name, dry_run=dry_run, as_json=as_json)
     if batch.problems:
         raise typer.Exit(1)
+
+
+def announced_name(store: Store) -> str:
+    """From the wrong folder, a write would otherwise start a second pool unnoticed."""
+    return store.name if store.local_file() else f"a new pool, {absolute_location(store.name)}"
 
 
 def report(result: Banking, pool: str, *, dry_run: bool, as_json: bool) -> None:

@@ -119,4 +119,4 @@ def _print_groups(title: str, groups: Sequence[tuple[str, Sequence[Banked]]]) ->
     ]
     more = f"{len(groups) - MOST_ROWS:,} more; --json lists all." if len(groups) > MOST_ROWS else ""
     if rows:
-        print_table([">group", "id", "lesson", ""], rows, title=title, caption=more)
+        print_table([">group", "=id", "lesson", ""], rows, title=title, caption=more)

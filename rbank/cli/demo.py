@@ -15,10 +15,12 @@ from rbank.services.folders import shipped
 from rbank.services.program import rbank_command
 from rbank.views.terminal import print_text, say
 
+FOLDER = "sample_pools/replies"
 TOUR = {
     "A model's replies become lessons, and the lessons go into pool.json.": [
-        'rbank extract replies/flaky-login.txt -q "fix the flaky login test" --outcome failure | rbank bank',
-        'rbank extract replies/slow-report.txt -q "speed up the sales report" --outcome success | rbank bank',
+        f'rbank extract {FOLDER}/flaky-login.txt -q "fix the flaky login test" --outcome failure'
+        " | rbank bank",
+        f'rbank extract {FOLDER}/slow-report.txt -q "speed up the report" --outcome success | rbank bank',
         "rbank list",
     ],
     "A new task gets the right lessons back, as a block for its prompt.": [
@@ -42,7 +44,7 @@ def command(
         raise RbankError(f"{folder}: exists already; name a new folder")
     with tempfile.TemporaryDirectory(prefix="rbank-") as scratch:
         place = folder or Path(scratch, "demo")
-        shutil.copytree(shipped("sample_pools"), place)
+        shutil.copytree(shipped("sample_pools"), place / "sample_pools")
         # The user's own pool, model and cache stay out of it.
         settings = {name: value for name, value in os.environ.items() if not name.startswith("RBANK_")}
         for heading, lines in TOUR.items():

@@ -7,17 +7,21 @@ from typer import Argument, Option
 from rbank.cli import options
 from rbank.ops.curate.edit import edit
 from rbank.services.files import STDIN, read_text
+from rbank.services.redact import redact
 from rbank.services.store.store import DEFAULT_POOL, open_existing
-from rbank.views.lessons import lesson_json, print_brief
-from rbank.views.terminal import print_json
+from rbank.views.lessons import lesson_json
+from rbank.views.terminal import print_json, print_text
 
 
 def command(
     name: options.LessonId,
     text: Annotated[str | None, Argument(help="The new content; `-` reads it from standard input.")] = None,
     content: Annotated[str | None, Option(help="The same as TEXT.")] = None,
-    title: options.Title = None,
+    title: Annotated[
+        str | None, Option(help="The new title. The old one stays, unless it only quoted the old content.")
+    ] = None,
     description: options.Description = None,
+    query: Annotated[str | None, Option("--query", "-q", help="The task that it should be found by.")] = None,
     pool: options.PoolPath = DEFAULT_POOL,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
@@ -28,9 +32,16 @@ def command(
     """
     content = read_text(STDIN) if text == STDIN else content if text is None else text
     lesson = edit(
-        open_existing(pool), name, title=title, description=description, content=content, dry_run=dry_run
+        open_existing(pool),
+        name,
+        title=title,
+        description=description,
+        content=content,
+        query=query,
+        dry_run=dry_run,
     )
     if as_json:
         print_json(lesson_json(lesson))
     else:
-        print_brief([lesson], "Would reword" if dry_run else "Reworded")
+        verb = "would read" if dry_run else "now reads"
+        print_text(redact(f"{lesson.memory_id} {verb}:\n{lesson.title}\n{lesson.content}\n"))

@@ -30,7 +30,6 @@ Outcome = Annotated[str | None, Option(help="How the run ended: success, failure
 Namespace = Annotated[str | None, Option(help="A prefix for task ids, to keep two sources apart.")]
 
 LessonId = Annotated[str, Argument(metavar="ID", help="A lesson's memory id or key.")]
-Title = Annotated[str | None, Option(help="The lesson's title. By default, its opening.")]
 Description = Annotated[str | None, Option(help="When the lesson applies. It is never injected.")]
 
 ModelName = Annotated[

@@ -6,7 +6,7 @@ from rbank.cli import options
 from rbank.ops.curate.browse import describe
 from rbank.services.redact import redact_all
 from rbank.services.store.store import DEFAULT_POOL, open_existing
-from rbank.views.lessons import entry_json, lesson_json, print_details
+from rbank.views.lessons import entry_json, lesson_json, print_details, print_episode
 from rbank.views.terminal import print_json
 
 
@@ -15,9 +15,16 @@ def command(
 ) -> None:
     """Show a lesson, where it came from, and what the recorded runs say about it.
 
+    Given a run's id, as `reflect` names them, it shows that episode.
+
     Example: `rbank show 'fix-login#0'`
     """
-    details = describe(open_existing(pool).read(), name)
+    stored = open_existing(pool).read()
+    # `reflect` names runs by their ids, and this is where to look one up.
+    if "#" not in name and (run := next((each for each in stored.episodes if each.get("id") == name), None)):
+        (print_json if as_json else print_episode)(redact_all(run))
+        return
+    details = describe(stored, name)
     if not as_json:
         print_details(details)
         return

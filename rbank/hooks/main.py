@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +20,9 @@ T = TypeVar("T")
 
 def run(arguments: list[str]) -> None:
     if os.environ.get(INSIDE_MODEL_CALL):
+        return
+    if sys.stdin and sys.stdin.isatty():
+        print("rbank: a hook reads an agent's event from a pipe; see `rbank hook --help`", file=sys.stderr)
         return
     try:
         if output := _answer(*_parse(arguments)):

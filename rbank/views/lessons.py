@@ -1,11 +1,11 @@
 """How banked lessons are shown. A pool may have been written by hand, so all of it is redacted here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rbank.base.curation import LIVE
 from rbank.base.items import Banked
-from rbank.base.text import clip, one_line
+from rbank.base.text import clip, one_line, plural
 from rbank.ops.curate.browse import BLOCKED, Details, Entry
 from rbank.services.redact import redact, redact_all
 from rbank.views.terminal import Styled, print_table
@@ -26,7 +26,7 @@ def lesson_json(lesson: Banked) -> Any:
 
 
 def print_brief(lessons: Iterable[Banked], title: str) -> None:
-    print_table(["id", "lesson"], [(redact(each.memory_id), summary(each)) for each in lessons], title=title)
+    print_table(["=id", "lesson"], [(redact(each.memory_id), summary(each)) for each in lessons], title=title)
 
 
 def entry_json(entry: Entry) -> dict[str, Any]:
@@ -36,9 +36,7 @@ def entry_json(entry: Entry) -> dict[str, Any]:
 
 
 def print_entries(entries: Sequence[Entry], caption: str) -> None:
-    print_table(
-        ["id", "lesson", "=outcome", ">tasks", ">votes", "state"], map(_row, entries), caption=caption
-    )
+    print_table(["=id", "lesson", "=outcome", "notes"], map(_row, entries), caption=caption)
 
 
 def print_details(details: Details) -> None:
@@ -61,6 +59,20 @@ def print_details(details: Details) -> None:
     print_table(["=", ""], [(Styled(label, "dim"), redact(text)) for label, text in rows if text])
 
 
+def print_episode(episode: Mapping[str, Any]) -> None:
+    def spelled(value: object) -> str:
+        if isinstance(value, dict):
+            return ": ".join(map(str, value.values()))
+        if isinstance(value, list):
+            return ("\n" if value and isinstance(value[0], dict) else ", ").join(map(spelled, value))
+        return str(value)
+
+    known = (
+        (name, value) for name, value in episode.items() if value not in (None, []) and name != "lesson_keys"
+    )
+    print_table(["=", ""], [(Styled(name, "dim"), spelled(value)) for name, value in known])
+
+
 def _state(entry: Entry) -> Styled:
     if entry.state == BLOCKED:
         return Styled("blocked: not injected", "red")
@@ -68,13 +80,17 @@ def _state(entry: Entry) -> Styled:
 
 
 def _row(entry: Entry) -> Sequence[object]:
-    lesson, votes = entry.lesson, entry.votes
+    lesson, votes, state = entry.lesson, entry.votes, _state(entry)
     outcome = lesson.sources[0].outcome if lesson.sources else ""
+    tasks = len({source.task_id for source in lesson.sources})
+    notes = (
+        entry.state != LIVE and state.text,
+        any(votes) and f"votes +{votes.helpful} -{votes.harmful}",
+        tasks > 1 and plural(tasks, "task"),
+    )
     return (
         redact(lesson.memory_id),
         summary(lesson),
         Styled(outcome, OUTCOME_STYLES.get(outcome, "dim")),
-        len({source.task_id for source in lesson.sources}),
-        f"+{votes.helpful} -{votes.harmful}" if any(votes) else "",
-        _state(entry),
+        Styled(", ".join(note for note in notes if note), state.style),
     )

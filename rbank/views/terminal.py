@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rbank.base.progress import Progress, silent
@@ -70,12 +71,16 @@ def print_table(
     from rich.table import Table
     from rich.text import Text
 
+    # In a narrow terminal an empty column takes room from the rest.
+    filled = (
+        [any(row[at].text for row in cells) for at in range(len(columns))] if cells else [True] * len(columns)
+    )
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(names))
-    for column, name in zip(columns, names, strict=True):
+    for column, name in compress(zip(columns, names, strict=True), filled):
         justify: Any = "right" if column.startswith(">") else "left"
         table.add_column(Text(printable(name)), justify=justify, overflow="fold", no_wrap=column != name)
     for row in cells:
-        table.add_row(*(Text(printable(cell.text), cell.style) for cell in row))
+        table.add_row(*(Text(printable(cell.text), cell.style) for cell in compress(row, filled)))
     console = Console(highlight=False)
     if title:
         console.print(Text(printable(title), "bold cyan"))

@@ -39,12 +39,9 @@ def read_wordings(lessons: Sequence[Banked], progress: Progress = silent) -> lis
 
 
 def find_repeats(lessons: Sequence[Worded], progress: Progress = silent) -> list[list[Banked]]:
-    """Groups that say one thing, each led by its fullest wording."""
+    """Groups that say one thing, each led by its fullest wording, or else its first."""
     groups = {each.lesson.key: [each.lesson] for each in lessons}
-    # The key breaks ties, so that two machines choose the same leader.
-    leaders = sorted(
-        lessons, key=lambda each: (-len(each.wording.words), -len(each.lesson.sources), each.lesson.key)
-    )
+    leaders = sorted(lessons, key=lambda each: -len(each.wording.words))
     seen: Repeats[str] = Repeats()
     for lesson, wording in _counted(leaders, progress):
         if leader := seen.find(wording):

@@ -108,12 +108,10 @@ class _Run:
         self.merged: list[Merged] = []
 
     def merge_repeats(self, lessons: list[Worded], progress: Progress) -> list[Worded]:
-        """Returns the lessons that are left. It goes on until a second run would find nothing."""
-        while groups := find_repeats(lessons, progress):
-            for kept, *absorbed in groups:
-                self.absorb(kept, absorbed)
-            lessons = [each for each in lessons if self.ledger.state(each.lesson.key) == LIVE]
-        return lessons
+        """Returns the lessons that are left."""
+        for kept, *absorbed in find_repeats(lessons, progress):
+            self.absorb(kept, absorbed)
+        return [each for each in lessons if self.ledger.state(each.lesson.key) == LIVE]
 
     def replace(self, rewrite: Rewrite, now: str) -> None:
         ledger, first = self.ledger, rewrite.members[0]

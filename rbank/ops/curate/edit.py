@@ -6,6 +6,7 @@ from rbank.base.curation import Votes, count_votes, current_key
 from rbank.base.errors import RbankError
 from rbank.base.items import FORMER, KEY, Banked, former_wordings, item_text, with_tags
 from rbank.base.lessons import Experience, Lesson, title_for
+from rbank.base.text import folded
 from rbank.base.times import stamp
 from rbank.ops.bank import Banking, bank
 from rbank.ops.curate.ledger import Ledger
@@ -43,13 +44,16 @@ def edit(
     title: str | None = None,
     description: str | None = None,
     content: str | None = None,
+    query: str | None = None,
     dry_run: bool = False,
 ) -> Banked:
     """Reword a lesson. It keeps its id and key, and so its evidence."""
-    given = {"title": title, "description": description, "content": content}
+    given = {"title": title, "description": description, "content": content, "query": query}
     changes = {field: redact(text).strip() for field, text in given.items() if text is not None}
     if not changes or "" in (changes.get("title"), changes.get("content")):
-        raise RbankError("give the new text, --title or --description; `rbank forget` removes a lesson")
+        raise RbankError(
+            "give the new text, --title, --description or --query; `rbank forget` removes a lesson"
+        )
 
     def change(pool: Pool) -> Banked:
         ledger = Ledger(pool)
@@ -57,16 +61,27 @@ def edit(
         if ancestors := ledger.ancestors(old.key):
             now = ledger.find_kept(ancestors[-1]).memory_id
             raise RbankError(f"{pool.name}: {name} was merged into {now}; edit that one")
-        texts = {"title": old.title, "description": old.description, "content": old.content} | changes
-        if "title" not in changes and old.title == title_for(old.content):
-            texts["title"] = title_for(texts["content"])
-        if tuple(texts.values()) == (old.title, old.description, old.content):
+        before = {
+            "title": old.title,
+            "description": old.description,
+            "content": old.content,
+            "query": old.sources[0].query,
+        }
+        texts = before | changes
+        if texts == before:
             return old
+        # A title that only quotes the old content would contradict the new.
+        if (
+            "title" not in changes
+            and "content" in changes
+            and old.title
+            and folded(old.title).rstrip("…") in folded(old.content)
+        ):
+            texts["title"] = title_for(texts["content"])
         item = ledger.items[old.key]
         tags = {**texts, KEY: old.key, FORMER: [*former_wordings(item), old.wording_digest()]}
-        new = ledger.put(
-            {**with_tags(item, **tags), "text": item_text(**texts) if texts["title"] else texts["content"]}
-        )
+        text = item_text(texts["title"], texts["description"], texts["content"])
+        new = ledger.put({**with_tags(item, **tags), "text": text if texts["title"] else texts["content"]})
         ledger.save()
         return new
 

@@ -68,7 +68,9 @@ class Ledger:
         keys = [key for key, lesson in self.lessons.items() if name in (key, lesson.memory_id)]
         keys = keys or [key for key, mark in self.marks.items() if name in (key, mark.get("memory_id"))]
         if not keys:
-            raise RbankError(f"{self.pool.name}: no lesson has the id {name!r}; `rbank list` shows the ids")
+            near = [each.memory_id for each in self.lessons.values() if each.memory_id.startswith(name)][:5]
+            hint = f"did you mean {' or '.join(near)}?" if near else "`rbank list` shows the ids"
+            raise RbankError(f"{self.pool.name}: no lesson has the id {name!r}; {hint}")
         if len(keys) > 1:
             raise RbankError(
                 f"{self.pool.name}: several lessons have the id {name!r}; use a key: {', '.join(keys[:5])}"

@@ -8,6 +8,7 @@ from typing import Any
 
 from rbank.base.episodes import parse_episode
 from rbank.base.errors import RbankError
+from rbank.base.items import as_text, item_text, tags_of
 from rbank.base.text import INVISIBLE
 from rbank.ops.context.fields import CAPS
 from rbank.ops.validate.items import check_items
@@ -129,7 +130,16 @@ def _check_texts(value: Any, place: str, name: str) -> Iterator[Problem]:
                 yield Problem("duplicate-key", inner, "stands twice in one object; readers see only the last")
             if not key.isidentifier() or len(key) > 16:
                 yield from _check_text(key, inner, "")
-            yield from _check_texts(each, inner, key)
+            if key != "text" or not _echoes_tags(value):
+                yield from _check_texts(each, inner, key)
+
+
+def _echoes_tags(item: dict[str, Any]) -> bool:
+    """Such a text need not be searched again: it is half of the pool."""
+    tags = tags_of(item)
+    return bool(
+        item["text"] == item_text(*(as_text(tags.get(name)) for name in ("title", "description", "content")))
+    )
 
 
 def _check_text(text: str, place: str, name: str) -> Iterator[Problem]:
