@@ -160,6 +160,7 @@ UNEQUAL = World(100, success=(0.9, 0.75, 0.7, 0.65), shares=(70, 20, 7, 3))
 REPEATED = World(200, trials=4, task_spread=0.25)
 BAD_TOOL = World(300, suspect=lambda success: 0.25, cost=0.3)
 HARD_TOOL = World(300, success=(0.9, 0.85, 0.4, 0.3), suspect=lambda success: 0.8 if success < 0.6 else 0.1)
+FAINT_TRAP = World(300, (0.55,) * 4, trials=10, task_spread=0.35, suspect=lambda success: 0.33 - success / 7)
 SPIKE = World(100, success=(0.8,) * 4, last_day=-0.5)
 BAD_LESSON = Bank(2000, cost=0.25, planted=400)
 
@@ -222,6 +223,7 @@ SCENARIOS: list[tuple[str, World | Bank, Targets]] = [
         replace(REPEATED, suspect=HARD_TOOL.suspect),
         HARMLESS,
     ),
+    ("harmless tool a little commoner on hard tasks, 30 tasks × 10 trials", FAINT_TRAP, HARMLESS),
     ("spike, 100 runs", SPIKE, {"spike": (0.7, 1)}),
     ("spike, 100 runs, unequal types", replace(SPIKE, shares=UNEQUAL.shares), {"spike": (0.7, 1)}),
     ("spike, 25 tasks × 4 trials", replace(SPIKE, trials=4), {"spike": (0.7, 1)}),

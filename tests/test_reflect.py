@@ -99,6 +99,42 @@ def test_a_tool_is_not_blamed_for_where_it_is_used(rbank, field):
     assert "across the mix" in named(report["associations"], "association")["Psql"]["message"]
 
 
+def test_a_tool_that_does_not_follow_the_task_is_judged_on_all_runs(rbank):
+    def trials(tasks, *pair):
+        return [
+            run
+            for task in tasks
+            for won, tool in pair
+            for run in runs(won, 1 - won, task_id=task, actions=[tool])
+        ]
+
+    # Within tasks this is 15 to 4, which is p = 0.02 and too little alone.
+    within = trials(range(15), (1, "Read"), (0, "Psql")) + trials(range(15, 19), (0, "Read"), (1, "Psql"))
+
+    def factors(count):
+        easy = trials(range(100, 100 + count), (1, "Read"), (1, "Read"))
+        hard = trials(range(200, 200 + count), (0, "Psql"), (0, "Psql"))
+        return named(report_on(rbank, within + easy + hard)["factors"], "tool_factor")
+
+    assert "Psql" in factors(8)
+    assert not factors(40)
+
+
+def test_a_task_that_only_one_agent_passes_is_not_flaky(rbank):
+    episodes = runs(2, task_id="t", agent="strong") + runs(0, 2, task_id="t", agent="weak")
+    assert not named(report_on(rbank, episodes)["patterns"], "flaky_tasks")
+
+
+def test_numbers_as_ids_and_objects_as_actions_read_as_names(rbank):
+    plain = [
+        {"id": str(n), "task_id": str(n % 2), "outcome": "success", "actions": ["a", "b"]} for n in range(6)
+    ]
+    loose = [
+        run | {"id": n, "task_id": n % 2, "actions": ["a", {"type": "b"}]} for n, run in enumerate(plain)
+    ]
+    assert report_on(rbank, loose + plain[:1]) == report_on(rbank, plain)
+
+
 def test_a_tool_is_not_blamed_for_its_agent_when_two_share_the_tasks(rbank):
     episodes = []
     for task in range(60):

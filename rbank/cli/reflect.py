@@ -1,6 +1,7 @@
 """`rbank reflect`."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -16,8 +17,9 @@ from rbank.services.store.store import DEFAULT_POOL, open_store
 from rbank.views.terminal import print_json, print_text, progress_bar, say
 
 DEFAULT = Settings()
-SELECT, LIMITS = "Which runs", "Windows and limits"
 PROBLEMS_SHOWN = 10
+Select = partial(Option, rich_help_panel="Which runs")
+Limit = partial(Option, rich_help_panel="Windows and limits")
 
 
 def command(
@@ -44,47 +46,35 @@ def command(
     as_json: Json = False,
     markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a CI summary.")] = False,
     html: Annotated[str | None, Option(metavar="FILE", help="Also write one page with charts.")] = None,
-    since: Annotated[
-        str | None, Option(metavar="DATE", help="From this time, or `7d` before now.", rich_help_panel=SELECT)
-    ] = None,
-    until: Annotated[
-        str | None,
-        Option(metavar="DATE", help="Up to this time, or through this day.", rich_help_panel=SELECT),
-    ] = None,
-    task_type: Annotated[str | None, Option(help="Only this task type.", rich_help_panel=SELECT)] = None,
-    agent: Annotated[str | None, Option(help="Only this agent.", rich_help_panel=SELECT)] = None,
+    since: Annotated[str | None, Select(metavar="DATE", help="From this time, or `7d` before now.")] = None,
+    until: Annotated[str | None, Select(metavar="DATE", help="Up to this time, or through this day.")] = None,
+    task_type: Annotated[str | None, Select(help="Only this task type.")] = None,
+    agent: Annotated[str | None, Select(help="Only this agent.")] = None,
     now: Annotated[
-        str | None,
-        Option(
-            metavar="DATE", help="Where the windows end. By default the newest run.", rich_help_panel=LIMITS
-        ),
+        str | None, Limit(metavar="DATE", help="Where the windows end. By default the newest run.")
     ] = None,
     recent_hours: Annotated[
-        float, Option(min=0.001, help="The window searched for anomalies.", rich_help_panel=LIMITS)
+        float, Limit(min=0.001, help="The window searched for anomalies.")
     ] = DEFAULT.recent_hours,
     baseline_days: Annotated[
-        float, Option(min=0.001, help="The window before it, to compare with.", rich_help_panel=LIMITS)
+        float, Limit(min=0.001, help="The window before it, to compare with.")
     ] = DEFAULT.baseline_days,
     min_samples: Annotated[
-        int, Option(min=1, help="The fewest runs in a pattern or a side of a test.", rich_help_panel=LIMITS)
+        int, Limit(min=1, help="The fewest runs in a pattern or a side of a test.")
     ] = DEFAULT.min_samples,
-    min_baseline: Annotated[
-        int, Option(min=3, help="The fewest runs in a baseline.", rich_help_panel=LIMITS)
-    ] = DEFAULT.min_baseline,
+    min_baseline: Annotated[int, Limit(min=3, help="The fewest runs in a baseline.")] = DEFAULT.min_baseline,
     min_rate: Annotated[
-        float, Option(min=0, max=1, help="The share of runs that makes a pattern.", rich_help_panel=LIMITS)
+        float, Limit(min=0, max=1, help="The share of runs that makes a pattern.")
     ] = DEFAULT.min_rate,
-    limit: Annotated[
-        int, Option(min=1, help="The most findings of one type to list.", rich_help_panel=LIMITS)
-    ] = DEFAULT.limit,
-    max_insights: Annotated[
-        int, Option(min=1, help="The most insights to give.", rich_help_panel=LIMITS)
-    ] = DEFAULT.max_insights,
+    limit: Annotated[int, Limit(min=1, help="The most findings of one type to list.")] = DEFAULT.limit,
+    max_insights: Annotated[int, Limit(min=1, help="The most insights to give.")] = DEFAULT.max_insights,
 ) -> None:
     """Report what keeps failing, what goes with success, what changed, and whether lessons help.
 
     Example: `rbank reflect runs/ --html report.html --fail-on failure_spike`
     """
+    # Starting these threads is half of numpy's import, and a report needs none.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from rbank.ops.reflect.inputs import read_files, read_pool
     from rbank.ops.reflect.report import reflect
 

@@ -57,32 +57,26 @@ class Anomalies:
         recent, baseline = contrast.sides() if contrast else (0, 0)
         if not contrast or recent < settings.min_samples or baseline < settings.min_baseline:
             raise SkippedError(self._too_few(settings.min_samples, "a known outcome"))
-        if (p_value := contrast.p_value(upward=True)) <= SPIKE_LEVEL:
-            yield self._failures(
-                "failure_spike", "failure rate", "Failures rose", rows, contrast, p_value, p_value
-            )
+        if contrast.p_value(upward=True) <= SPIKE_LEVEL:
+            yield self._failures("failure_spike", "failure rate", "Failures rose", rows, contrast)
 
     def unexpected_failures(self) -> Iterator[Finding]:
         """Recent failures in a reliable type. Those that chance explains have the severity of a note."""
         runs = self.runs
         runs.need_times()
         runs.need_outcomes()
-        if runs.types == [UNTYPED]:
-            raise SkippedError("no episode has a task_type")
+        runs.need_types()
         groups = self._groups(runs.judged, "a known outcome")
         for name, baseline, recent in groups:
             if runs.success[baseline].mean() < RELIABLE or not runs.failure[recent].any():
                 continue
             rows = np.concatenate((baseline, recent))
             if contrast := runs.sample(rows, runs.failure).contrast(recent):
-                p_value = contrast.p_value(upward=True)
-                # Corrected for every type, since a lucky baseline is what makes one look reliable.
-                q_value = min(p_value * len(groups), 1.0)
                 claim = f"{shown(name)} usually succeeds, but failed"
-                finding = self._failures(
-                    "unexpected_failure", shown(name), claim, rows, contrast, p_value, q_value
-                )
-                if q_value > UNEXPECTED_LEVEL:
+                finding = self._failures("unexpected_failure", shown(name), claim, rows, contrast)
+                # Corrected for every type, since a lucky baseline is what makes one look reliable.
+                finding.q_value = min((finding.p_value or 0) * len(groups), 1.0)
+                if finding.q_value > UNEXPECTED_LEVEL:
                     finding.severity = NOTE
                     finding.message += " Chance can explain that."
                 yield finding
@@ -131,10 +125,8 @@ class Anomalies:
             f"and {self.settings.min_baseline} of the same task type in {self.before}"
         )
 
-    def _failures(
-        self, kind: str, name: str, claim: str, rows: Ints, contrast: Contrast, p_value: float, q_value: float
-    ) -> Finding:
-        runs = self.runs
+    def _failures(self, kind: str, name: str, claim: str, rows: Ints, contrast: Contrast) -> Finding:
+        runs, p_value = self.runs, contrast.p_value(upward=True)
         failed = rows[runs.failure[rows]]
         recent, new = int(self.recent[rows].sum()), failed[self.recent[failed]]
         counts = {
@@ -154,7 +146,7 @@ class Anomalies:
             counts=counts,
             size=size,
             p_value=p_value,
-            q_value=q_value,
+            q_value=p_value,
             severity=CRITICAL if size.value >= CRITICAL_RISE else WARNING,
         )
 
@@ -169,12 +161,11 @@ class Anomalies:
             return
         slope = runs.sample(rows, self.recent, runs.type).slope(runs.values[field][rows])
         if slope and slope.p_value <= SHIFT_LEVEL:
-            verb = "take" if field == "duration" else "use"
+            verb, noun = ("take", "time") if field == "duration" else ("use", field)
             yield runs.finding(
                 f"unusual_{field}",
                 f"recent {field}",
-                f"Runs in {self.lately} {verb} {size.point()} the usual "
-                f"{'time' if field == 'duration' else field} for their task type.",
+                f"Runs in {self.lately} {verb} {size.point()} the usual {noun} for their task type.",
                 rows[self.recent[rows]],
                 counts={"recent_runs": len(new), "baseline_runs": len(old)},
                 size=size,

@@ -31,9 +31,8 @@ def recurring_errors(patterns: Patterns) -> Iterator[Finding]:
     if all(run.errors is None for run in runs.episodes):
         raise SkippedError("no episode has errors")
     # A writer that leaves the field out when all went well still recorded the run's calls.
-    recorded = np.flatnonzero(
-        runs.column([run.errors is not None or run.actions is not None for run in runs.episodes])
-    )
+    known = [run.errors is not None or run.actions is not None for run in runs.episodes]
+    recorded = np.flatnonzero(runs.column(known))
     lists = [run.errors or () for run in runs.episodes]
     errors = [error for each in lists for error in each]
     # Most messages differ in their digits alone, and those are far quicker to level than to mask.
@@ -51,14 +50,13 @@ def recurring_errors(patterns: Patterns) -> Iterator[Finding]:
         # Redacted before it is masked: a secret with its digits gone has lost its shape.
         tool, example = shown(newest.tool, 60), shown(newest.message, COMPARED_CHARS)
         text = clip(masked(example), SHOWN_CHARS)
-        tally = runs.tally(rows)
         message = f"{tool or 'A tool'} failed in {plural(len(rows), 'run')} with: {text}"
         yield runs.finding(
             "recurring_error",
             f"{tool}: {text}" if tool else text,
             message,
             rows,
-            counts={**tally, "occurrences": len(occurrences)},
+            counts={**runs.tally(rows), "occurrences": len(occurrences)},
             size=runs.portion("share of runs", rows, recorded),
             details={"tool": tool, "error": text, "example": clip(example, SHOWN_CHARS)},
         )

@@ -15,6 +15,8 @@ from rbank.ops.reflect.stats.sample import Sample, crossed
 FALSE_DISCOVERY_RATE = 0.04
 # However few things are tested, a harmless one is named no more often than this.
 LEVEL = 0.01
+# What a tool must reach within tasks before the comparison between tasks may speak for it.
+CONFIRMING_LEVEL = 0.04
 # For each field: its type of finding, its name, and the runs that have much of it.
 MEASURES = {
     "context": ("context_factor", "context length", "Runs with a longer task text"),
@@ -36,6 +38,7 @@ class Design(NamedTuple):
 
     rows: Ints
     alike: list[Sample]
+    by_type: Sample
     mixed: Sample
     within: str
 
@@ -110,6 +113,12 @@ class Factors:
         weakest = max(tests) if len(tests) == len(design.alike) else None
         if weakest and len({found.change.value > 0 for found in tests}) > 1:
             weakest = weakest._replace(p_value=1.0)
+        # Comparing within tasks spends evidence, and needlessly if the task does not decide who uses a tool.
+        if weakest and users is not None and weakest.p_value <= CONFIRMING_LEVEL:
+            use = self.runs.sample(design.rows, self.runs.flags([users]), self.runs.type)
+            wider = None if use.follows_task() else test(design.by_type)
+            if wider and wider.change.value * weakest.change.value > 0:
+                weakest = wider
         self.candidates.append(Candidate(subject, users, design, weakest, test(design.mixed)))
         return weakest is not None
 
@@ -164,19 +173,18 @@ def _stratify(runs: Runs, rows: Ints) -> Design:
     trial, kind = crossed(task, agent), crossed(runs.type[rows], agent)
     repeated = np.bincount(trial)[trial] > 1
     shared = ~repeated & (np.bincount(task, ~repeated)[task] > 1)
-    splits = [np.where(repeated, trial, np.where(shared, count + task, 2 * count + kind))]
-    if shared.any():
-        # Those strata mix agents, and a tool must not be blamed for the agent that favours it.
-        splits.append(kind)
+    narrowest = np.where(repeated, trial, np.where(shared, count + task, 2 * count + kind))
     by_task = repeated | shared
     used = {
         "the same task": by_task.any(),
         "the same task type": not by_task.all() and runs.types != [UNTYPED],
     }
     within = "the same task or task type" if all(used.values()) else "".join(filter(used.get, used))
-    samples = [Sample(rows, runs.success[rows], task, strata) for strata in splits]
+    within_task, by_type = (Sample(rows, runs.success[rows], task, strata) for strata in (narrowest, kind))
+    # A shared task mixes agents, and a tool must not be blamed for the agent that favours it.
+    alike = [within_task, by_type] if shared.any() else [within_task]
     # An association is a fact about these very tasks, so it makes no allowance for repeats.
-    return Design(rows, samples, Sample(rows, runs.success[rows], tasks=rows), within)
+    return Design(rows, alike, by_type, Sample(rows, runs.success[rows], tasks=rows), within)
 
 
 def _discoveries(tests: list[Test | None]) -> dict[int, tuple[Test, float]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rbank.base.errors import RbankError
-from rbank.ops.reflect.findings import ANALYSES, Report
+from rbank.ops.reflect.findings import ANALYSES, HURTS, Report
 
 SUCCESS_RATE = "success_rate"
 ANALYSIS_OF = {kind: analysis for analysis, kinds in ANALYSES.items() for kind in kinds}
@@ -25,21 +25,15 @@ def parse_gates(values: Sequence[str]) -> list[Gate]:
 def tripped(report: Report, gates: Sequence[Gate]) -> list[str]:
     """Why each gate that tripped did so."""
     # A lesson that is already kept out of prompts must not fail every build from now on.
-    settled = {
-        lesson.name for lesson in report.lessons if lesson.type == "lesson_hurts" and not lesson.command
-    }
+    settled = {id(each) for each in report.lessons if each.verdict == HURTS and not each.command}
+    findings = [each for each in report.findings() if id(each) not in settled]
+    rate = report.success_rate if report.episodes_analyzed else None
     reasons = []
     for gate in gates:
-        found = [each for each in report.findings() if each.type == gate.type]
-        found = [each for each in found if not (each.type == "lesson_hurts" and each.name in settled)]
-        if found:
-            reasons.append(f"{gate.type}: {found[0].message}")
-        elif (
-            report.episodes_analyzed
-            and report.success_rate is not None
-            and report.success_rate < gate.least_rate
-        ):
-            reasons.append(f"success-rate: {report.success_rate:.4g} is below {gate.least_rate:g}.")
+        if found := next((each for each in findings if each.type == gate.type), None):
+            reasons.append(f"{gate.type}: {found.message}")
+        elif rate is not None and rate < gate.least_rate:
+            reasons.append(f"success-rate: {rate:.4g} is below {gate.least_rate:g}.")
     return reasons
 
 

@@ -42,6 +42,24 @@ class Run(msgspec.Struct, gc=False):
     holdout: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
 
 
+class Action(msgspec.Struct, gc=False):
+    type: str
+
+
+class LooseRun(Run, gc=False):
+    """Also takes numbers as ids and objects as actions, as other programs write them."""
+
+    id: Annotated[str, msgspec.Meta(min_length=1)] | int  # type: ignore[assignment]
+    task_id: str | int | None = None  # type: ignore[assignment]
+    actions: tuple[str | Action, ...] | None = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        self.id = str(self.id)
+        self.task_id = None if self.task_id is None else str(self.task_id)
+        if self.actions and Action in map(type, self.actions):
+            self.actions = tuple([each if isinstance(each, str) else each.type for each in self.actions])
+
+
 @dataclass
 class Inputs:
     name: str
@@ -57,12 +75,14 @@ class Inputs:
 
     def add_records(self, records: Iterable[Any], place: str) -> None:
         """Add episodes in any spelling, as JSON text or as dicts."""
-        decode = msgspec.json.Decoder(Run).decode
+        decode, loosely = (msgspec.json.Decoder(kind).decode for kind in (Run, LooseRun))
         for index, record in enumerate(records):
             try:
                 try:
                     self.runs.append(_respell(record) if isinstance(record, dict) else decode(record))
                 except ValueError:
+                    # The rest are likely to be spelt as this one is.
+                    decode = loosely
                     self.runs.append(_respell(jsonio.loads(bytes(record))))
             except RbankError as error:
                 self.problems.append(f"{place}[{index}]: {error}")

@@ -29,10 +29,7 @@ ERROR_SHARE = 0.02
 # By a factor's type and whether more of it goes with success. A factor is not a cause, and these may well
 # run the other way: a run that is going badly runs on.
 MEASURE_STEPS = {
-    (
-        "context_factor",
-        False,
-    ): "Read the task text of {}; try splitting such tasks, or stating the goal first.",
+    ("context_factor", False): "Read the task text of {}; try splitting such tasks or giving the goal first.",
     ("context_factor", True): "See what detail the task text of {} gives that shorter ones lack.",
     ("duration_factor", False): "The delay may be a symptom. See where {} stalled; consider a time limit.",
     ("duration_factor", True): "Failures end sooner. See whether they give up, or skip work that {} did.",

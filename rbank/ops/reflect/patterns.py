@@ -43,16 +43,13 @@ class Patterns:
     def recurring_outcomes(self) -> Iterator[Finding]:
         runs = self.runs
         runs.need_outcomes()
-        if runs.types == [UNTYPED]:
-            raise SkippedError("no episode has a task_type")
+        runs.need_types()
         judged = np.bincount(runs.type, runs.judged)
         enough = (judged >= self.settings.min_samples) & (np.array(runs.types, object) != UNTYPED)
         if not enough.any():
             raise SkippedError(f"no task type has {self.settings.min_samples} runs with a known outcome")
-        for noun, verb, result in (
-            ("failure", "failed", runs.failure),
-            ("success", "succeeded", runs.success),
-        ):
+        sides = (("failure", "failed", runs.failure), ("success", "succeeded", runs.success))
+        for noun, verb, result in sides:
             hits = np.bincount(runs.type, result)
             usual = enough & (hits / np.maximum(judged, 1) >= self.settings.min_rate)
             for code in self.top(f"recurring_{noun}", hits * usual):
@@ -79,7 +76,7 @@ class Patterns:
         runs = self.runs
         runs.need_outcomes()
         rows = runs.all[runs.judged]
-        task, trials, successes = runs.trials(rows, runs.task)
+        task, trials, _ = runs.trials(rows, runs.task)
         if trials.max() < 2:
             raise SkippedError("no task_id has two runs with a known outcome")
         failures = np.bincount(task, runs.failure[rows])
@@ -92,10 +89,11 @@ class Patterns:
             finding.p_value = binomial_tail(int(never.sum()), len(chances), float(chances.mean()))
             finding.details["expected_tasks"] = float(chances.sum())
             yield finding
-        if (flaky := (successes > 0) & (failures > 0)).any():
-            yield self._tasks(
-                "flaky_tasks", "both succeeded and failed", rows[flaky[task]], int((trials > 1).sum())
-            )
+        # One agent passing what another fails is a difference between them, and no flakiness.
+        trial, _, successes = runs.trials(rows, crossed(runs.task, runs.agent))
+        if (flaky := (successes > 0) & (np.bincount(trial, runs.failure[rows]) > 0)).any():
+            repeated = int((trials > 1).sum())
+            yield self._tasks("flaky_tasks", "both succeeded and failed", rows[flaky[trial]], repeated)
 
     def _tasks(self, kind: str, what: str, rows: Ints, among: int) -> Finding:
         runs = self.runs
@@ -148,11 +146,10 @@ class Patterns:
         peaks = (counts >= self.settings.min_samples) & (counts / len(rows) >= PEAK_SHARE)
         for hour in self.top("peak_hour", counts * peaks):
             name = f"{hour:02}:00 to {hour:02}:59 UTC"
-            size = runs.portion("share of runs", rows[hours == hour], rows)
-            message = f"{percent(counts[hour] / len(rows))} of runs happen from {name}."
-            yield runs.finding(
-                "peak_hour", name, message, rows[hours == hour], size=size, details={"hour": hour}
-            )
+            own = rows[hours == hour]
+            size = runs.portion("share of runs", own, rows)
+            message = f"{percent(len(own) / len(rows))} of runs happen from {name}."
+            yield runs.finding("peak_hour", name, message, own, size=size, details={"hour": hour})
 
     def slow_failures(self) -> Iterator[Finding]:
         runs, least = self.runs, max(self.settings.min_samples, 2)

@@ -1,13 +1,13 @@
 """Runs every analysis that the episodes allow, and gathers the report."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from typing import Any
 
 from rbank.ops.reflect import health, overview
 from rbank.ops.reflect.agents import compare_agents
 from rbank.ops.reflect.anomalies import Anomalies
 from rbank.ops.reflect.errors import recurring_errors
-from rbank.ops.reflect.factors import Factors
+from rbank.ops.reflect.factors import MEASURES, Factors
 from rbank.ops.reflect.findings import (
     CRITICAL,
     NOTE,
@@ -38,17 +38,14 @@ class Analyses:
         self.nothing = nothing
         self.skipped: list[Skip] = []
 
-    def run(self, name: str, analysis: Callable[[], Iterable[Finding] | None]) -> list[Finding]:
+    def run(self, name: str, analysis: Callable[..., Iterable[Finding] | None], *args: Any) -> list[Finding]:
         try:
             if self.nothing:
                 raise SkippedError(self.nothing)
-            return list(analysis() or ())
+            return list(analysis(*args) or ())
         except SkippedError as reason:
             self.skipped.append(Skip(name, str(reason)))
             return []
-
-    def each(self, named: dict[str, Callable[[], Iterable[Finding] | None]]) -> list[Finding]:
-        return [finding for name, analysis in named.items() for finding in self.run(name, analysis)]
 
 
 def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
@@ -73,6 +70,8 @@ def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
     anomalies = [finding for finding in unusual if finding.severity != NOTE]
     trend = next(iter(analyses.run("trend", lambda: [health.trend(runs, settings)])), None)
     memory = Memory(runs, inputs.pools, settings)
+    analyses.run("memory verdict", memory.need_trial, [memory.whole])
+    analyses.run("lesson verdicts", memory.need_trial, memory.lessons)
 
     report = Report(
         source=shown(inputs.name),
@@ -92,7 +91,7 @@ def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
         notes=[finding for finding in unusual if finding.severity == NOTE][: settings.limit],
         memory=memory.whole,
         lessons=memory.lessons,
-        leakage=_memory(analyses, memory),
+        leakage=analyses.run("leakage", memory.leakage),
         examples={},
         skipped=analyses.skipped,
         left_out=dict(+patterns.left_out),
@@ -113,54 +112,34 @@ def lesson_evidence(pool: Pool, memory_id: str) -> LessonEvidence | None:
 
 
 def _patterns(analyses: Analyses, patterns: Patterns) -> list[Finding]:
-    found = analyses.each(
-        {
-            "task types": patterns.recurring_outcomes,
-            "repeated tasks": patterns.repeated_tasks,
-            "tool errors": partial(recurring_errors, patterns),
-            "slow failures": patterns.slow_failures,
-            "cheap successes": patterns.cheap_successes,
-            "peak hours": patterns.peak_hours,
-            "openings": patterns.openings,
-        }
-    )
-    return [*found, *patterns.task_types()]
+    return [
+        *analyses.run("task types", patterns.recurring_outcomes),
+        *analyses.run("repeated tasks", patterns.repeated_tasks),
+        *analyses.run("tool errors", recurring_errors, patterns),
+        *analyses.run("slow failures", patterns.slow_failures),
+        *analyses.run("cheap successes", patterns.cheap_successes),
+        *analyses.run("peak hours", patterns.peak_hours),
+        *analyses.run("openings", patterns.openings),
+        *patterns.task_types(),
+    ]
 
 
 def _factors(analyses: Analyses, factors: Factors) -> tuple[list[Finding], list[Finding]]:
-    analyses.each(
-        {
-            "tool factors": factors.test_tools,
-            "context factor": partial(factors.test_measure, "context"),
-            "duration factor": partial(factors.test_measure, "duration"),
-            "token factor": partial(factors.test_measure, "tokens"),
-            "action factor": partial(factors.test_measure, "actions"),
-            "associations": factors.need_candidates,
-        }
-    )
+    analyses.run("tool factors", factors.test_tools)
+    for field, (kind, _, _) in MEASURES.items():
+        analyses.run(kind.replace("_", " "), factors.test_measure, field)
+    analyses.run("associations", factors.need_candidates)
     return factors.findings()
 
 
 def _anomalies(analyses: Analyses, anomalies: Anomalies) -> list[Finding]:
-    found = analyses.each(
-        {
-            "failure spike": anomalies.failure_spike,
-            "unexpected failures": anomalies.unexpected_failures,
-            "unusual duration": partial(anomalies.unusual, "duration"),
-            "unusual tokens": partial(anomalies.unusual, "tokens"),
-        }
-    )
+    found = [
+        *analyses.run("failure spike", anomalies.failure_spike),
+        *analyses.run("unexpected failures", anomalies.unexpected_failures),
+        *analyses.run("unusual duration", anomalies.unusual, "duration"),
+        *analyses.run("unusual tokens", anomalies.unusual, "tokens"),
+    ]
     return sorted(found, key=lambda finding: finding.severity != CRITICAL)
-
-
-def _memory(analyses: Analyses, memory: Memory) -> list[Finding]:
-    return analyses.each(
-        {
-            "memory verdict": partial(memory.need_trial, [memory.whole]),
-            "lesson verdicts": partial(memory.need_trial, memory.lessons),
-            "leakage": memory.leakage,
-        }
-    )
 
 
 def _named_runs(report: Report, runs: Runs, inputs: Inputs) -> dict[str, Example]:

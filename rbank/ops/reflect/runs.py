@@ -94,7 +94,7 @@ class Runs:
         self._row_of = np.argsort(order)
         self.time = seconds[order]
         self.dated: Flags = ~np.isnan(self.time)
-        self.outcome = encode(chain(OUTCOMES, [run.outcome for run in episodes]))[0][len(OUTCOMES) :][order]
+        self.outcome = np.array([OUTCOMES.index(run.outcome) for run in episodes], np.int64)[order]
         self.success: Flags = self.outcome == OUTCOMES.index("success")
         self.failure: Flags = self.outcome == OUTCOMES.index("failure")
         self.judged: Flags = self.outcome != OUTCOMES.index("unknown")
@@ -107,10 +107,8 @@ class Runs:
         calls = [run.actions or () for run in episodes]
         self.call, self.tools = encode_names(chain.from_iterable(calls))
         lengths = np.fromiter(map(len, calls), np.int64)
-        self.call_row, self.first_call = (
-            np.repeat(self._row_of, lengths),
-            (np.cumsum(lengths) - lengths)[order],
-        )
+        self.call_row = np.repeat(self._row_of, lengths)
+        self.first_call = (np.cumsum(lengths) - lengths)[order]
         self.values = {
             "context": self.column([run.context_chars for run in episodes]),
             "duration": self.column([run.duration_seconds for run in episodes]),
@@ -144,6 +142,10 @@ class Runs:
     def need_outcomes(self) -> None:
         if not self.judged.any():
             raise SkippedError("no episode has a known outcome")
+
+    def need_types(self) -> None:
+        if self.types == [UNTYPED]:
+            raise SkippedError("no episode has a task_type")
 
     def need_times(self) -> None:
         if not self.dated.any():

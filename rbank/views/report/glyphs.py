@@ -29,17 +29,9 @@ def sparklines(report: Report) -> list[tuple[str, str, str]]:
         return []
     rates = [each.success.value if each.success else None for each in timeline]
     most = max(each.runs for each in timeline)
-    lines = [
-        (f"Success by {period}", rates, "0% to 100%"),
-        (
-            f"Runs by {period}",
-            [each.runs / most if each.runs else None for each in timeline],
-            f"up to {most:,}",
-        ),
-    ]
-    return [
-        (label, _spark(shares), axis) for label, shares, axis in lines if any(s is not None for s in shares)
-    ]
+    runs = [each.runs / most if each.runs else None for each in timeline]
+    lines = [(f"Success by {period}", rates, "0% to 100%"), (f"Runs by {period}", runs, f"up to {most:,}")]
+    return [(label, _spark(shares), axis) for label, shares, axis in lines if set(shares) != {None}]
 
 
 def _spark(shares: Sequence[float | None]) -> str:

@@ -20,10 +20,8 @@ def headline(report: Report) -> list[tuple[str, str, str]]:
         tasks = plural(overview.pass_k_tasks[k], "task")
         facts.append((f"pass^{k}", percent(report.pass_k[k]), f"on {tasks}; {fewer}"))
     if report.health is not None:
-        trend = (
-            f"; {report.trend.type.replace('steady', 'no clear').replace('_', ' ')}" if report.trend else ""
-        )
-        facts.append(("Health", str(report.health), f"of 100{trend}"))
+        trend = report.trend and report.trend.type.replace("steady", "no clear").replace("_", " ")
+        facts.append(("Health", str(report.health), f"of 100; {trend}" if trend else "of 100"))
     return facts
 
 

@@ -8,6 +8,7 @@ from rbank.ops.reflect.findings import (
     RANDOMISED,
     Evidence,
     Finding,
+    LessonEvidence,
     Report,
     Size,
     amount,
@@ -33,19 +34,9 @@ def sections(report: Report) -> list[Section]:
         *_comparison(report),
         _anomalies(report),
         _effects("Factors", report.factors, "Compared between like runs. A factor need not be a cause."),
-        _effects(
-            "Associations",
-            report.associations,
-            "Only across the mix of tasks: like runs do not confirm these.",
-        ),
+        _effects("Associations", report.associations, "Only across the mix of tasks; not among like runs."),
         _lessons(report),
-        _shares(
-            report,
-            "Leakage",
-            "Lesson",
-            report.leakage,
-            "Used on a task that taught it, so left out of verdicts.",
-        ),
+        _shares(report, "Leakage", "Lesson", report.leakage, "Used on its own task, so in no verdict."),
         _task_types(report),
         _errors(report),
         _shares(report, "Common openings", "First actions", _of(report, "common_opening"), ""),
@@ -102,13 +93,12 @@ def _lessons(report: Report) -> Section:
     entries: list[Evidence] = [report.memory, *listed] if report.memory else []
     scale = _scale(entries)
     rows: list[Sequence[Cell]] = []
-    for entry, name in zip(
-        entries,
-        ["Memory as a whole", *(f"{each.name} {each.title}".strip() for each in listed)],
-        strict=False,
-    ):
+    for entry in entries:
+        name = f"{entry.name} {entry.title}" if isinstance(entry, LessonEvidence) else "Memory as a whole"
         verdict = _toned(entry.verdict) if entry.basis == RANDOMISED else Styled("observed only", QUIET)
-        rows.append([name, verdict, _sides(entry), *_difference(entry.size, verdict.style or QUIET, scale)])
+        rows.append(
+            [name.strip(), verdict, _sides(entry), *_difference(entry.size, verdict.style or QUIET, scale)]
+        )
     notes = ["Only runs with a random holdout earn a verdict, which allows for how many lessons were tested."]
     told: set[int] = set()
     for lesson in listed:
@@ -119,11 +109,8 @@ def _lessons(report: Report) -> Section:
         if lesson.details["caution"]:
             notes.append(f"{lesson.name}: {lesson.details['caution']}")
         if lesson.verdict == HURTS:
-            notes.append(
-                f"Block {lesson.name}: `{lesson.command}`"
-                if lesson.command
-                else f"{lesson.name} is already {lesson.state}."
-            )
+            block = lesson.command and f"Block {lesson.name}: `{lesson.command}`"
+            notes.append(block or f"{lesson.name} is already {lesson.state}.")
     if more := len(report.lessons) - len(listed):
         notes.append(f"--json has {more:,} more.")
     columns = ["Lesson", "Verdict", ">With/without", ">Success, points", "="]

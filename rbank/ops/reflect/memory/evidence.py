@@ -65,9 +65,7 @@ class Memory:
         self._need_lessons()
         self.runs.need_outcomes()
         if not any(entry and entry.p_value is not None for entry in entries):
-            raise SkippedError(
-                "too few runs had lessons withheld at random; use `rbank inject --holdout 0.2`"
-            )
+            raise SkippedError("too few runs had lessons withheld at random; use `rbank inject --holdout`")
 
     def _need_lessons(self) -> None:
         if not self.exposures:

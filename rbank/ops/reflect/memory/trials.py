@@ -1,6 +1,6 @@
 """Runs with a lesson against runs without. Only a random holdout earns a verdict; the rest is observed."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from rbank.ops.reflect.findings import HELPS, HURTS, UNDECIDED, Settings, Size, percent
 from rbank.ops.reflect.memory.exposure import Exposure
-from rbank.ops.reflect.runs import Runs, shown
+from rbank.ops.reflect.runs import Runs, rows_by_code, shown
 from rbank.ops.reflect.stats.distributions import Flags, Ints
 from rbank.ops.reflect.stats.estimates import benjamini_hochberg
 from rbank.ops.reflect.stats.sample import Sample
@@ -100,23 +100,24 @@ class Trials:
 
     def _separate(self, decided: list[tuple[Group, Arms]]) -> None:
         """Withdraw a verdict that a lesson owes to the one that it is most often beside."""
-        by_row = defaultdict(list)
-        for at, (_, trial) in enumerate(decided):
-            for row in trial.rows.tolist():
-                by_row[row].append(at)
+        if len(decided) < 2:
+            return
+        rows = [trial.rows for _, trial in decided]
+        owners = np.repeat(np.arange(len(rows)), [len(each) for each in rows])
+        in_run = rows_by_code(np.concatenate(rows), owners, len(self.runs.all))
         for at, (group, trial) in enumerate(decided):
-            beside = Counter(other for row in trial.rows.tolist() for other in by_row[row] if other != at)
-            for other, shared in beside.most_common(1):
-                companion, its_trial = decided[other]
-                if shared / len(trial.rows) < OVERLAP or self._holds_apart(trial, its_trial):
-                    continue
-                name = shown(companion.members[0].lesson.memory_id)
-                group.caution = f"{percent(shared / len(trial.rows))} of its runs also had {name}"
-                if self._holds_apart(its_trial, trial):
-                    group.verdict = UNDECIDED
-                    group.caution += ", which explains the difference."
-                else:
-                    group.caution += "; the runs cannot tell which is the cause."
+            beside = np.bincount(np.concatenate([in_run[row] for row in trial.rows.tolist()]))
+            beside[at] = 0
+            (companion, its_trial), overlap = decided[beside.argmax()], beside.max() / len(trial.rows)
+            if overlap < OVERLAP or self._holds_apart(trial, its_trial):
+                continue
+            name = shown(companion.members[0].lesson.memory_id)
+            group.caution = f"{percent(overlap)} of its runs also had {name}"
+            if self._holds_apart(its_trial, trial):
+                group.verdict = UNDECIDED
+                group.caution += ", which explains the difference."
+            else:
+                group.caution += "; the runs cannot tell which is the cause."
 
     def _holds_apart(self, trial: Arms, other: Arms) -> bool:
         rows = np.setdiff1d(trial.rows, other.rows, assume_unique=True)

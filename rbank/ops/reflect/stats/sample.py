@@ -14,6 +14,8 @@ from rbank.ops.reflect.stats.estimates import Estimate, newcombe, wilson
 
 # Above this variance the normal curve is as good as counting every table.
 EXACT_VARIANCE = 100
+# One-sided at 10%: to miss that something follows the task is the worse mistake.
+FOLLOWS_TASK_Z = 1.28
 
 
 def dense(codes: Ints) -> Ints:
@@ -119,6 +121,11 @@ class Sample:
             # Runs that all end alike cannot show that a task's trials are independent, so tasks are counted.
             return wilson(share, runs**2 / float(self.squared_sizes.sum()))
         return wilson(share, runs / self.design_effect())
+
+    def follows_task(self) -> bool:
+        """Whether hits gather in some tasks more than chance would have them."""
+        pairs = (float(self.squared_sizes.sum()) - len(self.rows)) / 2
+        return self.correlation * math.sqrt(pairs) > FOLLOWS_TASK_Z
 
     def contrast(self, rows: Ints) -> Contrast | None:
         """These rows against the rest, or None if no stratum holds both."""
