@@ -171,6 +171,7 @@ def test_into_refuses_unbalanced_markers(rbank, banked, markers):
     assert code == 2 and "a.md: line" in err and Path("a.md").read_text() == text
 
 
-def test_into_refuses_the_pool(rbank, banked):
-    assert rbank("inject", AGAIN, "--into", "pool.json").code == 2
+@pytest.mark.parametrize("target", ["pool.json", "-", ""])
+def test_into_refuses_the_pool_and_what_is_no_file(rbank, banked, target):
+    assert rbank("inject", AGAIN, "--into", target).code == 2
     assert len(load()["items"]) == 3

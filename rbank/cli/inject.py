@@ -9,6 +9,7 @@ from rbank.cli import searching
 from rbank.cli.options import BaseUrl, Budget, Json, PoolPath
 from rbank.ops.inject import BUDGET, Injection, build_block, draw, lessons_of
 from rbank.ops.retrieve import Retriever
+from rbank.services.files import STDIN
 from rbank.services.section import MARKERS_SIZE, write_section
 from rbank.services.store.store import DEFAULT_POOL, open_store
 from rbank.views.terminal import print_json, print_text, say
@@ -59,11 +60,10 @@ def command(
         memory = read_context(open_store(pool), context)
     excluded = exclude_task or ()
     for task in tasks:
-        lessons = (
-            retriever.best_supported(excluded)
-            if whole_bank
-            else lessons_of(retriever.search(task, k, min_score, excluded))
-        )
+        if whole_bank:
+            lessons = retriever.best_supported(excluded)
+        else:
+            lessons = lessons_of(retriever.search(task, k, min_score, excluded))
         result = build_block(lessons, budget, holdout=draw(holdout, task, seed), context=memory)
         if into is not None:
             changed = write_section(Path(into).expanduser(), result.text)
@@ -76,11 +76,12 @@ def command(
 
 
 def _check_target(into: str, retriever: Retriever, queries: str | None) -> None:
+    if into in ("", STDIN):
+        raise RbankError("--into needs a file to write, such as AGENTS.md")
     if queries is not None:
         raise RbankError("--into keeps one block, so it cannot be used with --queries")
-    if Path(into).expanduser().resolve() in (
-        path.resolve() for store in retriever.stores if (path := store.local_file())
-    ):
+    pools = (path.resolve() for store in retriever.stores if (path := store.local_file()))
+    if Path(into).expanduser().resolve() in pools:
         raise RbankError(f"{into}: is a pool; --into takes a file such as AGENTS.md")
 
 

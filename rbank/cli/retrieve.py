@@ -40,11 +40,10 @@ def command(
 def _show(hits: list[Hit], title: str) -> None:
     rows = []
     for hit in (each.to_json() for each in hits):
+        cells = [f"{hit['score']:.2f}", _brief(hit["query"]), hit["outcome"]]
         for item in hit["items"]:
             lesson = f"{item['title']}\n{item['content']}".strip()
-            rows.append(
-                [f"{hit['score']:.2f}", _brief(hit["query"]), hit["outcome"], item["memory_id"], lesson]
-            )
+            rows.append([*cells, item["memory_id"], lesson])
     print_table([">score", "past task", "=outcome", "id", "lesson"], rows, title=title)
 
 

@@ -1,5 +1,6 @@
 """What `retrieve` and `inject` share: their flags, their queries and their pools."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -42,6 +43,8 @@ EmbedderName = Annotated[
 
 def open_pools(pools: list[str], embedder: str | None, base_url: str | None, required: bool) -> Retriever:
     """A retriever over those of the pools that exist."""
+    # Starting these threads is half of numpy's import, and an index needs none.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     copies = []
     for pool in dict.fromkeys(pools):
         store = open_existing(pool) if required else open_store(pool)

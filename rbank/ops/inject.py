@@ -74,12 +74,8 @@ def build_block(
     chance = holdout.chance if holdout else None
     memory = _memory(context, budget // 2) if wanted else ""
     # Both arms of a holdout must choose the same lessons, so there is room for the longer tag.
-    room = (
-        budget
-        - len(memory)
-        - len(_frame(Marker({}, {}, chance), ""))
-        - len(" withheld" if chance else " used")
-    )
+    frame = _frame(Marker({}, {}, chance), " withheld" if chance else " used")
+    room = budget - len(memory) - len(frame)
     instruction, entries, shortened = _fit(wanted, room)
     chosen = list(entries)
     names = {_name(lesson): lesson.key for lesson in chosen}
@@ -128,11 +124,10 @@ def _fit(lessons: list[Banked], room: int) -> tuple[str, dict[Banked, str], bool
     entries = {best: entry}
     room -= len(entry)
     for lesson in lessons[1:]:
-        # The first test spares a whole bank the cost of redaction.
-        if (
-            len(lesson.content) < room
-            and (size := len(entry := _entry(lesson)) + _label_size(lesson)) <= room
-        ):
+        # This spares a whole bank the cost of redaction.
+        if len(lesson.content) >= room:
+            continue
+        if (size := len(entry := _entry(lesson)) + _label_size(lesson)) <= room:
             entries[lesson] = entry
             room -= size
     return instruction, entries, False

@@ -70,9 +70,8 @@ class Retriever:
         indexes = list(self._present())
         # Each pool has a say over the others' copies of a lesson.
         others = {key for index in indexes for key in index.use(Snapshot.refused)} if indexes[1:] else set()
-        search = partial(
-            self._search, strip_blocks(query), k, min_score, _Excluded(_as_set(exclude_task), others)
-        )
+        excluded = _Excluded(_as_set(exclude_task), others)
+        search = partial(self._search, strip_blocks(query), k, min_score, excluded)
         found = [each for index in indexes for each in index.use(search)]
         hits: dict[tuple[str, ...], Hit] = {}
         for _, hit in sorted(found, key=lambda each: -each[0]):
@@ -84,19 +83,17 @@ class Retriever:
         """Every lesson that `search` could give: by votes, then by its source tasks, then by its echoes."""
         from rbank.services.similar.themes import count_echoes
 
-        pools, none = [store.read() for store in self.stores], Votes()
-        excluded = _Excluded(
-            _as_set(exclude_task), {key for pool in pools for key in refused_keys(pool.curation)}
-        )
+        pools = [store.read() for store in self.stores]
+        refused = {key for pool in pools for key in refused_keys(pool.curation)}
+        excluded = _Excluded(_as_set(exclude_task), refused)
         votes = {key: cast for pool in reversed(pools) for key, cast in count_votes(pool.curation).items()}
-        lessons = [
-            each for pool in pools for each in pool.lessons() if each.content and excluded.allows(each)
-        ]
+        banked = (lesson for pool in pools for lesson in pool.lessons())
+        lessons = [lesson for lesson in banked if lesson.content and excluded.allows(lesson)]
         echoes = count_echoes([(lesson.title, lesson.content) for lesson in lessons])
 
         def support(at: int) -> tuple[int, int, int]:
             tasks = {source.task_id for source in lessons[at].sources}
-            return _net(votes.get(lessons[at].key, none)), len(tasks), echoes[at]
+            return _net(votes.get(lessons[at].key, Votes())), len(tasks), echoes[at]
 
         return [lessons[at] for at in sorted(range(len(lessons)), key=support, reverse=True)]
 

@@ -51,9 +51,8 @@ def build_arrays(
 
     first_rows = run_starts(new["experience"], new["text"])
     new["first_row"] = np.append(first_rows, len(order))
-    new["vectors"], new["signs"] = _vectors(
-        new["text"][first_rows], old, fresh, embedder, stage(progress, 1, 2)
-    )
+    texts = new["text"][first_rows]
+    new["vectors"], new["signs"] = _vectors(texts, old, fresh, embedder, stage(progress, 1, 2))
     moved = np.full(len(numbers), -1, np.int32)
     moved[order] = np.arange(len(order))
     new["terms"], new["first_posting"], new["postings"] = merge_postings(old, fresh.postings, moved)

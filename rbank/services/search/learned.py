@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -110,12 +110,7 @@ def at_endpoint(model: str, base_url: str | None) -> LearnedEmbedder:
             raise RbankError(f"the embedder {name}: {brief(str(error))}") from error
         except (AttributeError, TypeError, ValueError) as error:
             raise RbankError(f"{name} did not answer as an embeddings endpoint does") from error
-        if (
-            vectors.ndim != 2
-            or len(vectors) != len(texts)
-            or not vectors.size
-            or not np.isfinite(vectors).all()
-        ):
+        if vectors.shape[:-1] != (len(texts),) or not vectors.size or not np.isfinite(vectors).all():
             raise RbankError(f"{name} did not give one vector for each text")
         return vectors
 
@@ -133,19 +128,15 @@ def from_onnx(model: str) -> LearnedEmbedder:
         session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
         tokenizer = Tokenizer.from_file(str(vocabulary)).compile()
     except ImportError as error:
-        raise RbankError(
-            'an ONNX embedder needs the onnx extra: pip install ".[onnx]" in the rbank checkout'
-        ) from error
+        raise RbankError('an ONNX embedder needs `pip install ".[onnx]"` in the rbank checkout') from error
     except Exception as error:  # None of these libraries has a common base for its errors.
-        raise RbankError(
-            f"the ONNX model {model} cannot be loaded: {str(error).partition(chr(10))[0]}"
-        ) from error
+        cause = str(error).partition("\n")[0]
+        raise RbankError(f"the ONNX model {model} cannot be loaded: {cause}") from error
     inputs = [each.name for each in session.get_inputs()]
 
     def encode_one(text: str) -> "Matrix":
-        ids = np.array(
-            [tokenizer.encode(text, padding=None, truncation=Truncation(MOST_TOKENS)).ids], np.int64
-        )
+        tokens = tokenizer.encode(text, padding=None, truncation=Truncation(MOST_TOKENS))
+        ids = np.array([tokens.ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         try:
             output: Matrix = session.run(None, {name: known[name] for name in inputs})[0][0]
@@ -174,10 +165,8 @@ def _model_files(model: str) -> tuple[Path, Path]:
         for offline in (True, False):
             for name in ONNX_FILES:
                 with suppress(EntryNotFoundError):
-                    weights = hf_hub_download(model, name, local_files_only=offline)
-                    return Path(weights), Path(
-                        hf_hub_download(model, "tokenizer.json", local_files_only=offline)
-                    )
+                    fetch = partial(hf_hub_download, model, local_files_only=offline)
+                    return Path(fetch(name)), Path(fetch("tokenizer.json"))
     raise FileNotFoundError("no model.onnx was found; name a folder or a hub model that has one")
 
 

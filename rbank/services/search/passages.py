@@ -1,6 +1,8 @@
 """The texts that a lesson is found by, and the parts of a long prompt that may hold its request."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from rbank.base.block import strip_blocks
@@ -11,7 +13,9 @@ SHORT = 200
 MOST_CHARACTERS = 20_000
 MOST_PROMPT_CHARACTERS = 200_000
 MOST_SENTENCES = 300
-SENTENCE_END = r"(?<=[.!?])\s|[\n。！？]"
+# It ends at a line's end, at a Chinese stop, or at a space that follows a Latin one.
+SENTENCE = r"(?:[^\s。！？]+|(?<![.!?])[^\S\n])+"
+PIECE = rf"\S.{{0,{SHORT}}}\S{{0,20}}"
 
 
 class Passage(NamedTuple):
@@ -29,7 +33,7 @@ def passages(lesson: Banked) -> list[Passage]:
         found.append(Passage(source, text))
         if len(text) > SHORT:
             opening = text if source.query else lesson.description or lesson.title or text
-            found += [Passage(source, each, False) for each in sentences(opening[: 2 * SHORT])[:1]]
+            found += [Passage(source, each, False) for _, each in islice(_shapes(opening[: 2 * SHORT]), 1)]
     return found
 
 
@@ -40,13 +44,19 @@ def lesson_text(lesson: Banked) -> str:
 def sentences(text: str) -> list[str]:
     """Sentences and lines. Of those that differ only in their numbers, as a log's do, the first."""
     found: dict[str, str] = {}
-    for sentence in re.split(SENTENCE_END, text):
-        for piece in re.findall(rf"\S.{{0,{SHORT}}}\S{{0,20}}", sentence):
-            shape = re.sub(r"[\W\d]+", " ", piece).strip()
-            if " " in shape or not shape.isascii():
-                found.setdefault(shape, piece)
+    for shape, piece in _shapes(text):
+        found.setdefault(shape, piece)
     kept = list(found.values())
     return kept if len(kept) <= MOST_SENTENCES else kept[: MOST_SENTENCES // 2] + kept[-MOST_SENTENCES // 2 :]
+
+
+def _shapes(text: str) -> Iterator[tuple[str, str]]:
+    """Each sentence of two words or more, after its words alone. A long one comes in pieces."""
+    for sentence in re.finditer(SENTENCE, text):
+        for piece in re.findall(PIECE, sentence[0]):
+            shape = re.sub(r"[\W\d]+", " ", piece).strip()
+            if " " in shape or not shape.isascii():
+                yield shape, piece
 
 
 def ends(text: str, limit: int = MOST_CHARACTERS) -> str:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple
 
 from rbank.base.text import printable
@@ -144,10 +143,12 @@ class Surroundings:
         """The cosine, drawn towards that of similar entries: a task's kin seldom all match by chance."""
         vector = self._snapshot.vector(entry)
         own = _cosine(self._query, vector)
-        distances = map(math.dist, repeat(vector, NEIGHBOURS), self._vectors)
-        weights = [max(1 - distance * distance / 2, 0.0) ** 4 for distance in distances]
-        pull = sum(weight * (cosine - own) for weight, cosine in zip(weights, self._cosines, strict=False))
-        return own + SMOOTHING * (1 - own) * pull / max(sum(weights), 1.0)
+        pull = total = 0.0
+        for other, cosine in zip(self._vectors[:NEIGHBOURS], self._cosines, strict=False):
+            if (closeness := 1 - math.dist(vector, other) ** 2 / 2) > 0:
+                total += closeness**4
+                pull += closeness**4 * (cosine - own)
+        return own + SMOOTHING * (1 - own) * pull / max(total, 1.0)
 
 
 def _cosine(one: Sequence[float], other: Sequence[float]) -> float:

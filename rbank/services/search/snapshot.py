@@ -69,9 +69,8 @@ class Snapshot:
             if weights and size > left:
                 break
             left -= size
-            rows = memoryview(
-                self._index.read("postings", 4 * first, 4 * min(size, effort if weights else effort // 4))
-            ).cast("I")
+            taken = min(size, effort if weights else effort // 4)
+            rows = memoryview(self._index.read("postings", 4 * first, 4 * taken)).cast("I")
             weight = math.log(1 + self.rows / size)
             # Rare terms bring rows in. Common ones only add to those, which takes a quarter of the time.
             is_rare = not weights or len(weights) + size <= effort // 10

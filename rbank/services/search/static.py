@@ -48,9 +48,8 @@ class StaticEmbedder:
         chosen = [list(map(numbers.__getitem__, _chosen_words(text))) for text in texts]
         table = np.lib.stride_tricks.sliding_window_view(np.frombuffer(_weights(), "<f2"), SIZE)
         vectors = _add_rows(table, list(map(_places, numbers)))
-        vectors *= np.fromiter(map(_scale, numbers, np.linalg.norm(vectors, axis=1).tolist()), np.float32)[
-            :, None
-        ]
+        lengths = np.linalg.norm(vectors, axis=1).tolist()
+        vectors *= np.fromiter(map(_scale, numbers, lengths), np.float32)[:, None]
         for start in range(0, len(texts), BATCH):
             yield _add_rows(vectors, chosen[start : start + BATCH])
 
