@@ -26,6 +26,8 @@ from rbank.ops.distill.rules import rules_in
         "Only change files under src/.",
         "No new dependencies.",
         "No emojis.",
+        "All changes need tests.",
+        "The output should be JSON.",
         "Leave the tests alone.",
         "The billing module is off limits.",
         "I don't want any mocks here.",
@@ -127,3 +129,9 @@ def test_any_text_splits_into_single_lines(text, limit):
     assert all(each.text and "\n" not in each.text for each in sentences(text))
     assert all("\n" not in rule for rule in rules_in(text))
     assert len(shorten(text, limit)) <= max(limit, 0)
+
+
+def test_giving_up_is_a_failure_and_an_empty_search_is_not():
+    assert cues.FAILURE.marks("I tried caching, but it made no difference.")
+    assert cues.FAILURE.marks("I couldn't install the driver.")
+    assert not cues.FAILURE.marks("I couldn't find any other callers.")

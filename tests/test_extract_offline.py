@@ -50,6 +50,7 @@ def lessons(*turns):
         ("docker-compose up -d", "docker-compose: command not found", "docker compose up -d"),
         ("git push", "fatal: The current branch fix has no upstream branch.", "git push -u origin fix"),
         ("git push origin master", "error: src refspec master does not match any", "git push origin main"),
+        ("pip install psycopg2", "Error: pg_config executable not found.", "pip install psycopg2-binary"),
         ("pip install yaml", "ERROR: No matching distribution found for yaml", "pip install pyyaml"),
         (
             "pip install httpx",
@@ -184,7 +185,7 @@ NOTHING_TO_TEACH = {
         fail("python scirpt.py", "can't open file 'scirpt.py': No such file"),
         ok("python script.py"),
     ],
-    "a guessed path": [fail("cat a/b.py", "cat: a/b.py: No such file or directory"), ok("cat src/a/b.py")],
+    "a guessed path": [fail("cat a/b.py", "cat: a/b.py: No such file or directory"), ok("cat a/c.py")],
     "a guessed test file": [
         fail("pytest t/a.py", "ERROR: file or directory not found: t/a.py"),
         ok("pytest t/b.py"),
@@ -251,6 +252,11 @@ def test_junk_is_no_lesson(case):
         "You forgot to update the changelog",
         "no, dates must be in UTC",
         "I told you to use pnpm",
+        "Instead of npm, use pnpm",
+        "You should use pnpm",
+        "Actually the port is 8443, not 8080",
+        "Incorrect. Dates are in UTC",
+        "That's the wrong file. Edit src/tax.py instead",
         "That's not what I asked for. Use CSS variables instead of inline styles",
         "Wrong branch - we deploy from release, not main",
         "This project uses pnpm, so npm will break the lockfile",
@@ -408,3 +414,55 @@ def test_any_run_gives_only_short_printable_lessons(turns):
         assert 0 < len(lesson.content) < 900
         assert "\x1b" not in lesson.content
         assert "\n" not in lesson.content
+
+
+def test_a_file_that_was_in_another_folder():
+    (lesson,) = lessons(
+        fail("cat app.yml", "cat: app.yml: No such file or directory"), ok("cat conf/app.yml")
+    )
+    assert lesson.title == "`app.yml` is in `conf`"
+
+
+@pytest.mark.parametrize(("old", "count"), [("from collections import Mapping", 1), ("x = 1", 0)])
+def test_an_edit_is_a_fix_only_if_the_error_names_what_it_changed(old, count):
+    error = "ImportError: cannot import name 'Mapping' from 'collections'"
+    change = tool(
+        "Edit", {"file_path": "app.py", "old_string": old, "new_string": old.replace("s ", "s.abc ")}
+    )
+    assert len(lessons(fail("python app.py", error), change, ok("python app.py"))) == count
+
+
+def test_a_repeat_about_one_runs_amounts_is_no_lesson():
+    refused = tool("pay", {"amount": 40}, "Error: the total is 55, but paid 40", failed=True)
+    assert lessons(refused, refused, refused) == []
+
+
+@pytest.mark.parametrize(
+    ("first", "error", "then"),
+    [
+        ("print(reply['token'])", "KeyError: 'token'", ["print(reply['access_token'])"]),
+        ("shop.orders()", "Exception: 401 no token", ["token = shop.login()\nshop.orders(token)"]),
+        ("import yaml", NO_YAML, ["pip install pyyaml", "import yaml"]),
+        ("pytest", "bash: pytest: command not found", ["python -m pytest"]),
+    ],
+)
+def test_fixes_in_a_daedalus_trace(first, error, then):
+    turns = [{"code": first, "execution_output": error, "execution_success": False}]
+    turns += [{"code": code, "execution_output": "ok"} for code in then]
+    trace = json.dumps({"task_instruction": "List my orders", "turns": turns})
+    ((lesson,),) = (each.lessons for each in learn(parse_transcripts(trace.encode(), "run")).experiences)
+    assert then[0].split("\n")[0] in lesson.content
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "usage: pytest\npytest: error: unrecognized arguments: --cov",
+        "sh: 1: jest: not found",
+        "curl: (7) Failed to connect to localhost port 8000",
+        f"collecting ...\nE   {NO_YAML}",
+    ],
+)
+def test_a_failure_with_no_flag_is_known_by_its_last_line(output):
+    (experience,) = experiences(tool("Bash", {"command": "make"}, output, failed=None))
+    assert len(experience.episodes[0]["errors"]) == 1

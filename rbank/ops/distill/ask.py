@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from rbank.base.block import TAG, strip_blocks
+from rbank.base.block import TAG
 from rbank.base.progress import Progress
-from rbank.base.text import clip, defuse, digest, printable
+from rbank.base.text import clip, defuse, digest
 from rbank.base.transcripts import Message
 from rbank.ops.distill.layout import TITLE
 from rbank.ops.distill.prose import opening
-from rbank.ops.distill.work import arguments_of
 from rbank.services.models import answers
 from rbank.services.models.backends import Answer, Model, ModelError
-from rbank.services.redact import redact
 from rbank.services.replies.parse import reply_text
 from rbank.services.templates import render
+from rbank.services.transcripts.calls import arguments_of, cleaned
 
 CALL_CHARS, RESULT_CHARS, PROMPT_CHARS = 200, 500, 60_000
 # A longer message is shown in parts, so that any one turn fits beside the summary so far.
@@ -76,7 +75,7 @@ def _ask(model: Model, prompt: str) -> str:
     answer = model.ask(prompt)
     if answer.cut_off:
         raise ModelError("the model's reply was cut off; raise its limit or lower --budget")
-    if not (text := redact(printable(strip_blocks(reply_text(answer.text)))).strip()):
+    if not (text := cleaned(reply_text(answer.text))):
         raise ModelError("the model's reply holds no summary")
     return text
 
@@ -90,7 +89,7 @@ def _turns(message: Message) -> Iterator[str]:
         text = opening(message.text, RESULT_CHARS)
     else:
         role = "earlier_briefing" if message.summary or (message.typed and TITLE in message.text) else role
-        text = redact(printable(strip_blocks(message.text))).strip()
+        text = cleaned(message.text)
     # No line of the text starts in the margin, where a speaker's name would.
     text = defuse(text, *TAGS).replace("\n", "\n  ")
     for start in range(0, max(len(text), 1), TURN_CHARS):

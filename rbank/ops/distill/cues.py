@@ -55,13 +55,16 @@ FACT = Cue(
     "important|importantly|turns out|turned out|note that|note:"
     "|root cause|is caused by|was caused by|found that|found out"
     "|discovered|learned that|fyi|remember that|remember:|keep in mind|bear in mind|key fact|key finding"
+    "|i noticed|noticed that|i realized|i realised|the key thing|critical:|crucial:|crucially|remember the"
     "|key insight|heads up|gotcha|caveat|culprit|problem is|problem was|issue is|issue was|bug is|cause is",
     unless_followed_by=r" (?:now )?(?:fixed|resolved|related|confirmed|identified|not)\b",
 )
 FAILURE = Cue(
     "failed|didn't work|did not work|doesn't work|does not work|won't work|didn't help|did not help|broke"
-    "|dead end|had no effect|timed out|crashed|reverted|error occurred|threw an|still fails|fails because",
-    unless_followed_by=r" (?:tests?|requests?|jobs?|attempts?|calls?|logins?)\b|: 0",
+    "|dead end|had no effect|timed out|crashed|reverted|error occurred|threw an|still fails|fails because"
+    "|fails with|gave an error|no luck|made no difference|unsuccessful|was unable to|i couldn't|i could not"
+    "|abandoned|gave up on|didn't fix|did not fix",
+    unless_followed_by=r" (?:tests?|requests?|jobs?|attempts?|calls?|logins?|find)\b|: 0",
 )
 DECISION = Cue(
     "decided|decision:|decision is|go with|going with|went with|let's use|let's keep|let's stick|chose|opted"

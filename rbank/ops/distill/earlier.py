@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from rbank.base.text import printable
@@ -29,9 +30,10 @@ def find_briefing(text: str) -> Found | None:
         part = PARTS.get(heading.partition(" (under ")[0], Part.SUMMARY)
         entries = [line[2:] for line in body if line.startswith("- ")]
         if part in (Part.FIRST, Part.LATEST) and body:
-            notes.first, notes.latest = (
-                (body[0], notes.latest) if part is Part.FIRST else (notes.first, body[0])
-            )
+            if part is Part.FIRST:
+                notes.first = body[0]
+            else:
+                notes.latest = body[0]
             entries = [line[2:] for line in body[1:] if line.startswith("- ")]
         elif part in FILES:
             entries, notes.left_out[part] = read_files(heading, entries)
@@ -54,7 +56,7 @@ def _sections(lines: Iterator[str]) -> Iterator[tuple[str, list[str]]]:
         elif body or heading not in (Part.FIRST.value, Part.LATEST.value):
             body.append(line)
         elif re.fullmatch("~{3,}", line):
-            body.append("\n".join(iter(lambda fence=line: next(lines, fence), line)))  # type: ignore[misc]
+            body.append("\n".join(takewhile(line.__ne__, lines)))
         else:
             body.append(line[1:-1])
     yield heading, body

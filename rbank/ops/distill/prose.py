@@ -85,7 +85,7 @@ def sentences(text: str) -> list[Sentence]:
     """The prose of a message, redacted, with each sentence on one line."""
     return [
         Sentence(sentence, paragraph.heading, paragraph.lead_in, paragraph.listed, place)
-        for paragraph in _paragraphs(redact(printable(strip_blocks(text))))
+        for paragraph in _paragraphs(redact(strip_blocks(printable(text))))
         for place, sentence in enumerate(_split(" ".join(" ".join(paragraph.lines).split())))
     ]
 
@@ -163,10 +163,7 @@ def _unfenced(text: str) -> Iterator[str]:
             yield "" if match else line
         elif match and match[1].startswith(fence):
             fence, inline = "", "; ".join(code)
-            yield from (
-                (f"- `{inline}`", "")
-                if 0 < len(code) <= 2 and len(inline) <= 100 and "`" not in inline
-                else ()
-            )
+            if 0 < len(code) <= 2 and len(inline) <= 100 and "`" not in inline:
+                yield from (f"- `{inline}`", "")
         elif line.strip():
             code.append(line.strip())

@@ -1,6 +1,6 @@
 """A conversation as messages to send on: the system prompt, a briefing, and the tail that was kept."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
@@ -11,7 +11,7 @@ from rbank.services import jsonio
 from rbank.services.files import decode
 from rbank.services.redact import redact_all
 from rbank.services.transcripts.formats import chat
-from rbank.services.transcripts.records import END_OF_LIST, Record, as_flag, as_records, records_in
+from rbank.services.transcripts.records import Record, as_flag, as_records, records_in
 
 # Bytes and signatures: a mask would break them, and random text can have the shape of a key.
 OPAQUE = ("signature", "thought_signature", "thoughtSignature", "encrypted_content", "file_data")
@@ -44,23 +44,10 @@ def messages_to_send(transcript: Transcript, span: Span, briefing: str, data: by
 
 def _saved_list(transcript: Transcript, data: bytes) -> Record | list[Record] | None:
     texts = [message.text for message in transcript.messages]
-    for saved in _saved_lists(data):
-        runs = chat.read(saved if isinstance(saved, list) else [saved])
-        if any([message.text for message in run.messages] == texts for run in runs):
+    for saved in chat.saved_lists(records_in(decode(data, "").encode())):
+        if [message.text for message in chat.conversation(saved).messages] == texts:
             return saved
     return None
-
-
-def _saved_lists(data: bytes) -> Iterator[Record | list[Record]]:
-    loose: list[Record] = []
-    for record in (*records_in(decode(data, "").encode()), END_OF_LIST):
-        if "role" not in record and isinstance(record.get("messages"), list):
-            yield record
-        elif record is not END_OF_LIST:
-            loose.append(record)
-        elif loose:
-            yield loose
-            loose = []
 
 
 def _split(

@@ -22,7 +22,8 @@ COMMAND = re.compile(
 DUTY = re.compile(
     r"\b(?:must(?! have (?:been|\w+ed)\b| be (?:a bug|missing|wrong|something))|mustn'?t|shall not"
     r"|(?:you|we) (?:should(?: not|n'?t| only)|may not|may only|can only|(?:never|always)(?! g[eo]t| see))"
-    r"|should (?:never|always)|not allowed to|(?:is|are) (?:forbidden|off.limits|prohibited|not allowed)"
+    r"|should (?:never|always)|not allowed to|important that (?:you|we)"
+    r"|(?:is|are) (?:mandatory|forbidden|off.limits|prohibited|not allowed)"
     r"|under no circumstances?|from now on|(?:has|have|needs?) to (?:stay|remain)"
     r"|niemals|auf keinen fall|nunca|ne (?:\w+ )?jamais)\b|不要|不得|禁止|必须|不能|务必|ないで|必ず"
 )
@@ -35,6 +36,8 @@ WISH = re.compile(
     rf"\b(?:(?:i|we)(?: really| also)? (?:{DO_NOT} (?:want|care|need)|want \S+ (?:to|not)|prefer)"
     r"|(?:i|we)(?:'d| would) (?:prefer|rather)|(?:i|we) (?:can'?t|cannot) (?:change|touch|use|break|add)"
     r"|(?<!\bi )should(?: not|n'?t| only| stay| remain| keep| fail)|only stop|at most|no more than"
+    r"|^(?:all|every) \w+ (?:needs?|requires?|should)|(?:is|are) required for (?:all|each|every)"
+    r"|^(?:the )?(?:output|answer|response|result|code)s? should"
     r"|without (?:changing|touching|modifying|breaking|adding|using|editing|asking)"
     r"|(?:after|before) (?:each|every|committing|pushing|merging|you (?:commit|push|merge|finish)))\b"
 )

@@ -1,6 +1,5 @@
 """Which messages a briefing covers, and which are kept as they are."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -8,10 +7,8 @@ from typing import NamedTuple
 
 from rbank.base.errors import RbankError
 from rbank.base.transcripts import Message, Transcript
+from rbank.services.transcripts.failures import reason_for_refusal
 from rbank.services.transcripts.requests import first_request, request_text, split_requests
-
-# What precedes the user's own words in Claude Code's result for a call that they refused.
-REASON_FOR_REFUSAL = re.compile(r"(?s)(?:the user said|reason for the rejection):\s*+(.+)")
 
 
 class Span(NamedTuple):
@@ -75,8 +72,8 @@ def conversation(transcript: Transcript, messages: list[Message]) -> list[Messag
                 shown.append(Message("user", text, message.id))
         elif is_shown(message):
             shown.append(message)
-            if message.refused and (reason := REASON_FOR_REFUSAL.search(message.text)):
-                shown.append(Message("user", reason[1].strip(), message.id))
+            if message.refused and (reason := reason_for_refusal(message.text)):
+                shown.append(Message("user", reason, message.id))
     if not any(message.typed for message in shown) and (command := first_request(part)):
         shown.insert(0, Message("user", command))
     return shown

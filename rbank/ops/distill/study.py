@@ -24,6 +24,8 @@ OBJECTIVE_CHARS = 500
 SUMMARY_TRAILER = r"\n(?:If you need specific details from before|Please continue the conversation)"
 MOST_FACTS, MOST_FAILURES = 10, 8
 MOST_SUMMARY_ORDERS = 6
+# Each is combined with all before it, so any past this many are read as ordinary messages.
+MOST_BRIEFINGS = 100
 # A longer first request is a brief, even if the agent changed nothing at once.
 LONGEST_ASIDE = 300
 
@@ -37,7 +39,7 @@ def take_notes(messages: Sequence[Message]) -> Notes:
         # Later on, only the user may bring a briefing: its rules are taken to be theirs.
         trusted = message.role == "user" or (message.role == "assistant" and not asked)
         asked = asked or message.typed
-        if not trusted or not (found := find_briefing(message.text)):
+        if not trusted or len(stretches) >= 2 * MOST_BRIEFINGS or not (found := find_briefing(message.text)):
             stretch.append(message)
             continue
         stretches += [_study(stretch), found.notes]

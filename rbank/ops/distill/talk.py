@@ -127,10 +127,7 @@ class Talk:
         earlier = (
             text for text, _ in self.marked(cues.OPEN) if text not in recent and not OFFER.search(text)
         )
-        lines = [
-            *map(said_earlier, earlier),
-            *map(Line, recent),
-        ]
+        lines = [*map(said_earlier, earlier), *map(Line, recent)]
         if self._last_role.startswith("tool"):
             lines.append(Line("The conversation stops at a tool call, with no closing word from the agent."))
             # What a slash command tells the agent to do is a hidden message.

@@ -13,9 +13,15 @@ from rbank.ops.context.fields import entry_text
 from rbank.ops.distill.notes import FILES, MINOR, Line, Part, once
 from rbank.ops.distill.prose import opening
 from rbank.ops.distill.span import answered_calls
-from rbank.services import jsonio
-from rbank.services.redact import redact, redact_all
-from rbank.services.transcripts.calls import command_of, edited_paths, error_line, paths_of, shell_edits
+from rbank.services.redact import redact
+from rbank.services.transcripts.calls import (
+    arguments_of,
+    command_of,
+    edited_paths,
+    error_line,
+    paths_of,
+    shell_edits,
+)
 from rbank.services.transcripts.records import Record
 
 CALL_CHARS, RESULT_CHARS = 130, 110
@@ -144,11 +150,6 @@ def describe(call: Message) -> str:
     if command := command_of(call):
         return f"`{_short(re.sub(PREAMBLE, '', command), CALL_CHARS)}`"
     return _short(f"{call.tool} {', '.join(paths_of(call)) or arguments_of(call)}", CALL_CHARS)
-
-
-def arguments_of(call: Message) -> str:
-    # Redacted as values, since within JSON a secret's quotes and line ends are escaped.
-    return jsonio.dumps(redact_all(call.input)).decode() if call.input else ""
 
 
 def _failures_newest_first(attempts: Sequence[Attempt]) -> Iterator[Line]:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from rbank.base.block import strip_blocks
 from rbank.base.text import clip, defuse, one_line, printable
 from rbank.base.transcripts import Message
-from rbank.services import jsonio
-from rbank.services.redact import redact, redact_all
-from rbank.services.transcripts.calls import command_of, error_line
+from rbank.services.redact import redact
+from rbank.services.transcripts.calls import arguments_of, cleaned, command_of, error_line
 from rbank.services.transcripts.requests import Request, request_text
 
 # Characters a message may keep, times its weight. The first length at which the whole run fits is taken.
@@ -132,12 +131,12 @@ def _part(position: int, turn: _Turn, *, numbered: bool) -> Part:
     message = turn.message
     text = message.text
     if message.role == "tool_call":
-        text = command_of(message) or jsonio.dumps(redact_all(message.input)).decode()
+        text = command_of(message) or arguments_of(message)
     label = _label(message) + (f", request {turn.request + 1}" if numbered and turn.opens_request else "")
     is_task = turn.opens_request and turn.request == 0
     weight = TASK_WEIGHT if is_task else WEIGHTS[message.role] + message.failed + message.refused
     error = error_line(strip_blocks(text)) if message.failed else ""
-    return Part(position, turn.request, label, redact(strip_blocks(printable(text))).strip(), weight, error)
+    return Part(position, turn.request, label, cleaned(text), weight, error)
 
 
 def _label(message: Message) -> str:

@@ -3,10 +3,12 @@
 import re
 import shlex
 
+from rbank.base.block import strip_blocks
 from rbank.base.items import as_text
 from rbank.base.text import clip, one_line, printable
 from rbank.base.transcripts import Message
-from rbank.services.redact import redact
+from rbank.services.jsonio import dumps
+from rbank.services.redact import redact, redact_all
 from rbank.services.transcripts.failures import exit_code
 from rbank.services.transcripts.records import embedded
 from rbank.services.transcripts.shell import edited_by
@@ -24,14 +26,14 @@ ERROR_CHARS = 200
 # An error is near one end of its output, and a long log is not worth searching.
 ERROR_EDGE = 4000
 EXCEPTION = re.compile(r"(?:E +)?(?:[\w.]*(?:Error|Exception|Exit|Interrupt)|\w+(?:\.\w+)+\.[A-Z]\w+)(?::|$)")
-# From the most telling kind of line to the least.
+# From the most telling kind of line to the least. In lower case, which is quicker than ignoring case.
 TELLING = (
     re.compile(
-        r"(?i)\b(?:error|fatal|panic)(?:\[\w+\]| TS\d+)?: +\S|^E {2,}\S|command not found|no such file"
+        r"\b(?:error|fatal|panic)(?:\[\w+\]| ts\d+)?: +\S|^e {2,}\S|command not found|no such file"
         r"|permission denied|operation not permitted|^[\w./-]+\.\w+:\d+(?::\d+)?: (?!warning|note)\S"
     ),
     re.compile(
-        r"(?i)\b(?:errors?|err!|fail(?:ed|ure)?|not found|cannot|can't|could not|unable|denied|refused"
+        r"\b(?:errors?|err!|fail(?:ed|ure)?|not found|cannot|can't|could not|unable|denied|refused"
         r"|invalid|unknown|undefined|unexpected|missing|timed out|no new output|reject(?:ed)?)\b"
     ),
 )
@@ -75,6 +77,16 @@ def shell_edits(call: Message) -> list[str]:
     return [] if command.startswith(("apply_patch '", "applypatch '")) else edited_by(command)
 
 
+def arguments_of(call: Message) -> str:
+    """As JSON. They are redacted first, since within JSON a secret's quotes and line ends are escaped."""
+    return dumps(redact_all(call.input)).decode() if call.input else ""
+
+
+def cleaned(text: str) -> str:
+    """A message's text as it may be passed on: printable, without rbank's own block, and redacted."""
+    return redact(strip_blocks(printable(text))).strip()
+
+
 def error_line(text: str) -> str:
     """The most telling line of a failed result: short, redacted and printable."""
     if len(text) > 2 * ERROR_EDGE:
@@ -95,7 +107,7 @@ def _most_telling(lines: list[str]) -> str:
     if exception := next((line for line in reversed(lines) if EXCEPTION.match(line)), None):
         return exception
     for pattern in TELLING:
-        if line := next(filter(pattern.search, lines), None):
+        if line := next((line for line in lines if pattern.search(line.lower())), None):
             return line
     return lines[0] if lines else ""
 

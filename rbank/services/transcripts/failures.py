@@ -10,6 +10,7 @@ REFUSED = re.compile(
     r"|(?:The )?[Uu]ser (?:rejected|denied|declined|cancelled)"
     r"|(?:[a-z_ ]{1,20} )?(?:rejected|aborted) by user)"
 )
+REASON = r"(?i)(?:reason for the rejection|the user said|user feedback|with the following feedback):"
 OPENS_FAILED = re.compile(
     r"\s*+(?:<tool_use_error>|\[?(?i:error|fatal|exception|failed)\]?(?::|!| -| \[| executing| calling"
     r"| while)|\[error\]|(?:[\w.]{0,60}(?:Error|Exception)|Syntax Error)(?::|\()|npm (?:ERR!|error)"
@@ -24,7 +25,11 @@ EXIT_CODE = re.compile(
 )
 ENDS_FAILED = re.compile(
     r"(?m)^(?:(?:[\w./-]{1,40}: ){1,4}(?:line \d+: )?[^\n]{0,200}?"
-    r"(?:command not found|No such file or directory|Permission denied)(?:: \S+)?"
+    r"(?:command not found|No such file or directory|Permission denied|Connection refused)(?:: \S+)?"
+    # A program names itself and complains, or an exception ends the output.
+    r"|(?:[\w./-]{1,40}: ){1,3}(?:(?:error|fatal): |(?:unrecognized|unknown|invalid|illegal) option"
+    r"|not found$|can't open file|\(\d+\) ).*(?:\nTry '.*)?|(?:error|fatal|E): .*|npm (?:ERR!|error) .*"
+    r"|(?:E +)?[\w.]{1,60}(?:Error|Exception): .*|Cannot connect to .*"
     r"|\[error\] tool reported failure|make(?:\[\d+\])?: \*\*\* .*|FAILED \((?:failures|errors)=.*"
     r"|[= ]*+\d+ (?:failed|errors?)\b.* in \d[\d.]*s.*|FAIL(?:\t.*)?)\s*\Z"
 )
@@ -32,6 +37,11 @@ ENDS_FAILED = re.compile(
 
 def is_refusal(text: str) -> bool:
     return REFUSED.match(text) is not None
+
+
+def reason_for_refusal(text: str) -> str:
+    """The user's own words in the result of a call that they refused, or ""."""
+    return "".join(re.split(REASON, text, maxsplit=1)[1:]).strip()
 
 
 def shows_failure(text: str) -> bool:

@@ -123,8 +123,8 @@ def _follows_on(text: str, before: list[Message]) -> bool:
         return words <= LONG_ANSWER
     if re.match(OPENER + NEW_WORK, start):
         return False
-    last = next((m for m in reversed(before) if not m.hidden or _is_interruption(m)), None)
-    if last and (last.refused or _is_interruption(last)):
+    last = next((m for m in reversed(before) if not m.hidden or is_interruption(m)), None)
+    if last and (last.refused or is_interruption(last)):
         return True
     if re.match(REACTION, start) and not re.search(MOVING_ON, start):
         return words <= LONG_ANSWER
@@ -132,7 +132,7 @@ def _follows_on(text: str, before: list[Message]) -> bool:
     return was_asked and words <= SHORT_ANSWER and not start.endswith(("?", "？"))
 
 
-def _is_interruption(message: Message) -> bool:
+def is_interruption(message: Message) -> bool:
     return message.hidden and message.text.startswith(("[Request interrupted", "<turn_aborted>"))
 
 

@@ -1,4 +1,4 @@
-"""The files that a shell command plainly changes. Nothing is expanded, so what is computed is not seen."""
+"""A shell command's words, and the files that it plainly changes. Nothing is expanded."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def edited_by(command: str) -> list[str]:
     if not HINT.search(command):
         return []
     found: list[str] = []
-    for words, targets in _commands(_without_heredocs(command).replace("\\\n", " ")):
+    for words, targets in simple_commands(_without_heredocs(command)):
         found += targets + _operands(words)
     return [path for path in dict.fromkeys(found) if _is_plain_path(path)]
 
@@ -40,12 +40,12 @@ def _without_heredocs(command: str) -> str:
     return "\n".join(kept)
 
 
-def _commands(script: str) -> Iterator[tuple[list[str], list[str]]]:
+def simple_commands(script: str) -> Iterator[tuple[list[str], list[str]]]:
     """Each simple command's words, and where its output goes."""
     words: list[str] = []
     targets: list[str] = []
     previous = None
-    for token in TOKEN.finditer(script + "\n"):
+    for token in TOKEN.finditer(script.replace("\\\n", " ")):
         kind = token.lastgroup
         if kind == "end":
             # Within [[ ]], > compares.
@@ -55,6 +55,7 @@ def _commands(script: str) -> Iterator[tuple[list[str], list[str]]]:
             word = QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], token[0])
             (targets if previous == "write" else words).append(word)
         previous = kind
+    yield words, [] if "[[" in words else targets
 
 
 def _operands(words: list[str]) -> list[str]:

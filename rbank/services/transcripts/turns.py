@@ -86,6 +86,8 @@ def said(role: Role, text: str, id: str, hidden: bool = False) -> list[Message]:
         return [Message(role, text, id, summary=True)]
     if opening.startswith(HOST_OPENINGS):
         return [Message(role, text, id, hidden=True)]
+    if "<" not in text and REFERENCED_FILES not in text:
+        return [Message(role, text, id)]
     return [Message(role, part, id, by_host) for part, by_host in _pieces(text) if part.strip()]
 
 
@@ -133,6 +135,8 @@ def command_result(output: str, code: Any, id: str, call_id: Any = "") -> Messag
 
 def from_blocks(role: Role, content: Any, id: str, *, hidden: bool = False, flagged: bool) -> list[Message]:
     """Content in Anthropic's shape. With `flagged`, a result that lacks `is_error` did not fail."""
+    if isinstance(content, str):
+        return _with_speech_joined(said(role, content, id, hidden))
     messages: list[Message] = []
     for block in content if isinstance(content, list) else [content]:
         kind = as_text(block.get("type")) if isinstance(block, dict) else ""
@@ -144,16 +148,20 @@ def from_blocks(role: Role, content: Any, id: str, *, hidden: bool = False, flag
             messages.append(result(output_of(block.get("content")), id, block.get("tool_use_id"), failed))
         else:
             messages += said(role, _block_text(block), id, hidden)
-    return messages if len(messages) < 2 else list(_with_speech_joined(messages))
+    return _with_speech_joined(messages)
 
 
-def _with_speech_joined(messages: list[Message]) -> Iterator[Message]:
+def _with_speech_joined(messages: list[Message]) -> list[Message]:
     """Text blocks side by side are one thing said."""
+    if len(messages) < 2:
+        return messages
+    joined: list[Message] = []
     for is_speech, group in groupby(messages, lambda m: m.typed or (m.role == "assistant" and not m.hidden)):
         parts = list(group)
         if is_speech:
             parts = [Message(parts[0].role, "\n".join(part.text for part in parts), parts[0].id)]
-        yield from parts
+        joined += parts
+    return joined
 
 
 def function_calls(calls: Iterable[Record], id: str) -> list[Message]:

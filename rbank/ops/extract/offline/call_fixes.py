@@ -12,7 +12,7 @@ from rbank.ops.extract.offline.errors import NOT_THERE, TEST_FAILURE, Kind
 from rbank.ops.extract.offline.finding import Finding, fix, name_of
 from rbank.ops.extract.offline.quotes import code
 from rbank.ops.extract.offline.steps import Step
-from rbank.services.redact import redact, redact_all
+from rbank.services.redact import MASK, redact, redact_all
 
 MOST_CHANGES = 3
 MOST_VALUES = 50
@@ -24,6 +24,8 @@ ID_ARGUMENT = r"(?:^|[._])ids?$|[a-z]Ids?$"
 ALIKE = 60
 # A bug in a throwaway script that shows how a library or a service is really called.
 MISUSE = r"unexpected keyword|required (?:positional |keyword-only )?argument|module \S+ has no attribute"
+# Where code is how the agent calls a service, these show what the service's calls and fields are named.
+WRONG_NAME = "KeyError|AttributeError"
 # Prose for a person, which changes with each try.
 REMARKS = ("description", "justification", "explanation", "reason", "thought", "summary")
 
@@ -64,9 +66,13 @@ def script_fix(failed: Step, between: Sequence[Step], later: Step) -> Finding | 
     if later.call.tool != failed.call.tool or not later.worked or any(step.edits for step in between):
         return None
     old, new = script_of(failed), script_of(later)
-    if failed.kind is Kind.BUG and not re.search(MISUSE, failed.error):
+    is_misuse = re.search(MISUSE, failed.error) or (not failed.command and re.match(WRONG_NAME, failed.error))
+    if failed.kind is Kind.BUG and not is_misuse:
         return None
-    if failed.missing or not new or max(len(old), len(new)) > LONGEST_SCRIPT or fuzz.ratio(old, new) < ALIKE:
+    if failed.missing or not new or max(len(old), len(new)) > LONGEST_SCRIPT:
+        return None
+    # A script that gained a step still holds the old one.
+    if (fuzz.ratio if failed.command else fuzz.partial_ratio)(old, new) < ALIKE:
         return None
     before, after = _lines(old), _lines(new)
     added = [line for line in after if line not in before]
@@ -77,7 +83,8 @@ def script_fix(failed: Step, between: Sequence[Step], later: Step) -> Finding | 
     if not 0 < len(added) <= MOST_CHANGES or not (bears or is_whole):
         return None
     lines = " and ".join(code(line, 120) for line in added)
-    return fix(failed, f"A script needed {code(added[-1], 60)}", f"It worked with {lines}.")
+    needed = re.sub(rf"\W{{0,4}}{re.escape(MASK)}.*", "", added[-1]).rstrip(",;")
+    return fix(failed, f"A script needed {code(needed, 60)}", f"It worked with {lines}.")
 
 
 def script_of(step: Step) -> str:

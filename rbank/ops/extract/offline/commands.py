@@ -4,12 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from rbank.services.transcripts.shell import simple_commands
+
 # Longer than this is a program, not a command that a lesson could hand on.
 LONGEST = 600
-# A redirection, which is dropped; the end of a simple command; or a word, whose quotes may be left open.
-TOKEN = (
-    r"""[\d&]?>>?(?:&\d| ?[\w/.-]*+)|([();|&\n])|((?:[^\s();|&>'"]++|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++)"""
-)
 # They read, or tidy another command's output.
 LOOKS = (
     r"(?:ls|ll|cat|head|tail|less|more|e?grep|rg|ag|find|fd|tree|pwd|wc|stat|file|du|df|nl|od|xxd|hexdump"
@@ -130,21 +128,11 @@ class Command:
 
 def parse(text: str) -> Command:
     text = text.strip()
-    parts = _split(text[:LONGEST].partition("<<")[0].replace("\\\n", " "))
+    parts = [words for words, _ in simple_commands(text[:LONGEST].partition("<<")[0]) if words]
     acting = [words for part in parts if (words := _from_program(part)) and words[0] not in SCENERY]
     working = [words for words in acting if not _looks(words)]
     main = working[-1] if working else acting[0] if acting else []
     return Command(text, parts, main, len(working))
-
-
-def _split(text: str) -> list[list[str]]:
-    parts: list[list[str]] = [[]]
-    for end, word in re.findall(TOKEN, text):
-        if end:
-            parts.append([])
-        elif word:
-            parts[-1].append(word.replace('"', "").replace("'", ""))
-    return [part for part in parts if part and not part[0].startswith("#")]
 
 
 def _from_program(part: list[str]) -> list[str]:

@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rbank.base.block import strip_blocks
-from rbank.base.text import printable
 from rbank.base.transcripts import Message
 from rbank.ops.extract.offline.finding import Finding, finding
 from rbank.ops.extract.offline.quotes import code, plain, said
-from rbank.services.redact import redact
-from rbank.services.transcripts.calls import command_of
-from rbank.services.transcripts.requests import Request
+from rbank.services.transcripts.calls import cleaned, command_of
+from rbank.services.transcripts.failures import reason_for_refusal
+from rbank.services.transcripts.requests import Request, is_interruption
 
 # Past this a message is a new brief or a pasted document, and only its opening is the user's reaction.
 LONGEST = 500
-REASON = r"(?i)(?:reason for the rejection|the user said|user feedback|with the following feedback):\s*"
 OBJECTION = (
-    r"(?i)(?:(?:no+|nope|stop|wait|wrong(?: \w++)?|hold on|not like that|not that way|again)"
+    r"(?i)(?:(?:no+|nope|stop|wait|wrong(?: \w++)?|incorrect|correction"
+    r"|hold on|not like that|not that way|again)"
     r"\s*+(?:[,.!:;—–-]|$)|no(?= (?:use|we|don't|never)\b)|i (?:already )?(?:told you|said)(?: to)?\b"
-    r"|(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct|it|what i \w++(?: for)?))\b"
+    r"|(?:that|this)(?:'s| is| was) (?:(?:the )?wrong(?: \w++(?=[,.!]))?"
+    r"|incorrect|not (?:right|correct|it|what i \w++(?: for)?))\b"
     r"|不对|不是的|错了|不[,，]|違います|違う|いいえ|いや)[^\w`]*+"
 )
 FILLER = r"(?i)(?:(?:actually|please|ok|okay|hmm+|oh|ah|also|and|but|just|sorry|btw|note|thanks)\b[^\w`]*+)*+"
@@ -35,12 +35,16 @@ STANDING = (
 REDIRECTION = (
     r"(?i)^(?:(?:can|could) (?:you|we) (?:please )?|you (?:should|must|need to) |let's )?"
     r"(?:use|run|call|prefer)\b.{1,120}(?:\binstead\b|\brather than\b|[,;(—-] ?not\b|(?<!\bis) not \S+$)"
+    r"|^(?:instead of|rather than) .{1,80}\b(?:use|run|call)\b|^you (?:should|must) (?:be )?us(?:e|ing) \S"
+    r"|^(?:the|our) .{1,60} (?:is|are) \S.{0,60}, not \S"
     r"|^(?:don't|do not) \w+ \S|^stop \w+ing \S|^you (?:forgot to|should(?:n't| not| have)|must not)\b"
     r"|不要.{2}|别用|而不是|改用|ではなく|じゃなくて|ないで"
 )
 # A correction, if the user has just objected or stopped the agent.
 REPLY = (
-    r"(?i)\b(?:use|uses|prefer)\b \S|, not \S|\b(?:instead of|rather than)\b"
+    r"(?i)\b(?:use|uses|prefer)\b \S|, not \S|\b(?:instead|rather than)\b|^\S+ not \S+$"
+    r"|^(?:keep|leave) (?!going|trying|it\b)\S+ \S"
+    r"|^(?!i\b|it\b|th[aie][tsr])\w.{0,40} (?:is|are) (?:in|at|called) \S"
     r"|\b(?:must|should|ha(?:s|ve) to|needs? to|go(?:es)? in|lives? in|belongs? in)\b"
     r"|^run\b.{1,80}\b(?:first|before|with|from)\b|请用|应该|要用|を使"
 )
@@ -74,11 +78,11 @@ def find_corrections(requests: Sequence[Request]) -> Iterator[Finding]:
                     last_call = calls[message.call_id] = message
             elif message.refused:
                 stopped, last_call = True, calls.get(message.call_id)
-                if len(reason := re.split(REASON, message.text, maxsplit=1)) > 1:
-                    yield from _correction(number, reason[1].partition("\n\n")[0], last_call, stopped)
+                if reason := reason_for_refusal(message.text):
+                    yield from _correction(number, reason.partition("\n\n")[0], last_call, stopped)
             elif message.typed and working_on is not None:
                 yield from _correction(working_on, message.text, last_call, stopped)
-            elif message.hidden and message.text.startswith(("[Request interrupted", "<turn_aborted>")):
+            elif is_interruption(message):
                 stopped = True
 
 
@@ -87,7 +91,7 @@ def _correction(request: int, text: str, call: Message | None, stopped: bool) ->
     if not _rule_in(text, stopped):
         return
     # Again from the redacted text: a secret may not be known by the one sentence that holds it.
-    if not (rule := _rule_in(redact(printable(text)), stopped)):
+    if not (rule := _rule_in(cleaned(text), stopped)):
         return
     command = command_of(call) if call else ""
     about = set(re.findall(r"[\w.-]{3,}", rule)) & set(command[:200].split()[:3])

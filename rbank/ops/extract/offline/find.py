@@ -1,13 +1,14 @@
 """Finds a run's lessons. A lesson's words depend only on its own evidence, so a longer run repeats them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 from rbank.base.lessons import Lesson
 from rbank.ops.extract.offline.call_fixes import call_fix, script_fix, script_of
 from rbank.ops.extract.offline.corrections import find_corrections
 from rbank.ops.extract.offline.errors import Kind
+from rbank.ops.extract.offline.file_fixes import edit_fix, path_fix
 from rbank.ops.extract.offline.finding import Finding
 from rbank.ops.extract.offline.repeats import repeat_of
 from rbank.ops.extract.offline.shell_fixes import shell_fix
@@ -20,19 +21,24 @@ def find_lessons(requests: Sequence[Request], most: int, *, real_user: bool) -> 
     corrections = find_corrections(requests) if real_user else ()
     lessons: dict[int, list[Lesson]] = defaultdict(list)
     titles = set()
-    for request, lesson in chain(corrections, _from_errors(steps_of(requests))):
-        if lesson.title not in titles and len(lessons[request]) < most:
+
+    def has_room(request: int) -> bool:
+        return len(lessons[request]) < most
+
+    for request, lesson in chain(corrections, _from_errors(steps_of(requests), has_room)):
+        if lesson.title not in titles and has_room(request):
             titles.add(lesson.title)
             lessons[request].append(lesson)
-    return dict(sorted(lessons.items()))
+    return {request: found for request, found in sorted(lessons.items()) if found}
 
 
-def _from_errors(steps: list[Step]) -> Iterator[Finding]:
+def _from_errors(steps: list[Step], has_room: Callable[[int], bool]) -> Iterator[Finding]:
     failures: dict[str, list[int]] = defaultdict(list)
     explained, cures = set(), set()
     for at, step in enumerate(steps):
-        if step.result.failed and step.signature not in explained and step.kind is not Kind.SLIP:
-            failures[step.signature].append(at)
+        if step.result.failed and has_room(step.request) and step.signature not in explained:
+            if step.kind is not Kind.SLIP:
+                failures[step.signature].append(at)
             if found := _fix(steps, at):
                 explained.add(step.signature)
                 # Two failed tries at one thing end in one success, which is one lesson.
@@ -44,16 +50,26 @@ def _from_errors(steps: list[Step]) -> Iterator[Finding]:
             yield repeat
 
 
+def _rules_for(failed: Step) -> list[Callable[[Step, Sequence[Step], Step], Finding | None]]:
+    if failed.kind is Kind.SLIP:
+        return [path_fix]
+    if script_of(failed):
+        return [shell_fix, script_fix]
+    if failed.command:
+        return [shell_fix, path_fix, edit_fix]
+    return [] if failed.is_file_tool else [call_fix]
+
+
 def _fix(steps: list[Step], at: int) -> tuple[int, Finding] | None:
     """The step that got past this failure, and the lesson."""
     failed = steps[at]
-    rules = [script_fix] if script_of(failed) else [] if failed.command or failed.is_file_tool else [call_fix]
+    rules = _rules_for(failed)
     for end in range(at + 1, min(at + 1 + WINDOW, len(steps))):
         later, between = steps[end], steps[at + 1 : end]
         # A call made in the same breath as the failed one cannot be an answer to it.
         if later.seen <= at:
             continue
-        for rule in (shell_fix, *rules):
+        for rule in rules:
             if found := rule(failed, between, later):
                 is_reckless = any(step.command and step.command.is_reckless for step in (*between, later))
                 return None if is_reckless else (end, found)

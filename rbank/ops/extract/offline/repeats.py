@@ -1,5 +1,6 @@
 """An error came back after the agent had seen it, and was never got past."""
 
+import re
 from itertools import pairwise
 
 from rbank.ops.extract.offline import quotes
@@ -7,11 +8,16 @@ from rbank.ops.extract.offline.errors import Kind
 from rbank.ops.extract.offline.finding import Finding, failure_of, finding, name_of
 from rbank.ops.extract.offline.steps import WINDOW, Step
 
+# Two amounts, or a folder of this machine: such an error is about one run's data.
+PARTICULAR = r"\s\d\d++(?![\w:]).*\s\d\d++(?![\w:])|\s(?:/[\w.-]++){3}"
+
 
 def repeat_of(steps: list[Step], places: list[int]) -> Finding | None:
     """The lesson, if the failures at these places, which share an error, make one."""
     first, last = steps[places[0]], places[-1]
     if not _recurred(steps, places) or not quotes.output(first.error):
+        return None
+    if first.kind is Kind.OTHER and re.search(PARTICULAR, first.error):
         return None
     if _went_away(steps[last], steps[last + 1 : last + 4 * WINDOW]):
         return None

@@ -71,6 +71,9 @@ def is_same_job(failed: Step, old: Command, new: Command) -> bool:
 def _has_same_operands(failed: Step, old: Command, new: Command, change: Change) -> bool:
     """Flags and settings may change freely; what the program works on only if the error is about that."""
     dropped, added = _operands(old, change.dropped), _operands(new, change.added)
+    if old.purpose == "install" and dropped and added and added[0].startswith(f"{dropped[0]}-"):
+        # Another build of the same package: `psycopg2-binary`.
+        return True
     if any(re.match(PATH, word) for word in change.dropped if word in old.main[1:]):
         return False
     if not _is_blamed([word for word in change.dropped if word in old.main[1:]], failed.result.text):
@@ -94,7 +97,7 @@ def _has_same_operands(failed: Step, old: Command, new: Command, change: Change)
 
 def _is_other_way(failed: Step, old: Command, new: Command, change: Change) -> bool:
     """Another program, put in front of the first or in its place."""
-    if new.program in HOUSEKEEPING:
+    if new.program in HOUSEKEEPING or new.program in ("cat", "head", "tail"):
         return False
     if old.program in (word.rpartition("/")[2] for word in new.main):
         return all(word == old.main[0] for word in change.dropped)

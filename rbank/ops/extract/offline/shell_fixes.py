@@ -17,6 +17,8 @@ CONFIG_FILE = r"(?i)\.env[\w.]*|\.\w+rc|.*conf(?:ig|test)?\b.*|.+\.(?:toml|ini|c
 def shell_fix(failed: Step, between: Sequence[Step], later: Step) -> Finding | None:
     """The lesson, if `later` shows that the failure was got past, and how."""
     old, new = failed.command, later.command
+    if not old and failed.missing and later.retries(failed) and later.worked:
+        return _after_install(failed, between, later)
     if not old or not new or later.result.refused or later.result.pending:
         return None
     if failed.missing and _runs_again(old, new) and (found := _after_install(failed, between, later)):
@@ -67,6 +69,8 @@ def _change_title(failed: Step, later: Step) -> str:
         return f"Use {name_of(later)} in place of {name}"
     if change.added[:1] == ["cd"] and len(change.added) == 2:
         return f"Run {name} in {code(change.added[1], 50)}"
+    if later.redacted.jobs > failed.redacted.jobs and later.redacted.sets_up:
+        return f"Set up before running {name}"
     if any(change.added):
         return f"Run {name} with {code(' '.join(change.added), 50)}"
     if change.dropped:

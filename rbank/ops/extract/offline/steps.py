@@ -13,6 +13,7 @@ from rbank.ops.extract.offline.errors import Kind
 from rbank.services.redact import redact
 from rbank.services.transcripts.calls import (
     ERROR_CHARS,
+    cleaned,
     command_of,
     edited_paths,
     error_line,
@@ -58,7 +59,7 @@ class Step:
     @cached_property
     def redacted(self) -> commands.Command:
         """The command for showing. A word taken from it has lost any secret that only its setting reveals."""
-        return commands.parse(redact(strip_blocks(printable(command_of(self.call)))))
+        return commands.parse(cleaned(command_of(self.call)))
 
     @property
     def name(self) -> str:
@@ -74,12 +75,12 @@ class Step:
 
     @cached_property
     def missing(self) -> str:
-        return errors.missing_name(self.error) if self.command else ""
+        return errors.missing_name(self.error) if self.command or "code" in self.call.input else ""
 
     @cached_property
     def kind(self) -> Kind:
         kind = errors.kind_of(self.error)
-        if not self.command and (self.is_aid or "url" in self.call.input):
+        if not self.command and (self.is_aid or ("url" in self.call.input and kind is not Kind.OBSTACLE)):
             return Kind.SLIP
         if self.is_file_tool:
             # Their other errors are wrong guesses at a path or a text, and say how to do better.

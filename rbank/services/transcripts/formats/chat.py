@@ -14,6 +14,7 @@ from rbank.services.transcripts.records import (
     as_record,
     as_records,
     at,
+    embedded,
     time_span,
     total,
 )
@@ -51,17 +52,22 @@ ANTHROPIC_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_in
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
+    return map(conversation, saved_lists(records))
+
+
+def saved_lists(records: Iterable[Record]) -> Iterator[Record | list[Record]]:
+    """Each conversation as it was saved: a list of messages, or an object that holds one."""
     loose: list[Record] = []
     for record in records:
         if "role" not in record and isinstance(record.get("messages"), list):
-            yield _conversation(record)
+            yield record
         elif record is not END_OF_LIST:
             loose.append(record)
         elif loose:
-            yield _conversation({"messages": loose})
+            yield loose
             loose = []
     if any("role" in record for record in loose):
-        yield _conversation({"messages": loose})
+        yield loose
 
 
 def messages_of(entries: Sequence[Record]) -> list[Message]:
@@ -74,7 +80,7 @@ def parts_of(entry: Record, position: int) -> list[Message]:
     role, content = as_text(entry.get("role")).strip().lower(), entry.get("content", entry.get("parts"))
     hidden = as_flag(entry.get("hidden"))
     if role == "tool_call":
-        details = as_record(content)
+        details = as_record(embedded(content) if isinstance(content, str) else content)
         name, arguments = (
             details.get("tool") or details.get("name"),
             details.get("input", details.get("arguments")),
@@ -83,9 +89,9 @@ def parts_of(entry: Record, position: int) -> list[Message]:
     elif role in RESULT_ROLES:
         parts = [_result(entry, content, id)]
     elif role in SPEAKERS:
-        calls = as_records(entry.get("tool_calls")) or as_records([entry.get("function_call")])
         parts = from_blocks(SPEAKERS[role], content or entry.get("text"), id, flagged=False)
-        parts += function_calls(calls, id)
+        if calls := entry.get("tool_calls") or entry.get("function_call"):
+            parts += function_calls(as_records(calls if isinstance(calls, list) else [calls]), id)
     else:
         parts = [item] if (item := tool_item(entry, id)) else []
     for part in parts:
@@ -116,7 +122,8 @@ def _result(entry: Record, content: Any, id: str) -> Message:
     return result(text, id, _call_id(details), None if flag is None else as_flag(flag), tool)
 
 
-def _conversation(record: Record) -> Transcript:
+def conversation(saved: Record | list[Record]) -> Transcript:
+    record = {"messages": saved} if isinstance(saved, list) else saved
     entries = as_records(record["messages"])
     if _is_mini_swe_agent(entries):
         from rbank.services.transcripts.formats.mini_swe_agent import trajectory
@@ -158,13 +165,14 @@ def _is_mini_swe_agent(entries: list[Record]) -> bool:
 
 def _edited_away(entries: list[Record]) -> set[str]:
     """Where messages name their parents, the ids of the branches that the last message is not on."""
+    if not any(entry.get("parent_id") or entry.get("parentId") for entry in entries):
+        return set()
     parents: dict[str, str] = {}
-    last, linked = "", False
+    last = ""
     for entry in entries:
         link = as_text(entry.get("parent_id", entry.get("parentId", last)))
-        linked = linked or bool(entry.get("parent_id") or entry.get("parentId"))
         if id := as_text(entry.get("id")):
             parents[id], last = link if link in parents or not link else last, id
-    while linked and last in parents:
+    while last in parents:
         last = parents.pop(last)
-    return set(parents) if linked else set()
+    return set(parents)

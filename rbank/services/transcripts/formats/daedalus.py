@@ -1,5 +1,6 @@
 """DAEDALUS traces: turns of thought, code and output. `evaluation` is the answer key, and is never read."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from rbank.base.items import as_text
@@ -7,6 +8,9 @@ from rbank.base.transcripts import Message, Transcript
 from rbank.services.transcripts.labels import joined, scored
 from rbank.services.transcripts.records import Record, as_flag, as_records, as_time, at, total
 from rbank.services.transcripts.turns import call, opening, output_of, result, run_id, said, text_of
+
+# One line of words side by side, which no Python statement is unless it opens with a keyword.
+SHELL_LINE = r"(?!(?:import|from|print|del|assert|raise|return|pass)\b)!?[\w./-]++(?: [\w./-][^\n(]*+)?"
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -45,6 +49,8 @@ def _turn(turn: Record, id: str) -> list[Message]:
     code, output = as_text(turn.get("code")), output_of(turn.get("execution_output"))
     if code:
         messages.append(call("execute_code", {"code": code}, id))
+        if re.fullmatch(SHELL_LINE, code.strip()):
+            messages[-1].command = code.strip().removeprefix("!")
     if code or output:
         # The flag is true unless it was set, so the output is read as well.
         flag = turn.get("execution_success")
