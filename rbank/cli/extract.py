@@ -18,6 +18,7 @@ from rbank.ops.extract.sources import Sources
 from rbank.ops.replies import Labels
 from rbank.services.models.asking import Asker, Rehearsal, Usage
 from rbank.services.models.backends import DEFAULT_TIMEOUT, choose_model
+from rbank.services.redact import redact
 from rbank.views.terminal import Styled, is_terminal, print_json, print_table, print_text, progress_bar, say
 
 CHARACTERS_PER_TOKEN = 4
@@ -78,7 +79,7 @@ def command(
 
     Example: `rbank extract runs/ | rbank bank`
     """
-    labels = Labels(query, task_id, outcome, namespace)
+    labels = Labels(query, task_id, outcome, namespace and redact(namespace))
     settings = Settings(labels, task_type, agent, max_items, contrast, budget, jobs, max_calls)
     sources = Sources(files, settings, only or ())
     if print_prompt:
