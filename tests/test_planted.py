@@ -170,7 +170,7 @@ def test_commands(rbank, inputs, tmp_path, monkeypatch, row, form):
         "add P --title P --description P -q P --task-id P",
         "edit t#0 P --title P --description P",
         "bank lines.jsonl episodes.jsonl",
-        "bank reply.txt -q P --task-id P",
+        "bank reply.txt lines.jsonl -q P --task-id P --namespace P",
         "context add objective P",
         "context fold reflection.json",
         "distill run.json --context new",

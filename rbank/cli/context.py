@@ -21,7 +21,7 @@ command = typer.Typer(
 
 Name = Annotated[str, typer.Option("--context", "-c", metavar="NAME", help="Which working memory.")]
 Field = Annotated[str, typer.Argument(metavar="FIELD", help=f"One of {', '.join((*TEXTS, *CAPS))}.")]
-Texts = Annotated[list[str], typer.Argument(metavar="TEXT...", help="The entries, each in quotes.")]
+Texts = Annotated[list[str], typer.Argument(metavar="TEXT", help="The entries, each in quotes.")]
 
 
 @command.command()
@@ -75,7 +75,7 @@ def remove(
 @command.command()
 def fold(
     file: Annotated[
-        str | None, typer.Argument(metavar="[FILE]", help="A file or folder; `-` or none for standard input.")
+        str | None, typer.Argument(metavar="FILE", help="A file or folder; `-` or none for standard input.")
     ] = None,
     name: Name = DEFAULT_NAME,
     pool: PoolPath = DEFAULT_POOL,
@@ -111,7 +111,7 @@ def handoff(
 @command.command()
 def clear(
     fields: Annotated[
-        list[str] | None, typer.Argument(metavar="[FIELD]...", help="Only these fields.", show_default=False)
+        list[str] | None, typer.Argument(metavar="FIELD", help="Only these fields.", show_default=False)
     ] = None,
     name: Name = DEFAULT_NAME,
     pool: PoolPath = DEFAULT_POOL,

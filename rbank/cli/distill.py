@@ -19,7 +19,7 @@ from rbank.views.terminal import print_json, print_text, progress_bar, say
 
 def command(
     file: Annotated[
-        str | None, Argument(metavar="[FILE]", help="A transcript; `-` or none for standard input.")
+        str | None, Argument(metavar="FILE", help="A transcript; `-` or none for standard input.")
     ] = None,
     budget: Budget = BUDGET,
     keep_last: Annotated[

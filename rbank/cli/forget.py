@@ -14,7 +14,7 @@ from rbank.views.terminal import print_json, print_text, say
 
 
 def command(
-    names: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Memory ids or keys.")] = None,
+    names: Annotated[list[str] | None, Argument(metavar="ID", help="Memory ids or keys.")] = None,
     lift: Annotated[bool, Option("--lift", help="Let these forgotten lessons be banked again.")] = False,
     before: Annotated[
         str | None, Option("--episodes-before", "--before", metavar="DATE", help="Prune older episodes.")

@@ -13,7 +13,7 @@ from rbank.views.terminal import print_json, print_text
 
 def command(
     pools: Annotated[
-        list[str], Argument(metavar="POOL...", help="The pools to bring in. They are not changed.")
+        list[str], Argument(metavar="POOL", help="The pools to bring in. They are not changed.")
     ],
     pool: options.PoolPath = DEFAULT_POOL,
     dry_run: options.DryRun = False,

@@ -6,9 +6,7 @@ from typer import Argument, Option
 
 Files = Annotated[
     list[str] | None,
-    Argument(
-        metavar="[FILE]...", help="Files or folders; `-` or none for standard input.", show_default=False
-    ),
+    Argument(metavar="FILE", help="Files or folders; `-` or none for standard input.", show_default=False),
 ]
 PoolPath = Annotated[
     str,

@@ -16,7 +16,7 @@ from rbank.views.terminal import print_json, print_table, say
 
 def command(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="Only these lessons of the personal pool.")
+        list[str] | None, typer.Argument(metavar="ID", help="Only these lessons of the personal pool.")
     ] = None,
     episodes: Annotated[bool, typer.Option("--episodes", help="Publish the sessions' episodes too.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Publish without asking.")] = False,

@@ -26,7 +26,7 @@ def command(
     names: Annotated[
         list[str] | None,
         Argument(
-            metavar="[FILE]...",
+            metavar="FILE",
             help="Transcripts, episodes or folders of them; `-` for standard input. With none, the pool.",
             show_default=False,
         ),

@@ -40,11 +40,11 @@ def command(
 def _show(hits: list[Hit], title: str) -> None:
     rows = []
     for hit in (each.to_json() for each in hits):
-        cells = [f"{hit['score']:.2f}", _brief(hit["query"]), hit["outcome"]]
+        task = f"Task ({hit['outcome']}): {_brief(hit['query'])}" if hit["query"] else ""
         for item in hit["items"]:
-            lesson = f"{item['title']}\n{item['content']}".strip()
-            rows.append([*cells, item["memory_id"], lesson])
-    print_table([">score", "past task", "=outcome", "id", "lesson"], rows, title=title)
+            lesson = "\n".join(filter(None, (item["title"], item["content"], task)))
+            rows.append([f"{hit['score']:.2f}", item["memory_id"], lesson])
+    print_table([">score", "=id", "lesson"], rows, title=title)
 
 
 def _brief(task: str) -> str:

@@ -15,7 +15,7 @@ from rbank.views.terminal import progress_bar, say
 
 Task = Annotated[
     str | None,
-    Argument(metavar="[QUERY]", help="The new task; `-` or none for standard input.", show_default=False),
+    Argument(metavar="QUERY", help="The new task; `-` or none for standard input.", show_default=False),
 ]
 Count = Annotated[int, Option("-k", min=1, help="How many past tasks to give.")]
 MinScore = Annotated[

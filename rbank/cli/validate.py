@@ -19,7 +19,7 @@ STYLES = {"error": "red", "warning": "yellow", "fixed": "green"}
 
 def command(
     pools: Annotated[
-        list[str] | None, typer.Argument(metavar="[POOL]...", help="Pools, or folders of `.json` pools.")
+        list[str] | None, typer.Argument(metavar="POOL", help="Pools, or folders of `.json` pools.")
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     fix: Annotated[bool, typer.Option("--fix", help="Make the repairs that lose nothing.")] = False,

@@ -46,6 +46,7 @@ def read_input(text: str, name: str, labels: Labels) -> Records:
 
 
 def prepare(records: Records, labels: Labels) -> Records:
+    labels = labels.redacted()
     return Records(
         [_prepare_experience(experience, labels) for experience in records.experiences],
         [_prepare_episode(episode, labels) for episode in records.episodes],

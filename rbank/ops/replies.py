@@ -18,14 +18,17 @@ class Labels(NamedTuple):
     outcome: str | None = None
     namespace: str | None = None
 
+    def redacted(self) -> "Labels":
+        return Labels(*(text and redact(text) for text in self))
+
 
 def experience_from_reply(text: str, labels: Labels, max_items: int | None = MAX_ITEMS) -> Experience:
     """Redacted. Raises NoLessonError if the reply cannot be read."""
-    reply = parse_reply(text)
+    reply, labels = parse_reply(text), labels.redacted()
     lessons = [redact_lesson(lesson) for lesson in reply.lessons]
-    query = redact(labels.query or "").strip()
+    query = (labels.query or "").strip()
     # From the lessons and not the raw reply, so that neither its layout nor the cap changes the id.
-    task_id = redact(labels.task_id or "") or task_id_for_lessons(query, lessons)
+    task_id = labels.task_id or task_id_for_lessons(query, lessons)
     outcome = parse_outcome(labels.outcome or reply.outcome)
     return Experience(in_namespace(task_id, labels.namespace), query, outcome, lessons[:max_items])
 

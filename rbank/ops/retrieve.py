@@ -89,7 +89,7 @@ class Retriever:
         votes = {key: cast for pool in reversed(pools) for key, cast in count_votes(pool.curation).items()}
         banked = (lesson for pool in pools for lesson in pool.lessons())
         lessons = [lesson for lesson in banked if lesson.content and excluded.allows(lesson)]
-        echoes = count_echoes([(lesson.title, lesson.content) for lesson in lessons])
+        echoes = count_echoes([lesson.content for lesson in lessons])
 
         def support(at: int) -> tuple[int, int, int]:
             tasks = {source.task_id for source in lessons[at].sources}

@@ -44,8 +44,8 @@ def merge_postings(
 ) -> "tuple[Matrix, Matrix, Matrix]":
     """Terms, where each one's rows begin, and the rows. `moved` gives each row's new number, or -1."""
     # Fresh memory is the main cost, so one array is made, with room at its end, and then changed in place.
-    counts = np.append(np.diff(old["first_posting"]), sum(map(len, fresh)))
-    postings = np.repeat(np.append(old["terms"], 0).astype("Q") << 32, counts)
+    counts = np.concatenate([np.diff(old["first_posting"]), [sum(map(len, fresh))]])
+    postings = np.repeat(np.pad(old["terms"], (0, 1)).astype("Q") << 32, counts)
     rows = postings.view("<i4")[::2]
     kept = len(old["postings"])
     rows[:kept] = old["postings"]

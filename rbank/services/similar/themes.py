@@ -6,14 +6,14 @@ from rbank.services.similar.wording import wording_of
 
 # The share of their words that two lessons on one theme have in common.
 SAME_THEME = 0.3
-# All pairs are compared, so only so many are.
-MOST = 600
+# All pairs are compared, so only so many are, by their openings.
+MOST, LONGEST = 600, 1000
 
 
-def count_echoes(lessons: Sequence[tuple[str, str]]) -> list[int]:
-    """For each title and content, the lessons that echo it; -1 where a more central one has its theme."""
+def count_echoes(lessons: Sequence[str]) -> list[int]:
+    """For each content, the lessons that echo it; -1 where a more central one has its theme."""
     bits: dict[str, int] = {}
-    sets = [wording_of(*lesson).distinct_words() for lesson in lessons[:MOST]]
+    sets = [wording_of("", content[:LONGEST]).distinct_words() for content in lessons[:MOST]]
     masks = [(sum(bits.setdefault(word, 1 << len(bits)) for word in words), len(words)) for words in sets]
     alike: list[list[int]] = [[] for _ in masks]
     for at, (mask, size) in enumerate(masks):
