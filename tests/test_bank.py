@@ -2,9 +2,11 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rbank.base.items import ITEM_KEYS
-from tests.pools import contents, line, load, reply, save
+from tests.pools import contents, line, load, quick, reply, save
 
 ADVICE = "Always check that the order was delivered before you refund it to the card."
 
@@ -244,3 +246,59 @@ def test_a_reply_is_not_taken_for_another_format(rbank, text):
 def test_a_title_made_from_the_content_holds_no_half_secret(rbank):
     banked(rbank, f"[tip-001] When the deploy fails on staging, log in to the registry with ghp_{'q7zt' * 9}")
     assert "q7zt" not in Path("pool.json").read_text()
+
+
+advice = st.lists(
+    st.sampled_from([*ADVICE.split(), "never", "3", "-v", "`a b`"]), min_size=1, max_size=14
+).map(" ".join)
+
+
+@quick
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("ab"), advice | st.text(min_size=1).filter(str.strip)),
+        min_size=1,
+        max_size=40,
+    )
+)
+def test_banking_and_consolidating_are_idempotent(rbank, lessons):
+    save({"items": []})
+    stream = "".join(line(task, content) for task, content in lessons)
+    for step in (["bank"], ["consolidate"]):
+        assert rbank(*step, stdin=stream).code == 0
+        once = Path("pool.json").read_bytes()
+        rbank(*step, stdin=stream)
+        rbank("bank", stdin=stream)
+        assert Path("pool.json").read_bytes() == once
+
+
+KEYS = [
+    "items",
+    "task_id",
+    "query",
+    "outcome",
+    "memory_items",
+    "when_to_use",
+    "content",
+    "title",
+    "skills",
+    "memory_id",
+    "text",
+    "tags",
+    "id",
+    "episodes",
+    "metadata",
+]
+records = st.recursive(
+    st.none() | st.integers() | st.sampled_from(["", "success", "Pin it."]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=5),
+)
+
+
+@quick
+@given(st.dictionaries(st.sampled_from(KEYS), records, max_size=5))
+def test_any_record_is_banked_whole_or_named(rbank, record):
+    save({"items": []})
+    result = rbank("bank", stdin=json.dumps(record))
+    assert result.code == 0 or result.err
+    assert rbank("validate").code == 0

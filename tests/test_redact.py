@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rbank.services.redact import MASK, redact, redact_all
+from tests.pools import quick
 
 # Made up, and put together here so that no scanner takes this file for a leak.
 BODY = "q7Zt" * 9
@@ -70,3 +73,28 @@ def test_hashes_ids_paths_and_code_are_left(text):
 def test_a_field_name_marks_its_value():
     value = {"password": "swordfish", "key": "0a1b2c3d4e5f", "rows": [{"api_key": BODY}], "n": 3}
     assert redact_all(value) == {"password": MASK, "key": "0a1b2c3d4e5f", "rows": [{"api_key": MASK}], "n": 3}
+
+
+PIECES = [
+    "password",
+    "TOKEN",
+    "_KEY",
+    "=",
+    ": ",
+    " ",
+    '"',
+    "'",
+    "://",
+    "@",
+    "\n",
+    "Bearer ",
+    "hunter22",
+    BODY,
+    "ghp_",
+]
+
+
+@quick
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_what_was_redacted_passes_as_clean(text):
+    assert redact(redact(text)) == redact(text)

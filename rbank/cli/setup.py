@@ -10,6 +10,7 @@ from rbank.base.errors import RbankError
 from rbank.base.text import plural
 from rbank.cli import options
 from rbank.hooks import setup
+from rbank.hooks.explain import describe_change, explain
 from rbank.hooks.hosts import HOSTS, Host
 from rbank.hooks.log import recent_faults
 from rbank.ops.git import set_up_git
@@ -85,61 +86,23 @@ def command(
             "personal_pool": project.personal_pool,
         }
         return print_json({"changed": changed, **{name: str(path) for name, path in paths.items()}})
-    lines = [f"{_done(changed, remove, dry_run)}: the {host.name} hooks for {project.root}."]
-    lines += _explain(host, project, choices, settings) if choices else ["Your pools are kept."]
+    lines = [f"{describe_change(changed, remove, dry_run)}: the {host.name} hooks for {project.root}."]
+    lines += explain(host, project, choices) if choices else ["Your pools are kept."]
     return print_text(redact("\n".join(lines)) + "\n")
-
-
-def _done(changed: bool, remove: bool, dry_run: bool) -> str:
-    if not changed:
-        return "Not set up" if remove else "Already set up"
-    return ("Would remove" if dry_run else "Removed") if remove else ("Would set up" if dry_run else "Set up")
-
-
-def _explain(host: Host, project: Project, choices: Choices, settings: Path) -> list[str]:
-    lines = [f"- They stand in {settings}, and act only in projects that you set up."]
-    if choices.inject:
-        lines.append(f"- Each prompt gets relevant lessons from {choices.pool} and from your personal pool.")
-    if choices.compact:
-        lines.append(
-            "- A briefing and working memory wait in your cache folder while a session is compacted."
-        )
-    if choices.learn:
-        model = choices.model_command or (choices.model and f"{choices.model} at {choices.base_url}")
-        where = (
-            f"the team's pool, {choices.pool}"
-            if choices.shared
-            else f"your personal pool, {project.personal_pool}"
-        )
-        lines += [
-            f"- When a session ends, it is {f'sent, redacted, to {model}' if model else 'read offline'}.",
-            "- Its lessons, the requests they came from and its episode (tools, errors, tokens) "
-            f"are stored in {where}.",
-            f"- `rbank list -p {PERSONAL}` shows your personal pool, and `rbank publish` shares its lessons.",
-            "- Verdicts on whether lessons help need --holdout and outcomes. Offline, outcomes are unknown.",
-        ]
-    if host.name == "codex":
-        lines.append("- Codex skips new hooks until you trust them: type /hooks there.")
-    return [*lines, f"`rbank setup {host.name} --check` tries it all."]
 
 
 def _check(host: Host, project: Project, settings: Path, as_json: bool) -> None:
     checks, waiting = setup.check(host, project, settings)
     faults, ok = recent_faults(FAULTS_SHOWN), not any(each.fault for each in checks)
     if as_json:
-        print_json(
-            {"ok": ok, "checks": [each._asdict() for each in checks], "waiting": waiting, "faults": faults}
-        )
+        results = [each._asdict() for each in checks]
+        print_json({"ok": ok, "checks": results, "waiting": waiting, "faults": faults})
     else:
         rows = [(name, Styled(fault, "red") if fault else Styled("ok", "green")) for name, fault in checks]
-        print_table(
-            ["check", "result"], rows, caption=f"Waiting to be learned: {plural(waiting, 'session')}."
-        )
-        print_text(
-            "".join(
-                f"{line}\n" for line in (["Recent faults:", *faults] if faults else ["No recent faults."])
-            )
-        )
+        print_table(["check", "result"], rows)
+        lines = [f"Waiting to be learned: {plural(waiting, 'session')}."]
+        lines += ["Recent faults, in all your projects:", *faults] if faults else ["No recent faults."]
+        print_text("\n".join(lines) + "\n")
     if not ok:
         raise typer.Exit(1)
 
@@ -151,7 +114,7 @@ def _set_up_git(pool: str, *, remove: bool, check: bool, dry_run: bool, as_json:
     if as_json:
         print_json({"ok": not changed} if check else {"changed": changed, "pool": pool})
     else:
-        state = "Not set up" if check and changed else _done(changed, remove, dry_run)
+        state = "Not set up" if check and changed else describe_change(changed, remove, dry_run)
         print_text(f"{state}: git's merge driver for {pool}. Each clone needs `rbank setup git` once.\n")
     if check and changed:
         raise typer.Exit(1)

@@ -110,20 +110,23 @@ def _reconcile(ours: Item, theirs: Item, base: Item | None) -> list[Item]:
     tags = {**tags_of(ours), **tags_of(loser), **tags_of(winner)}
     united = {**ours, **loser, **winner, "memory_id": memory_id, "tags": tags}
     superseded = {old.key, new.wording_digest(), *former_wordings(winner)}
-    if old.wording_digest() in superseded or (
-        base and read_item(base).wording_digest() == old.wording_digest()
-    ):
+    superseded |= {read_item(base).wording_digest()} if base else set()
+    if old.wording_digest() in superseded:
         return [united]
-    return [
-        united,
-        with_tags(loser, **{KEY: digest(old.key, old.wording_digest()), FORMER: None, "sources": None}),
-    ]
+    own_key = digest(old.key, old.wording_digest())
+    return [united, with_tags(loser, **{KEY: own_key, FORMER: None, "sources": None})]
 
 
 def _recency(item: Item) -> tuple[object, ...]:
     lesson = read_item(item)
     edited = lesson.wording_digest() != lesson.key
-    return len(former_wordings(item)), edited, lesson[2:], as_text(item.get("extraction_timestamp"))
+    # The rest only breaks ties, the same way from either side.
+    texts = lesson.title, lesson.description, lesson.content
+    return len(former_wordings(item)), edited, texts, lesson.sources, _banked_at(item)
+
+
+def _banked_at(item: Item) -> str:
+    return as_text(item.get("extraction_timestamp"))
 
 
 def _free_ids(ledger: Ledger) -> list[tuple[str, str]]:
@@ -134,9 +137,7 @@ def _free_ids(ledger: Ledger) -> list[tuple[str, str]]:
         gone.pop(lesson.key, None)
     taken = set(gone.values())
     ids, renamed = FreshIds(chain(taken, (lesson.memory_id for lesson in kept))), []
-    for lesson in sorted(
-        kept, key=lambda each: (as_text(ledger.items[each.key].get("extraction_timestamp")), each.key)
-    ):
+    for lesson in sorted(kept, key=lambda each: (_banked_at(ledger.items[each.key]), each.key)):
         if lesson.memory_id in taken:
             fresh = ids.take(lesson.sources[0].task_id)
             ledger.put({**ledger.items[lesson.key], "memory_id": fresh})

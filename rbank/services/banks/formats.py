@@ -91,7 +91,7 @@ def from_item(item: Item) -> Experience:
         raise RbankError("an item has no text")
     strays = {name: value for name, value in item.items() if name not in ITEM_KEYS}
     fields = {
-        name: item[name] for name in ("type", "text", "extraction_timestamp") if as_text(item.get(name))
+        name: text for name in ("type", "text", "extraction_timestamp") if (text := as_text(item.get(name)))
     }
     tags = {name: value for name, value in {**strays, **tags_of(item)}.items() if name not in REWRITTEN_TAGS}
     if fields.get("text") == item_text(banked.title, banked.description, banked.content):
