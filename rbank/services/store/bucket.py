@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -57,7 +58,7 @@ class BucketStore:
         try:
             folder = cache_folder("buckets")
         except OSError:
-            folder = self._spare_folder()
+            folder = Path(_spare_folder().name)
         self._copy = folder / f"{digest(endpoint or '', url, length=24)}.json"
 
     def local_file(self) -> Path | None:
@@ -134,16 +135,17 @@ class BucketStore:
         try:
             replace_file(self._copy, version.data)
         except OSError:
-            self._copy = self._spare_folder() / self._copy.name
+            self._copy = Path(_spare_folder().name) / self._copy.name
             replace_file(self._copy, version.data)
         replace_file(self._copy.with_suffix(".tag"), note.encode())
-
-    def _spare_folder(self) -> Path:
-        """An unwritable cache costs speed only. This folder goes when the store does."""
-        self._spare = tempfile.TemporaryDirectory(prefix="rbank-")
-        return Path(self._spare.name)
 
     def _failed(self, action: str, error: Exception) -> RbankError:
         # obstore follows its message with a long dump for debugging.
         cause = clip(one_line(str(error).partition("\n\nDebug source")[0]), 400)
         return RbankError(f"{self.name}: cannot be {action}: {cause}")
+
+
+@cache
+def _spare_folder() -> "tempfile.TemporaryDirectory[str]":
+    """An unwritable cache costs speed only. It is kept until exit: a search may outlive its store."""
+    return tempfile.TemporaryDirectory(prefix="rbank-")
