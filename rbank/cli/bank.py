@@ -7,7 +7,7 @@ from rbank.cli import options
 from rbank.ops.bank import Banking, bank
 from rbank.ops.inputs import read_inputs
 from rbank.ops.replies import Labels
-from rbank.services.store.store import DEFAULT_POOL, Store, absolute_location, open_store
+from rbank.services.store.store import DEFAULT_POOL, Store, open_store
 from rbank.views.terminal import print_json, print_text, say
 
 
@@ -41,7 +41,7 @@ def command(
 
 def announced_name(store: Store) -> str:
     """From the wrong folder, a write would otherwise start a second pool unnoticed."""
-    return store.name if store.local_file() else f"a new pool, {absolute_location(store.name)}"
+    return store.name if store.local_file() else f"a new pool, {store.name}"
 
 
 def report(result: Banking, pool: str, *, dry_run: bool, as_json: bool) -> None:
