@@ -70,6 +70,12 @@ def test_hashes_ids_paths_and_code_are_left(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize("hidden", ["\x1b[1m", "\u200b"])
+def test_a_secret_split_by_what_is_not_shown_is_found(hidden):
+    assert redact(f"use ghp_{hidden}{BODY}") == f"use {MASK}"
+    assert redact(f"plain {hidden}text") == f"plain {hidden}text"
+
+
 def test_a_field_name_marks_its_value():
     value = {"password": "swordfish", "key": "0a1b2c3d4e5f", "rows": [{"api_key": BODY}], "n": 3}
     assert redact_all(value) == {"password": MASK, "key": "0a1b2c3d4e5f", "rows": [{"api_key": MASK}], "n": 3}

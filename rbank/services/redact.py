@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from rbank.base.text import printable
 from rbank.services.secret_rules import NAMES, RULES, Rule
 
 MASK = "[REDACTED]"
@@ -17,13 +18,11 @@ def redact(text: str) -> str:
     """The text with each secret masked. Redact before clipping: half a secret has lost its shape."""
     if len(text) < SHORTEST:
         return text
-    lowered = text.lower()
-    for rule in RULES:
-        for hint in rule.hints:
-            if hint in lowered:
-                text = _apply(rule, text)
-                break
-    return text
+    masked = _apply_all(text)
+    # A colour code may split a secret, which would be whole again once the code is dropped for printing.
+    if (visible := printable(masked)) != masked and (again := _apply_all(visible)) != visible:
+        return again
+    return masked
 
 
 def redact_all(value: Any, name: str = "") -> Any:
@@ -43,6 +42,16 @@ def _redact_field(name: str, value: str) -> str:
     if re.search(rf"(?:{NAMES})$", name[-24:]) and f'="{MASK}"' in redact(f'{name}="{value}"'):
         return MASK
     return redact(value)
+
+
+def _apply_all(text: str) -> str:
+    lowered = text.lower()
+    for rule in RULES:
+        for hint in rule.hints:
+            if hint in lowered:
+                text = _apply(rule, text)
+                break
+    return text
 
 
 def _apply(rule: Rule, text: str) -> str:
