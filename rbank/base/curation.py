@@ -12,6 +12,8 @@ Curation = Mapping[str, Any]
 LIVE, MERGED, FORGOTTEN = "live", "merged", "forgotten"
 # A lesson that a model wrote for a cluster, and that was taken back.
 UNDONE = "undone"
+# Never stored: a live lesson that votes keep out of prompts.
+BLOCKED = "blocked"
 
 
 class Votes(NamedTuple):

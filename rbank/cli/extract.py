@@ -18,11 +18,18 @@ from rbank.ops.extract.sources import Sources
 from rbank.ops.replies import Labels
 from rbank.services.models.asking import Asker, Rehearsal, Usage
 from rbank.services.models.backends import DEFAULT_TIMEOUT, choose_model
-from rbank.services.redact import redact
-from rbank.views.terminal import Styled, is_terminal, print_json, print_table, print_text, progress_bar, say
+from rbank.views.terminal import (
+    Styled,
+    is_terminal,
+    outcome_cell,
+    print_json,
+    print_table,
+    print_text,
+    progress_bar,
+    say,
+)
 
 CHARACTERS_PER_TOKEN = 4
-OUTCOME_STYLES = {"success": "green", "failure": "red"}
 
 
 @dataclass
@@ -79,7 +86,7 @@ def command(
 
     Example: `rbank extract runs/ | rbank bank`
     """
-    labels = Labels(query, task_id, outcome, namespace and redact(namespace))
+    labels = Labels(query, task_id, outcome, namespace).redacted()
     settings = Settings(labels, task_type, agent, max_items, contrast, budget, jobs, max_calls)
     sources = Sources(files, settings, only or ())
     if print_prompt:
@@ -114,7 +121,7 @@ def command(
 
 def _rows(experience: Experience) -> Iterable[tuple[object, ...]]:
     task = clip(one_line(experience.query or experience.task_id), 30)
-    outcome = Styled(experience.outcome, OUTCOME_STYLES.get(experience.outcome, "dim"))
+    outcome = outcome_cell(experience.outcome)
     if not experience.lessons:
         yield task, outcome, Styled("no lesson", "dim")
     for number, lesson in enumerate(experience.lessons):

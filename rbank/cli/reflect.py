@@ -1,7 +1,6 @@
 """`rbank reflect`."""
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,13 +12,12 @@ from rbank.cli.options import Json, PoolPath
 from rbank.ops.reflect import gates
 from rbank.ops.reflect.findings import Report, Settings
 from rbank.services import files
+from rbank.services.program import spare_numpy_threads
 from rbank.services.store.store import DEFAULT_POOL, open_store
 from rbank.views.terminal import print_json, print_text, progress_bar, say
 
 DEFAULT = Settings()
 PROBLEMS_SHOWN = 10
-Select = partial(Option, rich_help_panel="Which runs")
-Limit = partial(Option, rich_help_panel="Windows and limits")
 
 
 def command(
@@ -46,35 +44,34 @@ def command(
     as_json: Json = False,
     markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a CI summary.")] = False,
     html: Annotated[str | None, Option(metavar="FILE", help="Also write one page with charts.")] = None,
-    since: Annotated[str | None, Select(metavar="DATE", help="From this time, or `7d` before now.")] = None,
-    until: Annotated[str | None, Select(metavar="DATE", help="Up to this time, or through this day.")] = None,
-    task_type: Annotated[str | None, Select(help="Only this task type.")] = None,
-    agent: Annotated[str | None, Select(help="Only this agent.")] = None,
+    since: Annotated[str | None, Option(metavar="DATE", help="From this time, or `7d` before now.")] = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="Up to this time, or through this day.")] = None,
+    task_type: Annotated[str | None, Option(help="Only this task type.")] = None,
+    agent: Annotated[str | None, Option(help="Only this agent.")] = None,
     now: Annotated[
-        str | None, Limit(metavar="DATE", help="Where the windows end. By default the newest run.")
+        str | None, Option(metavar="DATE", help="Where the windows end. By default the newest run.")
     ] = None,
     recent_hours: Annotated[
-        float, Limit(min=0.001, help="The window searched for anomalies.")
+        float, Option(min=0.001, help="The window searched for anomalies.")
     ] = DEFAULT.recent_hours,
     baseline_days: Annotated[
-        float, Limit(min=0.001, help="The window before it, to compare with.")
+        float, Option(min=0.001, help="The window before it, to compare with.")
     ] = DEFAULT.baseline_days,
     min_samples: Annotated[
-        int, Limit(min=1, help="The fewest runs in a pattern or a side of a test.")
+        int, Option(min=1, help="The fewest runs in a pattern or a side of a test.")
     ] = DEFAULT.min_samples,
-    min_baseline: Annotated[int, Limit(min=3, help="The fewest runs in a baseline.")] = DEFAULT.min_baseline,
+    min_baseline: Annotated[int, Option(min=3, help="The fewest runs in a baseline.")] = DEFAULT.min_baseline,
     min_rate: Annotated[
-        float, Limit(min=0, max=1, help="The share of runs that makes a pattern.")
+        float, Option(min=0, max=1, help="The share of runs that makes a pattern.")
     ] = DEFAULT.min_rate,
-    limit: Annotated[int, Limit(min=1, help="The most findings of one type to list.")] = DEFAULT.limit,
-    max_insights: Annotated[int, Limit(min=1, help="The most insights to give.")] = DEFAULT.max_insights,
+    limit: Annotated[int, Option(min=1, help="The most findings of one type to list.")] = DEFAULT.limit,
+    max_insights: Annotated[int, Option(min=1, help="The most insights to give.")] = DEFAULT.max_insights,
 ) -> None:
     """Report what keeps failing, what goes with success, what changed, and whether lessons help.
 
     Example: `rbank reflect runs/ --html report.html --fail-on failure_spike`
     """
-    # Starting these threads is half of numpy's import, and a report needs none.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    spare_numpy_threads()
     from rbank.ops.reflect.inputs import read_files, read_pool
     from rbank.ops.reflect.report import reflect
 

@@ -1,6 +1,5 @@
 """What `retrieve` and `inject` share: their flags, their queries and their pools."""
 
-import os
 import sys
 from typing import Annotated
 
@@ -9,6 +8,7 @@ from typer import Argument, Option
 from rbank.base.errors import RbankError
 from rbank.ops.retrieve import Retriever
 from rbank.services import files
+from rbank.services.program import spare_numpy_threads
 from rbank.services.store.local import LocalStore
 from rbank.services.store.store import open_existing, open_store
 from rbank.views.terminal import progress_bar, say
@@ -43,8 +43,7 @@ EmbedderName = Annotated[
 
 def open_pools(pools: list[str], embedder: str | None, base_url: str | None, required: bool) -> Retriever:
     """A retriever over those of the pools that exist."""
-    # Starting these threads is half of numpy's import, and an index needs none.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    spare_numpy_threads()
     copies = []
     for pool in dict.fromkeys(pools):
         store = open_existing(pool) if required else open_store(pool)

@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rbank.base.curation import LIVE
+from rbank.base.curation import BLOCKED, LIVE
 from rbank.base.items import Banked
 from rbank.base.text import clip, one_line, plural
-from rbank.ops.curate.browse import BLOCKED, Details, Entry
+from rbank.ops.curate.browse import Details, Entry
 from rbank.services.redact import redact, redact_all
-from rbank.views.terminal import Styled, print_table
-
-OUTCOME_STYLES = {"success": "green", "failure": "red"}
+from rbank.views.terminal import Styled, outcome_cell, print_table
 
 
 def summary(lesson: Banked, limit: int = 100) -> str:
@@ -91,6 +89,6 @@ def _row(entry: Entry) -> Sequence[object]:
     return (
         redact(lesson.memory_id),
         summary(lesson),
-        Styled(outcome, OUTCOME_STYLES.get(outcome, "dim")),
+        outcome_cell(outcome),
         Styled(", ".join(note for note in notes if note), state.style),
     )

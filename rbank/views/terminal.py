@@ -27,6 +27,10 @@ class Styled(NamedTuple):
     style: str
 
 
+def outcome_cell(outcome: str) -> Styled:
+    return Styled(outcome, {"success": "green", "failure": "red"}.get(outcome, "dim"))
+
+
 def is_terminal() -> bool:
     return sys.stdout.isatty()
 

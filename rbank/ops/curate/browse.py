@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rbank.base.curation import LIVE, MERGED, Votes, count_votes
+from rbank.base.curation import BLOCKED, LIVE, MERGED, Votes, count_votes
 from rbank.base.errors import RbankError
 from rbank.base.items import Banked, as_text, tags_of
 from rbank.base.text import folded
@@ -15,8 +15,6 @@ from rbank.services.store.pool import Pool
 
 if TYPE_CHECKING:
     from rbank.ops.reflect.findings import LessonEvidence
-
-BLOCKED = "blocked"
 
 
 class Entry(NamedTuple):

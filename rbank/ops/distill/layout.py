@@ -8,8 +8,8 @@ from rbank.base.block import TAG
 from rbank.base.text import clip, defuse
 from rbank.ops.context.fit import Section, bullets, fit
 from rbank.ops.distill.cues import values_in
-from rbank.ops.distill.notes import FILES, MINOR, USER, Line, Notes, Part
-from rbank.ops.distill.paths import list_files
+from rbank.ops.distill.notes import FILES, MINOR, USER, Line, Notes, Part, preferred
+from rbank.ops.distill.paths import list_files, more_line
 from rbank.ops.distill.prose import lead, shorten
 
 Render = Callable[[int], str]
@@ -160,7 +160,7 @@ def _summary(text: str, room: int) -> str:
 def _sentences(part: Part, lines: Sequence[Line]) -> Render:
     # A plan's next steps matter more than its last.
     order = (
-        sorted(range(len(lines)), key=lambda at: lines[at].rank) if part is Part.PLAN else _preferred(lines)
+        sorted(range(len(lines)), key=lambda at: lines[at].rank) if part is Part.PLAN else preferred(lines)
     )
     return bullets(part.value, [_safe(line.text) for line in lines], order, whole=True)
 
@@ -172,8 +172,8 @@ def _passages(part: Part, lines: Sequence[Line]) -> Render:
     head = f"## {part.value}\n"
 
     def render(room: int) -> str:
-        shown, left = dict[int, str](), room - len(head) - len(f"- (+{len(texts)} more)\n")
-        for place in _preferred(lines):
+        shown, left = dict[int, str](), room - len(head) - len(more_line(len(texts)))
+        for place in preferred(lines):
             if len(leads[place]) + 3 > left:
                 break
             shown[place] = leads[place]
@@ -183,7 +183,7 @@ def _passages(part: Part, lines: Sequence[Line]) -> Render:
                 left -= grow(shown, place, left // 2)
         for place in shown:
             left -= grow(shown, place, left)
-        more = f"- (+{len(texts) - len(shown)} more)\n" if len(shown) < len(texts) else ""
+        more = more_line(len(texts) - len(shown))
         return head + "".join(f"- {shown[place]}\n" for place in sorted(shown)) + more if shown else ""
 
     def grow(shown: dict[int, str], place: int, spare: int) -> int:
@@ -193,10 +193,6 @@ def _passages(part: Part, lines: Sequence[Line]) -> Render:
         return len(shown[place]) - len(before)
 
     return render
-
-
-def _preferred(lines: Sequence[Line]) -> list[int]:
-    return sorted(range(len(lines)), key=lambda place: (lines[place].rank, -place))
 
 
 def _safe(text: str) -> str:

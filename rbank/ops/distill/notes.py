@@ -1,6 +1,6 @@
 """What a briefing is written from. All of it is redacted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -103,6 +103,11 @@ def quoted(asked: str) -> str:
 
 def said_earlier(open_thread: str) -> Line:
     return Line(MAYBE_DONE + open_thread.removeprefix(MAYBE_DONE), MINOR)
+
+
+def preferred(lines: Sequence[Line]) -> list[int]:
+    """Their places, in the order in which they get room."""
+    return sorted(range(len(lines)), key=lambda place: (lines[place].rank, -place))
 
 
 def once(lines: Iterable[Line], *, exact: bool = False) -> list[Line]:

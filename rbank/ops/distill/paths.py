@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-LEFT_OUT = "- (+{} more)\n"
 LEFT_OUT_PATTERN = r"\(\+(\d{1,9}) more\)"
 
 
@@ -12,17 +11,17 @@ def list_files(
 ) -> str:
     """The section within `room`. The paths come oldest first, and the oldest are the first to be left out."""
     if not paths:
-        text = f"## {heading}\n{LEFT_OUT.format(left_out)}" if left_out else ""
+        text = f"## {heading}\n{more_line(left_out)}" if left_out else ""
         return text if len(text) <= room else ""
     # No path takes fewer characters than this, so the rest need not be looked at.
     most = min(len(paths), room // 3)
     if most == len(paths) and not grouped:
-        text = f"## {heading}\n" + "".join(f"- {path}\n" for path in sorted(paths)) + _count(left_out)
+        text = f"## {heading}\n" + "".join(f"- {path}\n" for path in sorted(paths)) + more_line(left_out)
         if len(text) <= room:
             return text
 
     def newest(count: int) -> str:
-        return _grouped(heading, paths[len(paths) - count :]) + _count(left_out + len(paths) - count)
+        return _grouped(heading, paths[len(paths) - count :]) + more_line(left_out + len(paths) - count)
 
     if len(text := newest(most)) <= room:
         return text
@@ -78,5 +77,5 @@ def _split(path: str) -> tuple[str, str]:
     return path[:place], path[place:]
 
 
-def _count(left_out: int) -> str:
-    return LEFT_OUT.format(left_out) if left_out else ""
+def more_line(left_out: int) -> str:
+    return f"- (+{left_out} more)\n" if left_out else ""

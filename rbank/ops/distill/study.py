@@ -12,7 +12,7 @@ from rbank.ops.context.fields import CAPS
 from rbank.ops.context.memory import Update
 from rbank.ops.distill import cues, work
 from rbank.ops.distill.earlier import find_briefing
-from rbank.ops.distill.notes import Line, Notes, Part, combine, once, quoted
+from rbank.ops.distill.notes import Line, Notes, Part, combine, once, preferred, quoted
 from rbank.ops.distill.prose import opening, plain, sentences, shorten
 from rbank.ops.distill.rules import has_plain_order
 from rbank.ops.distill.span import conversation
@@ -77,8 +77,7 @@ def working_memory(notes: Notes) -> Update:
 
 
 def _best(lines: Sequence[Line], most: int) -> list[str]:
-    places = sorted(range(len(lines)), key=lambda place: (lines[place].rank, -place))[:most]
-    return [lines[place].text for place in sorted(places)]
+    return [lines[place].text for place in sorted(preferred(lines)[:most])]
 
 
 def _study(messages: Sequence[Message], *, goes_on: bool = False) -> Notes:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbank.base.curation import FORGOTTEN, LIVE, UNDONE, count_votes, current_key, marks_of
+from rbank.base.curation import BLOCKED, FORGOTTEN, LIVE, UNDONE, count_votes, current_key, marks_of
 from rbank.base.items import as_text, read_item
 from rbank.ops.reflect.runs import Runs, encode, rows_by_code
 from rbank.ops.reflect.stats.distributions import Ints
 from rbank.services.store.pool import Pool
 
-BLOCKED, UNKNOWN = "blocked", "unknown"
+UNKNOWN = "unknown"
 
 
 class Identity(NamedTuple):
