@@ -33,6 +33,10 @@ class Message:
     command: str = ""
 
     @property
+    def is_tool(self) -> bool:
+        return self.role in ("tool_call", "tool_result")
+
+    @property
     def typed(self) -> bool:
         """Whether these are the user's own words."""
         return self.role == "user" and not self.hidden and not self.summary

@@ -136,7 +136,7 @@ def _calls_since_report(messages: Sequence[Message]) -> int:
         if message.role == "assistant":
             break
         calls += message.role == "tool_call"
-    return calls + 1 if messages and messages[-1].role.startswith("tool") else calls
+    return calls + 1 if messages and messages[-1].is_tool else calls
 
 
 def _outline(talk: Talk, messages: Sequence[Message]) -> list[Line]:

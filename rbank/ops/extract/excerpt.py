@@ -89,7 +89,7 @@ def without_shared_system(excerpt: Excerpt, first: Excerpt) -> Excerpt:
 
 def _turns(number: int, request: Request) -> list[_Turn]:
     """The request stands where it was typed, without what a harness wrapped round it."""
-    shown = [m for m in request.messages if not m.hidden and (m.text or m.role.startswith("tool"))]
+    shown = [m for m in request.messages if not m.hidden and (m.text or m.is_tool)]
     turns = [_Turn(number, message) for message in shown]
     if request.text:
         typed = (at for at, m in enumerate(shown) if m.typed and request_text(m.text) == request.text)
@@ -140,7 +140,7 @@ def _part(position: int, turn: _Turn, *, numbered: bool) -> Part:
 
 
 def _label(message: Message) -> str:
-    if not message.role.startswith("tool"):
+    if not message.is_tool:
         return "summary" if message.summary else message.role.replace("assistant", "agent")
     tool = clip(one_line(re.sub(r"[\[\]<>]", " ", redact(printable(message.tool)))), 60)
     if message.role == "tool_call":

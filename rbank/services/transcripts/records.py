@@ -21,6 +21,8 @@ NEXT_VALUE = re.compile("[^\\s\ufeff\0]")
 DECODER = json.JSONDecoder()
 # Follows the entries of a top-level list: several lists in one file are several runs.
 END_OF_LIST: Record = {}
+# OpenAI counts the cache within `prompt_tokens`; Anthropic counts it beside `input_tokens`.
+ANTHROPIC_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 # The fields that say who speaks or what an entry is, and those under which the formats keep their entries.
 LABELS = ("role", "type", "source")
 HOLDERS = frozenset(

@@ -8,6 +8,7 @@ from rbank.base.transcripts import Message, Role, Transcript
 from rbank.services.transcripts.formats.responses import tool_item
 from rbank.services.transcripts.labels import joined, scored
 from rbank.services.transcripts.records import (
+    ANTHROPIC_INPUT,
     END_OF_LIST,
     Record,
     as_flag,
@@ -47,8 +48,6 @@ IDENTITY = (
     "model",
     "created_at",
 )
-# OpenAI counts the cache within `prompt_tokens`; Anthropic counts it beside `input_tokens`.
-ANTHROPIC_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -77,7 +76,7 @@ def messages_of(entries: Sequence[Record]) -> list[Message]:
 def parts_of(entry: Record, position: int) -> list[Message]:
     """One saved message as its text, calls and results."""
     id = as_text(entry.get("id")) or str(position)
-    role, content = as_text(entry.get("role")).strip().lower(), entry.get("content", entry.get("parts"))
+    role, content = as_text(entry.get("role")), entry.get("content", entry.get("parts"))
     hidden = as_flag(entry.get("hidden"))
     if role == "tool_call":
         details = as_record(embedded(content) if isinstance(content, str) else content)
@@ -142,7 +141,7 @@ def conversation(saved: Record | list[Record]) -> Transcript:
         "messages",
         run_id("messages", *facts, started, messages=telling),
         [message for message in everything if message.id not in dead],
-        [message for message in everything if message.id in dead and message.role.startswith("tool")],
+        [message for message in everything if message.id in dead and message.is_tool],
         task_id=joined(record.get("task_id")),
         one_task=record.get("task_id") is not None,
         task_type=joined(record.get("task_type")),

@@ -7,10 +7,17 @@ from rbank.base.block import TAG
 from rbank.base.items import as_text
 from rbank.base.transcripts import Message, Transcript
 from rbank.services.transcripts.labels import joined, project_of
-from rbank.services.transcripts.records import Record, as_record, as_time, at, time_span, total
+from rbank.services.transcripts.records import (
+    ANTHROPIC_INPUT,
+    Record,
+    as_record,
+    as_time,
+    at,
+    time_span,
+    total,
+)
 from rbank.services.transcripts.turns import from_blocks, run_id, said, text_of
 
-INPUT_FIELDS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 ROOT = -1
 
 
@@ -127,13 +134,13 @@ class Session:
                 as_time(first.get("timestamp")),
             ),
             [m for index, node in enumerate(self.nodes) if index not in dead for m in node.messages],
-            [m for index in sorted(dead) for m in self.nodes[index].messages if m.role.startswith("tool")],
+            [m for index in sorted(dead) for m in self.nodes[index].messages if m.is_tool],
             task_type=project_of(self.cwd),
             agent=joined("claude-code", self.model),
             cwd=self.cwd or None,
             started_at=started,
             ended_at=ended,
-            input_tokens=total(usage.get(key) for usage in self.usage.values() for key in INPUT_FIELDS),
+            input_tokens=total(usage.get(key) for usage in self.usage.values() for key in ANTHROPIC_INPUT),
             output_tokens=total(usage.get("output_tokens") for usage in self.usage.values()),
         )
 

@@ -76,7 +76,7 @@ class Rollout:
             while turns > 0 and self.messages:
                 undone.append(self.messages.pop())
                 turns -= undone[-1].typed
-            self.abandoned += [message for message in reversed(undone) if message.role.startswith("tool")]
+            self.abandoned += [message for message in reversed(undone) if message.is_tool]
 
     def _follow_process(self, message: Message, item: Record) -> None:
         if message.role == "tool_call":

@@ -60,7 +60,7 @@ class Chat:
             "gemini-cli",
             run_id("gemini-cli", self.header.get("sessionId"), as_time(self.header.get("startTime"))),
             [part for id in self.live for part in _parts(self.spent[id], id)],
-            [part for part in dead if part.role.startswith("tool")],
+            [part for part in dead if part.is_tool],
             task_type=project_of(cwd),
             cwd=cwd,
             agent=joined("gemini-cli", next(filter(None, (entry.get("model") for entry in entries)), None)),
