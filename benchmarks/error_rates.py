@@ -12,9 +12,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from rbank.ops.reflect.findings import UNDECIDED, Report, Settings
-from rbank.ops.reflect.inputs import Inputs, Run
-from rbank.ops.reflect.report import reflect
+from rbank.reflect.findings import UNDECIDED, Report, Settings
+from rbank.reflect.inputs import Inputs, Run
+from rbank.reflect.report import reflect
 
 END = datetime(2027, 1, 31, tzinfo=UTC)
 TOOLS = ("Read", "Edit", "Bash", "Grep", "Glob", "Write", "Fetch", "Test", "Plan", "Search")

@@ -11,9 +11,9 @@ from importlib.util import find_spec
 from itertools import accumulate
 from pathlib import Path
 
-from rbank.base.items import Source, new_item
-from rbank.base.lessons import Lesson
-from rbank.services.store.pool import Pool
+from rbank.pool.document import Pool
+from rbank.pool.items import Source, new_item
+from rbank.pool.lessons import Lesson
 
 TOOLS = ["Read", "Edit", "Bash", "Grep", "Write", "Glob", "WebFetch", "TodoWrite"]
 START = datetime(2026, 1, 1, tzinfo=UTC)

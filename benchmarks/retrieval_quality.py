@@ -14,10 +14,10 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
-from rbank.base.items import Source, new_item
-from rbank.base.lessons import Lesson
-from rbank.ops.retrieve import Retriever
-from rbank.services.store.store import open_store
+from rbank.pool.items import Source, new_item
+from rbank.pool.lessons import Lesson
+from rbank.pool.store import open_store
+from rbank.retrieve.retriever import Retriever
 
 LOG_LINES = (
     "2027-01-02 09:{0:02}:11 INFO worker-{1} heartbeat ok, queue depth {2}",

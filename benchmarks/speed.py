@@ -110,7 +110,7 @@ def wait_for_workers():
     """A hook's detached worker would take a core from what is timed next."""
     marker = os.getcwd()
     while (
-        subprocess.run(["pgrep", "-f", f"rbank.hooks.worker.*{marker}"], stdout=subprocess.DEVNULL).returncode
+        subprocess.run(["pgrep", "-f", f"rbank.hosts.worker.*{marker}"], stdout=subprocess.DEVNULL).returncode
         == 0
     ):
         time.sleep(0.05)

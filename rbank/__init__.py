@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rbank.api import Bank
-    from rbank.base.errors import RbankError
-    from rbank.services.models.backends import choose_model
+    from rbank.errors import RbankError
+    from rbank.llm.backends import choose_model
 
 __all__ = ["Bank", "RbankError", "choose_model"]
 
 # Loaded when asked for: every command and hook imports this package.
-_HOMES = {"Bank": "api", "RbankError": "base.errors", "choose_model": "services.models.backends"}
+_HOMES = {"Bank": "api", "RbankError": "errors", "choose_model": "llm.backends"}
 
 
 def __getattr__(name: str) -> Any:

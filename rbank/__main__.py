@@ -9,7 +9,7 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 50)
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
-        from rbank.hooks.main import run as run_hook
+        from rbank.hosts.main import run as run_hook
 
         run_hook(arguments[1:])
         code = 0

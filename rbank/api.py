@@ -4,20 +4,20 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rbank.base.curation import Votes
-from rbank.base.errors import RbankError
-from rbank.base.items import Banked
-from rbank.ops.context import memory
-from rbank.ops.context.fields import DEFAULT_NAME, Context
-from rbank.ops.inject import BUDGET, Injection, build_block, draw, lessons_of
-from rbank.ops.retrieve import Hit, Retriever
-from rbank.services.redact import redact
-from rbank.services.store.store import DEFAULT_POOL, open_store
+from rbank.context import memory
+from rbank.context.fields import DEFAULT_NAME, Context
+from rbank.errors import RbankError
+from rbank.inject.block import BUDGET, Injection, build_block, draw, lessons_of
+from rbank.pool.curation import Votes
+from rbank.pool.items import StoredLesson
+from rbank.pool.store import DEFAULT_POOL, open_store
+from rbank.retrieve.retriever import Hit, Retriever
+from rbank.text.redact import redact
 
 if TYPE_CHECKING:
-    from rbank.base.transcripts import Transcript
-    from rbank.ops.bank import Banking
-    from rbank.services.models.backends import Model
+    from rbank.bank.add import Banking
+    from rbank.llm.backends import Model
+    from rbank.transcripts.transcript import Transcript
 
 # A transcript file, or a list of OpenAI or Anthropic messages.
 Run = str | Path | Sequence[Mapping[str, Any]]
@@ -81,8 +81,8 @@ class Bank:
         outcome: str | None = None,
     ) -> "Banking":
         """Bank one lesson."""
-        from rbank.ops.curate.edit import add
-        from rbank.ops.replies import Labels
+        from rbank.bank.replies import Labels
+        from rbank.curate.edit import add
 
         return add(self._store, content, title, description, Labels(query, task_id, outcome))
 
@@ -90,9 +90,9 @@ class Bank:
         self, text: str, *, query: str | None = None, task_id: str | None = None, outcome: str | None = None
     ) -> "Banking":
         """Bank what `rbank bank` takes, such as a model's reply. A bad line raises; the rest is banked."""
-        from rbank.ops.bank import bank
-        from rbank.ops.inputs import read_input
-        from rbank.ops.replies import Labels
+        from rbank.bank.add import bank
+        from rbank.bank.inputs import read_input
+        from rbank.bank.replies import Labels
 
         records = read_input(
             text.removeprefix("\ufeff").replace("\r\n", "\n"), "the text", Labels(query, task_id, outcome)
@@ -110,10 +110,10 @@ class Bank:
         model: "Model | None" = None,
     ) -> "Banking":
         """Bank a run's lessons and its episode. A failed model call raises, after the episode is banked."""
-        from rbank.ops.bank import bank
-        from rbank.ops.extract.learn import learn
-        from rbank.ops.extract.settings import Settings
-        from rbank.ops.replies import Labels
+        from rbank.bank.add import bank
+        from rbank.bank.replies import Labels
+        from rbank.extract.learn import learn
+        from rbank.extract.settings import Settings
 
         settings = Settings(Labels(task_id=task_id, outcome=outcome), task_type, agent)
         learned = learn(_read_runs(run), settings, model)
@@ -121,7 +121,7 @@ class Bank:
 
     def feedback(self, memory_id: str, vote: str) -> Votes:
         """Vote "helpful" or "harmful", and get the lesson's votes so far."""
-        from rbank.ops.curate.edit import give_feedback
+        from rbank.curate.edit import give_feedback
 
         return give_feedback(self._store, memory_id, vote)[1]
 
@@ -139,15 +139,15 @@ class Bank:
 
     def reflect(self) -> dict[str, Any]:
         """The report on the pool's episodes, as `rbank reflect --json` gives it."""
-        from rbank.ops.reflect.inputs import read_pool
-        from rbank.ops.reflect.report import reflect
+        from rbank.reflect.inputs import read_pool
+        from rbank.reflect.report import reflect
 
         return reflect(read_pool(self._store)).to_json()
 
 
 def _read_runs(run: Run) -> "list[Transcript]":
-    from rbank.services import jsonio
-    from rbank.services.transcripts.read import parse_transcripts, read_transcripts
+    from rbank.system import jsonio
+    from rbank.transcripts.read import parse_transcripts, read_transcripts
 
     if isinstance(run, str | Path):
         return read_transcripts(str(run))
@@ -157,10 +157,10 @@ def _read_runs(run: Run) -> "list[Transcript]":
 
 
 def _redacted(hit: Hit) -> Hit:
-    def clean(lesson: Banked) -> Banked:
+    def clean(lesson: StoredLesson) -> StoredLesson:
         sources = tuple(source._replace(query=redact(source.query)) for source in lesson.sources)
         texts = redact(lesson.title), redact(lesson.description), redact(lesson.content)
-        return Banked(lesson.key, lesson.memory_id, *texts, sources)
+        return StoredLesson(lesson.key, lesson.memory_id, *texts, sources)
 
     return hit._replace(query=redact(hit.query), lessons=[clean(lesson) for lesson in hit.lessons])
 

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.base.errors import RbankError
-from rbank.ops.context.fields import CAPS, parse_context
-from rbank.ops.context.fold import parse_updates
-from rbank.ops.context.merge import merge_context
-from rbank.ops.context.render import render_context, render_handoff
+from rbank.context.fields import CAPS, parse_context
+from rbank.context.fold import parse_updates
+from rbank.context.merge import merge_context
+from rbank.context.render import render_context, render_handoff
+from rbank.errors import RbankError
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 POOL = Path("pool.json")

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.base.transcripts import Message, Transcript
-from rbank.ops.distill.briefing import distill
-from rbank.ops.distill.earlier import find_briefing
-from rbank.ops.distill.notes import Part
-from rbank.ops.distill.study import find_working_memory
+from rbank.distill.briefing import distill
+from rbank.distill.notes import Part
+from rbank.distill.parse_briefing import find_briefing
+from rbank.distill.take_notes import find_working_memory
+from rbank.transcripts.transcript import Message, Transcript
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 SECRET = "ghp_" + "a1B2" * 9

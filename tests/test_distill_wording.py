@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.ops.distill import cues
-from rbank.ops.distill.prose import opening, sentences, shorten
-from rbank.ops.distill.rules import rules_in
+from rbank.distill import cues
+from rbank.distill.rules import rules_in
+from rbank.text.prose import opening, sentences, shorten
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rbank.services.search.embedder import BUILT_IN
-from rbank.services.search.learned import PROBES
-from rbank.services.search.words import words
+from rbank.retrieve.embedder import BUILT_IN
+from rbank.retrieve.model_embedders import PROBES
+from rbank.retrieve.words import words
 from tests.pools import line, load, save
 from tests.scripted_server import Response, ScriptedServer
 

@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.ops.extract.learn import learn, prompt_for
-from rbank.ops.extract.settings import Settings
-from rbank.ops.extract.sources import source_of
-from rbank.services.models.backends import choose_model
-from rbank.services.templates import render
-from rbank.services.transcripts.read import parse_transcripts
+from rbank.extract.learn import learn, prompt_for
+from rbank.extract.settings import Settings
+from rbank.extract.sources import source_of
+from rbank.llm.backends import choose_model
+from rbank.llm.templates import render
+from rbank.transcripts.read import parse_transcripts
 from tests.made_up_runs import agent, fail, messages, ok, save, trial, user
 from tests.scripted_server import Response, ScriptedServer
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.ops.extract.learn import learn
-from rbank.services.transcripts.read import parse_transcripts
+from rbank.extract.learn import learn
+from rbank.transcripts.read import parse_transcripts
 from tests.made_up_runs import agent, edit, fail, messages, ok, save, tool, trial, user
 
 TASK = user("Get the billing service's tests to pass")

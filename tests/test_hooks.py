@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from rbank.hooks.hosts import COMPACT, END, HOSTS, PROMPT, START
-from rbank.services.projects import current_project
+from rbank.hosts.hosts import COMPACT, END, HOSTS, PROMPT, START
+from rbank.system.projects import current_project
 from tests.pools import RBANK, ROOT, line, load, reply, save
 
 SESSION = ROOT / "sample_pools/runs/session.jsonl"

@@ -11,13 +11,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.ops.retrieve import Retriever, remove_indexes
-from rbank.services.search import cache
-from rbank.services.search.embedder import BUILT_IN
-from rbank.services.search.postings import postings_of
-from rbank.services.search.static import StaticEmbedder
-from rbank.services.search.words import terms
-from rbank.services.store.store import open_store
+from rbank.pool.store import open_store
+from rbank.retrieve import cache
+from rbank.retrieve.embedder import BUILT_IN
+from rbank.retrieve.postings import postings_of
+from rbank.retrieve.retriever import Retriever, remove_indexes
+from rbank.retrieve.word_vectors import StaticEmbedder
+from rbank.retrieve.words import terms
 from tests.pools import line, load, quick, save, start
 
 LOGIN, THEME = "fix the flaky login test", "add a dark colour scheme"

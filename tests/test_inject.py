@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbank.base.block import CLOSE, TAG, find_markers, strip_blocks
-from rbank.base.items import Banked
-from rbank.ops.context.fields import Context
-from rbank.ops.inject import Holdout, build_block, draw
-from rbank.services.section import END, START
+from rbank.context.fields import Context
+from rbank.inject.block import Holdout, build_block, draw
+from rbank.inject.section import END, START
+from rbank.pool.items import StoredLesson
+from rbank.text.memory_tag import CLOSE, TAG, find_markers, strip_blocks
 from tests.pools import line, load, quick, reply, save
 
 LOGIN, AGAIN = "fix the flaky login test", "the login test is flaky again"
@@ -27,7 +27,7 @@ texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=8), max_size=8).map(
 
 
 def lesson(name, content, title=""):
-    return Banked(f"key-{name}", name, title, "", content, ())
+    return StoredLesson(f"key-{name}", name, title, "", content, ())
 
 
 @pytest.fixture
@@ -64,7 +64,8 @@ def test_a_best_lesson_over_the_budget_is_shortened(budget):
 @given(st.lists(st.tuples(texts, texts, texts), max_size=5), st.integers(1, 1500), st.booleans(), texts)
 def test_budgets_hold_and_no_text_forges_a_tag(fields, budget, randomised, objective):
     lessons = [
-        Banked(f"k{at}", name, title, "", content, ()) for at, (name, title, content) in enumerate(fields)
+        StoredLesson(f"k{at}", name, title, "", content, ())
+        for at, (name, title, content) in enumerate(fields)
     ]
     arms = [Holdout(0.25, False), Holdout(0.25, True)] if randomised else [None]
     results = [

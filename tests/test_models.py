@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from rbank.base.errors import RbankError
-from rbank.services.models import answers
-from rbank.services.models.backends import Answer, ModelError, choose_model
+from rbank.errors import RbankError
+from rbank.llm import answers
+from rbank.llm.backends import Answer, ModelError, choose_model
 from tests.scripted_server import Response, ScriptedServer
 
 

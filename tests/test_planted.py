@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from rbank.hooks.hosts import HOSTS
-from rbank.services.projects import current_project
+from rbank.hosts.hosts import HOSTS
+from rbank.system.projects import current_project
 from tests.made_up_runs import agent, fail, ok, save, tool, user
 from tests.pools import RBANK, line, load, reply
 from tests.scripted_server import Response, ScriptedServer

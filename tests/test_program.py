@@ -92,7 +92,7 @@ def test_installed_elsewhere_it_finds_its_prompts_and_samples(tmp_path, source):
     found = run(
         sys.executable,
         "-c",
-        "from rbank.services.folders import shipped; print(shipped('prompts'))",
+        "from rbank.system.folders import shipped; print(shipped('prompts'))",
         env=installed,
     )
     assert found.strip() == str(target / "rbank/prompts")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbank.services.redact import MASK, redact, redact_all
+from rbank.text.redact import MASK, redact, redact_all
 from tests.pools import quick
 
 # Made up, and put together here so that no scanner takes this file for a leak.

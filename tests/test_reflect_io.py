@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from rbank.ops.reflect.inputs import Inputs
-from rbank.ops.reflect.report import reflect
-from rbank.services.jsonio import dumps
-from rbank.views.report.markdown import to_markdown
+from rbank.cli.views.report.markdown import to_markdown
+from rbank.reflect.inputs import Inputs
+from rbank.reflect.report import reflect
+from rbank.system.jsonio import dumps
 from tests.episode_makers import lines, report_on, runs
 
 SAMPLE = Path(__file__).parent.parent / "sample_pools" / "episodes.jsonl"
@@ -135,7 +135,7 @@ def test_a_pool_of_lessons_alone_gets_an_overview(rbank, project):
 
 @pytest.mark.parametrize("terminal", [True, False])
 def test_terminal(rbank, monkeypatch, terminal):
-    for module in ("rbank.views.terminal", "rbank.views.report.terminal"):
+    for module in ("rbank.cli.views.terminal", "rbank.cli.views.report.terminal"):
         monkeypatch.setattr(f"{module}.is_terminal", lambda: terminal)
     monkeypatch.setenv("COLUMNS", "80")
     out = rbank("reflect", SAMPLE).out

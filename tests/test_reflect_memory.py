@@ -5,8 +5,8 @@ import shlex
 
 import pytest
 
-from rbank.ops.reflect.report import lesson_evidence
-from rbank.services.store.store import open_store
+from rbank.pool.store import open_store
+from rbank.reflect.report import lesson_evidence
 from tests.episode_makers import lines, report_on, runs
 
 

@@ -10,8 +10,8 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from benchmarks import error_rates
-from rbank.ops.reflect.stats import distributions, estimates, outliers
-from rbank.ops.reflect.stats.sample import Sample
+from rbank.reflect.stats import distributions, estimates, outliers
+from rbank.reflect.stats.sample import Sample
 
 
 def sample(result, strata=None, tasks=None):

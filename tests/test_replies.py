@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbank.base.errors import NoLessonError
-from rbank.services.files import read_text
-from rbank.services.replies.parse import parse_reply, read_verdict
+from rbank.errors import NoLessonError
+from rbank.replies.parse import parse_reply, read_verdict
+from rbank.system.files import read_text
 from tests.pools import quick, reply
 
 ONE = reply(("Warm the cache", "Load it before timing."))

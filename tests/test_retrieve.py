@@ -225,8 +225,9 @@ def test_a_search_imports_nothing_heavy(bank, find):
     bank()
     find(AGAIN)
     script = (
-        "import sys; from rbank.ops import inject, retrieve;"
-        "from rbank.services.store.store import open_store;"
+        "import sys; from rbank.inject import block as inject;"
+        "from rbank.retrieve import retriever as retrieve;"
+        "from rbank.pool.store import open_store;"
         f"hits = retrieve.Retriever([open_store('pool.json')]).search({AGAIN!r});"
         "assert inject.build_block(inject.lessons_of(hits)).text; print(*sys.modules)"
     )

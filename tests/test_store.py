@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbank.services.store.local import LocalStore
-from rbank.services.store.pool import Pool
+from rbank.pool.document import Pool
+from rbank.pool.local import LocalStore
 from tests.pools import contents, line, load, quick, save, start
 
 POOL = Path("pool.json")

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.base.errors import RbankError
-from rbank.services.transcripts.calls import command_of, edited_paths, paths_of, shell_edits
-from rbank.services.transcripts.episode import episode_of
-from rbank.services.transcripts.read import parse_transcripts, read_transcripts
-from rbank.services.transcripts.requests import first_request, split_requests
+from rbank.errors import RbankError
+from rbank.transcripts.calls import command_of, edited_paths, paths_of, shell_edits
+from rbank.transcripts.episode import episode_of
+from rbank.transcripts.read import parse_transcripts, read_transcripts
+from rbank.transcripts.requests import first_request, split_requests
 from tests.transcript_samples import (
     ERROR,
     GEMINI,

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.base.transcripts import Message
-from rbank.services.transcripts.calls import command_of, edited_paths, error_line, paths_of, shell_edits
-from rbank.services.transcripts.failures import shows_failure
+from rbank.transcripts.calls import command_of, edited_paths, error_line, paths_of, shell_edits
+from rbank.transcripts.failures import shows_failure
+from rbank.transcripts.transcript import Message
 
 PATCH = (
     "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n+x > y\n*** Delete File: c.py\n*** End Patch"

@@ -5,11 +5,11 @@ from collections import Counter
 
 import pytest
 
-from rbank.base.errors import RbankError
-from rbank.services.transcripts.calls import edited_paths, paths_of
-from rbank.services.transcripts.episode import episode_of
-from rbank.services.transcripts.read import parse_transcripts, read_transcripts
-from rbank.services.transcripts.requests import first_request, split_requests
+from rbank.errors import RbankError
+from rbank.transcripts.calls import edited_paths, paths_of
+from rbank.transcripts.episode import episode_of
+from rbank.transcripts.read import parse_transcripts, read_transcripts
+from rbank.transcripts.requests import first_request, split_requests
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from rbank.base.block import CLOSE, Marker, opening_tag
-from rbank.base.chatter import is_bare_reply
-from rbank.base.episodes import parse_episode
-from rbank.base.lessons import task_id_for
-from rbank.services.transcripts.episode import episode_of
-from rbank.services.transcripts.requests import first_request, split_requests
+from rbank.pool.episodes import parse_episode
+from rbank.pool.lessons import task_id_for
+from rbank.text.bare_reply import is_bare_reply
+from rbank.text.memory_tag import CLOSE, Marker, opening_tag
+from rbank.transcripts.episode import episode_of
+from rbank.transcripts.requests import first_request, split_requests
 from tests.transcript_samples import (
     GEMINI_HEADER,
     OPENAI,

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from rbank.services.transcripts.read import parse_transcripts
+from rbank.transcripts.read import parse_transcripts
 
 CALL = {"type": "tool_use", "id": "t", "name": "book", "input": {"type": "Economy ", "role": "Admin"}}
 TURNS = [

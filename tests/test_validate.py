@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbank.base.items import ITEM_KEYS
+from rbank.pool.items import ITEM_KEYS
 from tests.pools import line, load, quick, save
 from tests.test_store import values
 

@@ -2,7 +2,7 @@
 
 import json
 
-from rbank.services.transcripts.read import parse_transcripts
+from rbank.transcripts.read import parse_transcripts
 
 TASK = "Fix the build"
 ERROR = "make: *** No rule to make target 'all'.  Stop."

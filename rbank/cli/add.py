@@ -4,13 +4,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from rbank.bank.replies import Labels
 from rbank.cli import options
 from rbank.cli.bank import announced_name, report
-from rbank.ops.curate.edit import add
-from rbank.ops.replies import Labels
-from rbank.services.files import STDIN, read_text
-from rbank.services.store.store import DEFAULT_POOL, open_store
-from rbank.views.terminal import print_json, print_text
+from rbank.cli.views.terminal import print_json, print_text
+from rbank.curate.edit import add
+from rbank.pool.store import DEFAULT_POOL, open_store
+from rbank.system.files import STDIN, read_text
 
 
 def command(

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from rbank.base.errors import RbankError
-from rbank.views.terminal import say
+from rbank.cli.views.terminal import say
+from rbank.errors import RbankError
 
 # Each name is a module in this folder whose `command` is a function or, for a group, a Typer app.
 COMMANDS = (

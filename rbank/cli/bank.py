@@ -2,13 +2,13 @@
 
 import typer
 
-from rbank.base.text import plural
+from rbank.bank.add import Banking, bank
+from rbank.bank.inputs import read_inputs
+from rbank.bank.replies import Labels
 from rbank.cli import options
-from rbank.ops.bank import Banking, bank
-from rbank.ops.inputs import read_inputs
-from rbank.ops.replies import Labels
-from rbank.services.store.store import DEFAULT_POOL, Store, open_store
-from rbank.views.terminal import print_json, print_text, say
+from rbank.cli.views.terminal import print_json, print_text, say
+from rbank.pool.store import DEFAULT_POOL, Store, open_store
+from rbank.text.plain import plural
 
 
 def command(

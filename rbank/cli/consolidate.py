@@ -5,16 +5,16 @@ from typing import Annotated
 
 import typer
 
-from rbank.base.items import Banked
-from rbank.base.text import plural
 from rbank.cli import options
-from rbank.ops.curate import consolidate
-from rbank.ops.curate.rewrite import rewrite_clusters
-from rbank.services.models.asking import Asker
-from rbank.services.models.backends import DEFAULT_TIMEOUT, choose_model
-from rbank.services.store.store import DEFAULT_POOL, Store, open_existing
-from rbank.views.lessons import brief_json, print_brief, summary
-from rbank.views.terminal import print_json, print_table, print_text, progress_bar, say
+from rbank.cli.views.lessons import brief_json, print_brief, summary
+from rbank.cli.views.terminal import print_json, print_table, print_text, progress_bar, say
+from rbank.curate import consolidate
+from rbank.curate.rewrite import rewrite_clusters
+from rbank.llm.asking import Asker
+from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
+from rbank.pool.items import StoredLesson
+from rbank.pool.store import DEFAULT_POOL, Store, open_existing
+from rbank.text.plain import plural
 
 MOST_ROWS = 30
 
@@ -41,7 +41,7 @@ def command(
     if undo:
         return _undo(store, dry_run, as_json)
     chosen = choose_model(model, model_command, base_url, timeout)
-    clusters: list[list[Banked]] = []
+    clusters: list[list[StoredLesson]] = []
     rewrites: list[consolidate.Rewrite] = []
     failures: list[str] = []
     if chosen:
@@ -72,7 +72,7 @@ def _undo(store: Store, dry_run: bool, as_json: bool) -> None:
 
 
 def _print_json(
-    result: consolidate.Consolidation, planned: Sequence[Sequence[Banked]], dry_run: bool
+    result: consolidate.Consolidation, planned: Sequence[Sequence[StoredLesson]], dry_run: bool
 ) -> None:
     print_json(
         {
@@ -93,7 +93,7 @@ def _print_json(
 
 
 def _print_report(
-    result: consolidate.Consolidation, planned: Sequence[Sequence[Banked]], dry_run: bool
+    result: consolidate.Consolidation, planned: Sequence[Sequence[StoredLesson]], dry_run: bool
 ) -> None:
     merged = [("", [kept, *absorbed]) for kept, absorbed in result.merged]
     _print_groups(
@@ -111,7 +111,7 @@ def _print_report(
         print_text(f"{plural(result.before, 'lesson')} became {result.after:,}; --undo takes this back.\n")
 
 
-def _print_groups(title: str, groups: Sequence[tuple[str, Sequence[Banked]]]) -> None:
+def _print_groups(title: str, groups: Sequence[tuple[str, Sequence[StoredLesson]]]) -> None:
     rows = [
         (number if not at else "", brief_json(lesson)["memory_id"], summary(lesson), note if not at else "")
         for number, (note, lessons) in enumerate(groups[:MOST_ROWS], 1)

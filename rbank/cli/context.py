@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from rbank.base.text import clip
 from rbank.cli.options import Budget, Json, PoolPath
-from rbank.ops.context import memory, render
-from rbank.ops.context.fields import CAPS, DEFAULT_NAME, TEXTS
-from rbank.services.store.store import DEFAULT_POOL, open_store
-from rbank.views.terminal import print_json, print_text, say
+from rbank.cli.views.terminal import print_json, print_text, say
+from rbank.context import memory, render
+from rbank.context.fields import CAPS, DEFAULT_NAME, TEXTS
+from rbank.pool.store import DEFAULT_POOL, open_store
+from rbank.text.plain import clip
 
 command = typer.Typer(
     no_args_is_help=True,
@@ -85,7 +85,7 @@ def fold(
 
     Example: `rbank context handoff | rbank context fold -c delegate`
     """
-    from rbank.ops.context.fold import read_updates
+    from rbank.context.fold import read_updates
 
     _finish(memory.fold_updates(open_store(pool), name, read_updates(file)), name, as_json)
 

@@ -10,10 +10,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from rbank.base.errors import RbankError
-from rbank.services.folders import shipped
-from rbank.services.program import rbank_command
-from rbank.views.terminal import print_text, say
+from rbank.cli.views.terminal import print_text, say
+from rbank.errors import RbankError
+from rbank.system.folders import shipped
+from rbank.system.program import rbank_command
 
 FOLDER = "sample_pools/replies"
 TOUR = {

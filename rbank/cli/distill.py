@@ -6,15 +6,15 @@ from typer import Argument, Option
 
 from rbank.cli.context import say_change
 from rbank.cli.options import BaseUrl, Budget, Json, ModelCommand, ModelName, PoolPath, Timeout
-from rbank.ops.context.memory import fold_updates
-from rbank.ops.distill.briefing import BUDGET, distill
-from rbank.ops.distill.resend import already_fits, messages_to_send
-from rbank.ops.distill.source import read_run
-from rbank.ops.distill.span import Span, choose_span
-from rbank.ops.distill.study import find_working_memory
-from rbank.services.models.backends import DEFAULT_TIMEOUT, choose_model
-from rbank.services.store.store import DEFAULT_POOL, open_store
-from rbank.views.terminal import print_json, print_text, progress_bar, say
+from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
+from rbank.context.memory import fold_updates
+from rbank.distill.briefing import BUDGET, distill
+from rbank.distill.cutoff import Span, choose_span
+from rbank.distill.resend import already_fits, messages_to_send
+from rbank.distill.source import read_run
+from rbank.distill.take_notes import find_working_memory
+from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
+from rbank.pool.store import DEFAULT_POOL, open_store
 
 
 def command(

@@ -5,12 +5,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rbank.cli import options
-from rbank.ops.curate.edit import edit
-from rbank.services.files import STDIN, read_text
-from rbank.services.redact import redact
-from rbank.services.store.store import DEFAULT_POOL, open_existing
-from rbank.views.lessons import lesson_json
-from rbank.views.terminal import print_json, print_text
+from rbank.cli.views.lessons import lesson_json
+from rbank.cli.views.terminal import print_json, print_text
+from rbank.curate.edit import edit
+from rbank.pool.store import DEFAULT_POOL, open_existing
+from rbank.system.files import STDIN, read_text
+from rbank.text.redact import redact
 
 
 def command(

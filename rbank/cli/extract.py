@@ -8,17 +8,9 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from rbank.base.lessons import Experience
-from rbank.base.text import clip, one_line, plural
+from rbank.bank.replies import Labels
 from rbank.cli import options
-from rbank.ops.extract.learn import prompt_for, stream
-from rbank.ops.extract.runs import Result
-from rbank.ops.extract.settings import DEFAULTS, Settings
-from rbank.ops.extract.sources import Sources
-from rbank.ops.replies import Labels
-from rbank.services.models.asking import Asker, Rehearsal, Usage
-from rbank.services.models.backends import DEFAULT_TIMEOUT, choose_model
-from rbank.views.terminal import (
+from rbank.cli.views.terminal import (
     Styled,
     is_terminal,
     outcome_cell,
@@ -28,6 +20,14 @@ from rbank.views.terminal import (
     progress_bar,
     say,
 )
+from rbank.extract.learn import prompt_for, stream
+from rbank.extract.runs import Result
+from rbank.extract.settings import DEFAULTS, Settings
+from rbank.extract.sources import Sources
+from rbank.llm.asking import Asker, DryRun, Usage
+from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
+from rbank.pool.lessons import Experience
+from rbank.text.plain import clip, one_line, plural
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -94,7 +94,7 @@ def command(
         print_json({"prompt": prompt}) if json else print_text(prompt)
         return
     chosen = choose_model(model, model_command, base_url, timeout)
-    asker = (Rehearsal if dry_run else Asker)(chosen, max_calls) if chosen else None
+    asker = (DryRun if dry_run else Asker)(chosen, max_calls) if chosen else None
     tally = Tally()
     rows: list[tuple[object, ...]] = []
     with progress_bar("Learning") as progress, closing(stream(sources, settings, asker, progress)) as results:

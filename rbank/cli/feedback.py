@@ -5,10 +5,10 @@ from typing import Annotated
 from typer import Argument
 
 from rbank.cli import options
-from rbank.ops.curate.edit import give_feedback
-from rbank.services.store.store import DEFAULT_POOL, open_existing
-from rbank.views.lessons import brief_json
-from rbank.views.terminal import print_json, print_text
+from rbank.cli.views.lessons import brief_json
+from rbank.cli.views.terminal import print_json, print_text
+from rbank.curate.edit import give_feedback
+from rbank.pool.store import DEFAULT_POOL, open_existing
 
 
 def command(

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rbank.base.errors import RbankError
-from rbank.base.text import plural
-from rbank.base.times import parse_time
 from rbank.cli import options
-from rbank.ops.curate.forget import forget, lift_ban
-from rbank.services.store.store import DEFAULT_POOL, open_existing
-from rbank.views.terminal import print_json, print_text, say
+from rbank.cli.views.terminal import print_json, print_text, say
+from rbank.curate.forget import forget, lift_ban
+from rbank.errors import RbankError
+from rbank.pool.store import DEFAULT_POOL, open_existing
+from rbank.text.plain import plural
+from rbank.text.times import parse_time
 
 
 def command(

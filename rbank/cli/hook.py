@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rbank.hooks.main import run
+from rbank.hosts.main import run
 
 
 def command(

@@ -3,16 +3,16 @@ from typing import Annotated
 
 from typer import Option
 
-from rbank.base.errors import RbankError
-from rbank.base.text import plural
 from rbank.cli import searching
 from rbank.cli.options import BaseUrl, Budget, Json, PoolPath
-from rbank.ops.inject import BUDGET, Injection, build_block, draw, lessons_of
-from rbank.ops.retrieve import Retriever
-from rbank.services.files import STDIN
-from rbank.services.section import MARKERS_SIZE, write_section
-from rbank.services.store.store import DEFAULT_POOL, open_store
-from rbank.views.terminal import print_json, print_text, say
+from rbank.cli.views.terminal import print_json, print_text, say
+from rbank.errors import RbankError
+from rbank.inject.block import BUDGET, Injection, build_block, draw, lessons_of
+from rbank.inject.section import MARKERS_SIZE, write_section
+from rbank.pool.store import DEFAULT_POOL, open_store
+from rbank.retrieve.retriever import Retriever
+from rbank.system.files import STDIN
+from rbank.text.plain import plural
 
 MOST_NAMED = 10
 
@@ -55,7 +55,7 @@ def command(
         searching.build_indexes(retriever, require_pool)
     memory = None
     if context is not None:
-        from rbank.ops.context.memory import read_context
+        from rbank.context.memory import read_context
 
         memory = read_context(open_store(pool), context)
     excluded = exclude_task or ()

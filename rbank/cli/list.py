@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from rbank.base.episodes import parse_outcome
-from rbank.base.text import plural
-from rbank.base.times import parse_time
 from rbank.cli import options
-from rbank.ops.curate.browse import Filters, list_lessons
-from rbank.services.store.store import DEFAULT_POOL, open_existing
-from rbank.views.lessons import entry_json, print_entries
-from rbank.views.terminal import is_terminal, print_json
+from rbank.cli.views.lessons import entry_json, print_entries
+from rbank.cli.views.terminal import is_terminal, print_json
+from rbank.curate.browse import Filters, list_lessons
+from rbank.pool.episodes import parse_outcome
+from rbank.pool.store import DEFAULT_POOL, open_existing
+from rbank.text.plain import plural
+from rbank.text.times import parse_time
 
 SCREENFUL = 50
 

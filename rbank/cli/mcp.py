@@ -1,7 +1,7 @@
 """`rbank mcp`"""
 
 from rbank.cli import options, searching
-from rbank.services.store.store import DEFAULT_POOL
+from rbank.pool.store import DEFAULT_POOL
 
 
 def command(
@@ -15,6 +15,6 @@ def command(
     Example: `rbank mcp --pool :personal --also pool.json`
     """
     from rbank.api import Bank
-    from rbank.mcp_server import build_server
+    from rbank.hosts.mcp_server import build_server
 
     build_server(Bank(pool, also=also or (), embedder=embedder, base_url=base_url)).run("stdio")

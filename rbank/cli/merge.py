@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Argument
 
-from rbank.base.text import plural
 from rbank.cli import options
-from rbank.ops.curate.merge import merge_into
-from rbank.services.store.store import DEFAULT_POOL, open_existing, open_store
-from rbank.views.terminal import print_json, print_text
+from rbank.cli.views.terminal import print_json, print_text
+from rbank.curate.merge import merge_into
+from rbank.pool.store import DEFAULT_POOL, open_existing, open_store
+from rbank.text.plain import plural
 
 
 def command(

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from rbank.ops.curate.merge import merge
-from rbank.services.files import replace_file
-from rbank.services.store.local import LocalStore
+from rbank.curate.merge import merge
+from rbank.pool.local import LocalStore
+from rbank.system.files import replace_file
 
 
 def command(base: Path, ours: Path, theirs: Path) -> None:

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from rbank.base.text import plural
 from rbank.cli import options
-from rbank.ops.curate.publish import Offer
-from rbank.services.projects import current_project
-from rbank.services.store.store import PERSONAL, open_store
-from rbank.views.lessons import lesson_json
-from rbank.views.terminal import print_json, print_table, say
+from rbank.cli.views.lessons import lesson_json
+from rbank.cli.views.terminal import print_json, print_table, say
+from rbank.curate.publish import Offer
+from rbank.pool.store import PERSONAL, open_store
+from rbank.system.projects import current_project
+from rbank.text.plain import plural
 
 
 def command(

@@ -6,15 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from rbank.base.errors import RbankError
-from rbank.base.text import plural
 from rbank.cli.options import Json, PoolPath
-from rbank.ops.reflect import gates
-from rbank.ops.reflect.findings import Report, Settings
-from rbank.services import files
-from rbank.services.program import spare_numpy_threads
-from rbank.services.store.store import DEFAULT_POOL, open_store
-from rbank.views.terminal import print_json, print_text, progress_bar, say
+from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
+from rbank.errors import RbankError
+from rbank.pool.store import DEFAULT_POOL, open_store
+from rbank.reflect import gates
+from rbank.reflect.findings import Report, Settings
+from rbank.system import files
+from rbank.system.program import spare_numpy_threads
+from rbank.text.plain import plural
 
 DEFAULT = Settings()
 PROBLEMS_SHOWN = 10
@@ -72,8 +72,8 @@ def command(
     Example: `rbank reflect runs/ --html report.html --fail-on failure_spike`
     """
     spare_numpy_threads()
-    from rbank.ops.reflect.inputs import read_files, read_pool
-    from rbank.ops.reflect.report import reflect
+    from rbank.reflect.inputs import read_files, read_pool
+    from rbank.reflect.report import reflect
 
     if as_json and markdown:
         raise RbankError("choose --json or --markdown, not both")
@@ -105,11 +105,11 @@ def _print(report: Report, *, as_json: bool, markdown: bool) -> None:
     if as_json:
         print_json(report.to_json())
     elif markdown:
-        from rbank.views.report.markdown import to_markdown
+        from rbank.cli.views.report.markdown import to_markdown
 
         print_text(to_markdown(report))
     else:
-        from rbank.views.report.terminal import print_report
+        from rbank.cli.views.report.terminal import print_report
 
         print_report(report)
 
@@ -124,7 +124,7 @@ def _check_target(html: str, read: list[str]) -> None:
 
 
 def _write_page(report: Report, html: str) -> None:
-    from rbank.views.report.page import to_html
+    from rbank.cli.views.report.page import to_html
 
     path, page = Path(html).expanduser(), to_html(report).encode()
     try:

@@ -1,10 +1,10 @@
-from rbank.base.text import clip, one_line
 from rbank.cli import searching
 from rbank.cli.options import BaseUrl, Json, PoolPath
-from rbank.ops.retrieve import Hit
-from rbank.services.redact import redact
-from rbank.services.store.store import DEFAULT_POOL
-from rbank.views.terminal import print_json, print_table, say
+from rbank.cli.views.terminal import print_json, print_table, say
+from rbank.pool.store import DEFAULT_POOL
+from rbank.retrieve.retriever import Hit
+from rbank.text.plain import clip, one_line
+from rbank.text.redact import redact
 
 
 def command(

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rbank.base.errors import RbankError
-from rbank.ops.retrieve import Retriever
-from rbank.services import files
-from rbank.services.program import spare_numpy_threads
-from rbank.services.store.local import LocalStore
-from rbank.services.store.store import open_existing, open_store
-from rbank.views.terminal import progress_bar, say
+from rbank.cli.views.terminal import progress_bar, say
+from rbank.errors import RbankError
+from rbank.pool.local import LocalStore
+from rbank.pool.store import open_existing, open_store
+from rbank.retrieve.retriever import Retriever
+from rbank.system import files
+from rbank.system.program import spare_numpy_threads
 
 Task = Annotated[
     str | None,

@@ -6,18 +6,18 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from rbank.base.errors import RbankError
-from rbank.base.text import plural
 from rbank.cli import options
-from rbank.hooks import setup
-from rbank.hooks.explain import describe_change, explain
-from rbank.hooks.hosts import HOSTS, Host
-from rbank.hooks.log import recent_faults
-from rbank.ops.git import set_up_git
-from rbank.services.projects import Choices, Project, current_project, nearest_project
-from rbank.services.redact import redact
-from rbank.services.store.store import DEFAULT_POOL, PERSONAL, absolute_location
-from rbank.views.terminal import Styled, print_json, print_table, print_text
+from rbank.cli.views.terminal import Styled, print_json, print_table, print_text
+from rbank.curate.git import set_up_git
+from rbank.errors import RbankError
+from rbank.hosts import setup
+from rbank.hosts.explain import describe_change, explain
+from rbank.hosts.hosts import HOSTS, Host
+from rbank.hosts.log import recent_faults
+from rbank.pool.store import DEFAULT_POOL, PERSONAL, absolute_location
+from rbank.system.projects import Choices, Project, current_project, nearest_project
+from rbank.text.plain import plural
+from rbank.text.redact import redact
 
 FAULTS_SHOWN = 10
 

@@ -3,11 +3,11 @@
 from msgspec import to_builtins
 
 from rbank.cli import options
-from rbank.ops.curate.browse import describe
-from rbank.services.redact import redact_all
-from rbank.services.store.store import DEFAULT_POOL, open_existing
-from rbank.views.lessons import entry_json, lesson_json, print_details, print_episode
-from rbank.views.terminal import print_json
+from rbank.cli.views.lessons import entry_json, lesson_json, print_details, print_episode
+from rbank.cli.views.terminal import print_json
+from rbank.curate.browse import describe
+from rbank.pool.store import DEFAULT_POOL, open_existing
+from rbank.text.redact import redact_all
 
 
 def command(

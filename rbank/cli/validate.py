@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from rbank.base.text import plural
 from rbank.cli import options
-from rbank.ops.validate.problems import Problem
-from rbank.ops.validate.run import validate
-from rbank.services.files import list_inputs
-from rbank.services.redact import redact
-from rbank.services.store.store import DEFAULT_POOL
-from rbank.views.terminal import Styled, print_json, print_table, print_text
+from rbank.cli.views.terminal import Styled, print_json, print_table, print_text
+from rbank.pool.store import DEFAULT_POOL
+from rbank.system.files import list_inputs
+from rbank.text.plain import plural
+from rbank.text.redact import redact
+from rbank.validate.problems import Problem
+from rbank.validate.run import validate
 
 STYLES = {"error": "red", "warning": "yellow", "fixed": "green"}
 

@@ -1,0 +1,125 @@
+"""Recognises records by their keys, in a JSON document or a stream of lines."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from rbank.bank import other_banks
+from rbank.errors import RbankError
+from rbank.pool.episodes import Episode, parse_episode
+from rbank.pool.lessons import Experience
+from rbank.pool.serialize import check_version
+from rbank.system import jsonio
+from rbank.text.plain import folded
+
+# Objects one a line: from the start, or after a broken line or a program's chatter.
+STREAM = r'(?m)\A\s*+\{.*\}[ \t]*+$|^\{(?=.*\}[ \t]*+$).*"(?:task_id|outcome|memory_id|when_to_use)"'
+BANK = r'"memory_id"\s*+:[^{}]{0,300}"(?:type|text)"|\A\s*+[\[{](?s:.*?)"(?:memory_id|skills|bullets)"'
+
+
+@dataclass
+class Records:
+    # An experience's task id is empty where its source gave none.
+    experiences: list[Experience] = field(default_factory=list)
+    episodes: list[Episode] = field(default_factory=list)
+    # What could not be read, each with its file and place.
+    problems: list[str] = field(default_factory=list)
+
+
+def read_records(text: str, name: str) -> Records | None:
+    """Everything readable in the text, or None if it holds no kind of record that we know."""
+    reader = _Reader()
+    try:
+        reader.read(jsonio.loads_exactly(text), name)
+    except RbankError as error:
+        if not re.search(STREAM, text):
+            # A pool that is broken must not be taken for a reply, nor half imported.
+            if re.search(BANK, text) or isinstance(error.__cause__, RecursionError):
+                raise RbankError(f"{name}: {error}") from error
+            return None
+        for line in jsonio.load_lines(text):
+            if line.error:
+                reader.records.problems.append(f"{name}: line {line.number}: {line.error}")
+            else:
+                reader.read(line.value, f"{name}: line {line.number}")
+    return reader.records if reader.recognised else None
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.records = Records()
+        self.recognised = False
+
+    def read(self, value: Any, place: str) -> None:
+        if isinstance(value, list):
+            self.recognised |= not value
+            for index, each in enumerate(value):
+                self.read(each, f"{place}[{index}]")
+            return
+        try:
+            if not (isinstance(value, dict) and self.read_record(value, place)):
+                self.records.problems.append(f"{place}: not a lesson, an experience or an episode")
+                return
+        except RbankError as error:
+            self.records.problems.append(f"{place}: {error}")
+        self.recognised = True
+
+    def read_record(self, record: dict[str, Any], place: str) -> bool:
+        found = self.records.experiences
+        match record:
+            case {"items": _} if "task_id" in record or "query" in record:
+                found.append(other_banks.from_extract(record))
+            case {"memory_items": _} if "task_id" in record or "query" in record:
+                found.append(other_banks.from_reasoningbank(record))
+            case {"items": list(items)} if all(
+                isinstance(item, dict) and "text" in item for item in items[:1]
+            ):
+                check_version(record.get("format_version"))
+                self.read_items(items, place)
+                self.read(record.get("episodes") or [], f"{place}: episodes")
+            case {"when_to_use": _, "content": _}:
+                found.append(other_banks.from_reme(record))
+            case {"skills": dict(skills)} | {"bullets": dict(skills)}:
+                found += other_banks.from_skillbook(
+                    each for each in skills.values() if isinstance(each, dict)
+                )
+            case {"memory_id": _} if "text" in record or "tags" in record:
+                found.append(other_banks.from_item(record))
+            case _ if _is_lesson(record):
+                found.append(other_banks.from_lesson(record))
+            case _ if "id" not in record and any(map(_holds_records, record.values())):
+                return self.read_wrapper(record, place)
+            case {"outcome": _} | {"id": _, "occurred_at": _} | {"id": _, "actions": _}:
+                self.records.episodes.append(parse_episode(record))
+            case _:
+                return self.read_wrapper(record, place)
+        return True
+
+    def read_items(self, items: list[Any], place: str) -> None:
+        """In a pool the id is a task's identity, however its trials are worded."""
+        found, first = self.records.experiences, len(self.records.experiences)
+        self.read(items, f"{place}: items")
+        wordings: dict[str, dict[str, None]] = {}
+        for at in range(first, len(found)):
+            shared = wordings.setdefault(found[at].task_id, {})
+            shared[folded(found[at].query)] = None
+            found[at] = found[at]._replace(wordings=shared)
+
+    def read_wrapper(self, record: dict[str, Any], place: str) -> bool:
+        lists = {key: value for key, value in record.items() if _holds_records(value)}
+        about = {key: record[key] for key in ("query", "outcome", "task_id") if key in record}
+        for key, value in lists.items():
+            self.read([about | each if isinstance(each, dict) else each for each in value], f"{place}: {key}")
+        return bool(lists)
+
+
+def _is_lesson(record: dict[str, Any]) -> bool:
+    keys = {key.lower() for key in record}
+    return "role" not in keys and len(keys & {"title", "description", "content"}) > 1
+
+
+def _holds_records(value: Any) -> bool:
+    marks = {"memory_items", "when_to_use", "outcome", "memory_id"}
+    return isinstance(value, list) and any(
+        isinstance(each, dict) and (_is_lesson(each) or marks & each.keys()) for each in value
+    )

@@ -1,1 +1,0 @@
-"""Types and pure helpers that every other layer shares."""

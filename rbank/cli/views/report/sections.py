@@ -1,0 +1,259 @@
+"""The report as tables, which each format draws in its own way."""
+
+from collections.abc import Iterator, Sequence
+
+from rbank.cli.views.report.headline import usual_ks
+from rbank.cli.views.report.parts import BAD, CAUTION, EXAMPLE, GOOD, QUIET, TONES, Cell, Chart, Section
+from rbank.cli.views.terminal import Styled
+from rbank.reflect.findings import (
+    ANALYSES,
+    HURTS,
+    RANDOMISED,
+    Evidence,
+    Finding,
+    LessonEvidence,
+    Report,
+    Size,
+    amount,
+    percent,
+)
+
+MORE_OF = {
+    "context length": "has a longer task",
+    "duration": "takes longer",
+    "tokens": "uses more tokens",
+    "number of actions": "makes more calls",
+}
+# These have a place of their own, whatever they find.
+ALWAYS_TOLD = ("success rate", "task types", "trend", "comparison", "memory verdict", "lesson verdicts")
+TOLD_IN_WORDS = ("failing_tasks", "flaky_tasks", "slow_failures", "cheap_successes", "peak_hour")
+
+
+def sections(report: Report) -> list[Section]:
+    found = (
+        *_comparison(report),
+        _anomalies(report),
+        _effects("Factors", report.factors, "Compared between like runs. A factor need not be a cause."),
+        _effects("Associations", report.associations, "Only across the mix of tasks; not among like runs."),
+        _lessons(report),
+        _shares(report, "Leakage", "Lesson", report.leakage, "Used on its own task, so in no verdict."),
+        _task_types(report),
+        _errors(report),
+        _shares(report, "Common openings", "First actions", _of(report, "common_opening"), ""),
+        _other_patterns(report),
+        _named_runs(report),
+        _nothing_found(report),
+        _skipped(report),
+    )
+    return [section for section in found if section.rows]
+
+
+def _comparison(report: Report) -> Iterator[Section]:
+    if not (finding := report.comparison):
+        return
+    agents = finding.details["agents"]
+    rows: list[Sequence[Cell]] = [
+        ["Runs", *(f"{agent['runs']:,}" for agent in agents)],
+        ["Success", *(percent(agent["success_rate"]) for agent in agents)],
+    ]
+    for k in min((usual_ks(agent["pass_k_tasks"]) for agent in agents), key=len)[1:]:
+        rows.append([f"pass^{k}", *(percent(agent["pass_k"][k]) for agent in agents)])
+    for field in ("duration", "tokens", "actions"):
+        if any(medians := [_median(agent, field) for agent in agents]):
+            rows.append([f"Median {field}", *medians])
+    yield Section(
+        "Comparison", ["=On shared tasks", *(f">{each['name']}" for each in agents)], rows, finding.message
+    )
+
+
+def _anomalies(report: Report) -> Section:
+    rows: list[Sequence[Cell]] = [
+        [_toned(finding.severity or ""), finding.message, str(finding.size), _example(finding)]
+        for finding in (*report.anomalies, *report.notes)
+    ]
+    return Section("Anomalies", ["=Severity", "Finding", ">Size (95%)", EXAMPLE], rows)
+
+
+def _effects(title: str, findings: list[Finding], caption: str) -> Section:
+    scale = _scale(findings)
+    rows: list[Sequence[Cell]] = []
+    for finding in findings:
+        counts, is_tool = finding.counts, "runs_with" in finding.counts
+        name = f"uses {finding.name}" if is_tool else MORE_OF[finding.name]
+        runs = _sides(finding) if is_tool else f"all {counts['runs']:,}"
+        style = GOOD if finding.size and finding.size.value > 0 else BAD
+        rows.append([name, runs, *_difference(finding.size, style, scale), _example(finding)])
+    if any("runs" in finding.counts for finding in findings):
+        caption += " Amounts compare the upper quartile with the lower."
+    return Section(title, ["A run that", ">With/without", ">Success, points", "=", EXAMPLE], rows, caption)
+
+
+def _lessons(report: Report) -> Section:
+    listed = report.lessons[: report.settings["limit"]]
+    entries: list[Evidence] = [report.memory, *listed] if report.memory else []
+    scale = _scale(entries)
+    rows: list[Sequence[Cell]] = []
+    for entry in entries:
+        name = f"{entry.name} {entry.title}" if isinstance(entry, LessonEvidence) else "Memory as a whole"
+        verdict = _toned(entry.verdict) if entry.basis == RANDOMISED else Styled("observed only", QUIET)
+        rows.append(
+            [name.strip(), verdict, _sides(entry), *_difference(entry.size, verdict.style or QUIET, scale)]
+        )
+    notes = ["Only runs with a random holdout earn a verdict, which allows for how many lessons were tested."]
+    told: set[int] = set()
+    for lesson in listed:
+        if lesson.shared_with and lesson.group not in told:
+            told.add(lesson.group)
+            others = _some(lesson.shared_with, lesson.counts["shared_with"], 3)
+            notes.append(f"{lesson.name} always travels with {others}; they share a verdict.")
+        if lesson.details["caution"]:
+            notes.append(f"{lesson.name}: {lesson.details['caution']}")
+        if lesson.verdict == HURTS:
+            block = lesson.command and f"Block {lesson.name}: `{lesson.command}`"
+            notes.append(block or f"{lesson.name} is already {lesson.state}.")
+    if more := len(report.lessons) - len(listed):
+        notes.append(f"--json has {more:,} more.")
+    columns = ["Lesson", "Verdict", ">With/without", ">Success, points", "="]
+    return Section("Does memory help?", columns, rows, "\n".join(notes))
+
+
+def _task_types(report: Report) -> Section:
+    marks = {each.name: TONES[each.type] for each in _of(report, "recurring_success", "recurring_failure")}
+    rows: list[Sequence[Cell]] = [
+        [
+            finding.name,
+            f"{finding.counts['runs']:,}",
+            *_share(finding.size, marks.get(finding.name, CAUTION)),
+            _median(finding.details, "duration"),
+            _median(finding.details, "tokens"),
+        ]
+        for finding in _of(report, "task_type")
+    ]
+    notes = [
+        f"Keeps {verb}: {_some(names, len(names) + report.left_out.get(kind, 0), 8)}."
+        for kind, verb in (("recurring_failure", "failing"), ("recurring_success", "succeeding"))
+        if (names := [finding.name for finding in _of(report, kind)])
+    ]
+    if any(row[-1] or row[-2] for row in rows):
+        notes.append("Time and tokens are medians.")
+    columns = ["Task type", ">Runs", ">Success", "=", ">Time", ">Tokens"]
+    return _tidy(Section("Task types", columns, rows, " ".join([*notes, _cut(report, "task_type")]).strip()))
+
+
+def _errors(report: Report) -> Section:
+    findings = _of(report, "recurring_error")
+    scale = max((finding.size.high for finding in findings if finding.size), default=1)
+    rows: list[Sequence[Cell]] = [
+        [
+            finding.name,
+            f"{finding.counts['runs']:,}",
+            *_share(finding.size, CAUTION, scale),
+            (finding.last_seen or "")[:10],
+            _example(finding),
+        ]
+        for finding in findings
+    ]
+    columns = ["Tool and error", ">Runs", ">Share of runs", "=", "=Last seen", EXAMPLE]
+    caption = f"# stands for a number or an id. {_cut(report, 'recurring_error')}".strip()
+    return _tidy(Section("Recurring errors", columns, rows, caption))
+
+
+def _shares(report: Report, title: str, subject: str, findings: list[Finding], caption: str) -> Section:
+    rows: list[Sequence[Cell]] = [
+        [
+            finding.name,
+            f"{finding.counts['runs']:,}",
+            *_share(finding.size if finding.counts["unknown"] < finding.counts["runs"] else None, ""),
+            _example(finding),
+        ]
+        for finding in findings[: report.settings["limit"]]
+    ]
+    return _tidy(Section(title, [subject, ">Runs", ">Success", "=", EXAMPLE], rows, caption))
+
+
+def _other_patterns(report: Report) -> Section:
+    rows: list[Sequence[Cell]] = []
+    for finding in _of(report, *TOLD_IN_WORDS):
+        tasks = finding.details.get("tasks")
+        named = f" Tasks: {_some(tasks, finding.counts['tasks'], 3)}." if tasks else ""
+        rows.append([finding.message + named, str(finding.size), _example(finding)])
+    caption = "These describe the runs; they are not tested against chance."
+    return Section("Other patterns", ["Pattern", ">Size (95%)", EXAMPLE], rows, caption)
+
+
+def _named_runs(report: Report) -> Section:
+    rows: list[Sequence[Cell]] = [
+        [name, run.outcome, run.task_id or "", (run.occurred_at or "")[:16].replace("T", " "), run.file or ""]
+        for name, run in report.examples.items()
+    ]
+    return _tidy(
+        Section("Runs named in the insights", ["Run", "=Outcome", "Task", "=When (UTC)", "File"], rows)
+    )
+
+
+def _nothing_found(report: Report) -> Section:
+    seen, skipped = {each.type for each in report.findings()}, {skip.analysis for skip in report.skipped}
+    quiet = [name for name, kinds in ANALYSES.items() if name not in skipped and not seen.intersection(kinds)]
+    names = ", ".join(name for name in quiet if name not in ALWAYS_TOLD)
+    return Section("Checked, with nothing found", [""], [[names]] if names else [])
+
+
+def _skipped(report: Report) -> Section:
+    by_reason: dict[str, list[str]] = {}
+    for skip in report.skipped:
+        by_reason.setdefault(skip.reason, []).append(skip.analysis)
+    rows: list[Sequence[Cell]] = [
+        [", ".join(names) if report.episodes_analyzed else "all", reason]
+        for reason, names in by_reason.items()
+    ]
+    return Section("Skipped", ["Analysis", "Why"], rows)
+
+
+def _tidy(section: Section) -> Section:
+    """Without the columns that are empty in every row."""
+    kept = [at for at in range(len(section.columns)) if any(row[at] for row in section.rows)]
+    rows: list[Sequence[Cell]] = [[row[at] for at in kept] for row in section.rows]
+    return section._replace(columns=[section.columns[at] for at in kept], rows=rows)
+
+
+def _of(report: Report, *kinds: str) -> list[Finding]:
+    return [finding for finding in report.patterns if finding.type in kinds]
+
+
+def _share(size: Size | None, style: str, scale: float = 1) -> list[Cell]:
+    return [str(size), Chart(size, style, scale)] if size else ["", ""]
+
+
+def _difference(size: Size | None, style: str, scale: float) -> list[Cell]:
+    return [f"{size.number(size.value)} ({size.interval()})", Chart(size, style, scale)] if size else ["", ""]
+
+
+def _scale(findings: Sequence[Finding]) -> float:
+    ends = [abs(end) for each in findings if each.size for end in (each.size.low, each.size.high)]
+    return next((scale for scale in (0.1, 0.25, 0.5, 0.75) if max(ends, default=0) <= scale), 1)
+
+
+def _sides(finding: Finding) -> str:
+    return f"{finding.counts['runs_with']:,}/{finding.counts['runs_without']:,}"
+
+
+def _median(figures: dict[str, float | None], field: str) -> str:
+    value = figures[f"median_{field}"]
+    return "" if value is None else amount(field, value)
+
+
+def _toned(word: str) -> Styled:
+    return Styled(word, TONES.get(word, ""))
+
+
+def _example(finding: Finding) -> Styled:
+    return Styled("".join(finding.examples[:1]), QUIET)
+
+
+def _some(names: list[str], total: int, most: int) -> str:
+    rest = total - len(names[:most])
+    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest else "")
+
+
+def _cut(report: Report, kind: str) -> str:
+    return f"Raise --limit for {report.left_out[kind]:,} more." if kind in report.left_out else ""

@@ -1,0 +1,135 @@
+"""All that commands print. Data goes to standard output, messages to standard error, and text stays text.
+
+Rich is imported only for a terminal: a pipe gets plain lines and does not wait for it.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import compress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rbank.progress import Progress, silent
+from rbank.system import jsonio
+from rbank.text.plain import one_line, printable
+from rbank.text.redact import redact
+
+if TYPE_CHECKING:
+    import rich.progress
+
+
+class Styled(NamedTuple):
+    """A table cell with a Rich style, such as "red" or "dim"."""
+
+    text: str
+    style: str
+
+
+def outcome_cell(outcome: str) -> Styled:
+    return Styled(outcome, {"success": "green", "failure": "red"}.get(outcome, "dim"))
+
+
+def is_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
+def say(message: str) -> None:
+    """A message for the person, on standard error. It may quote their input, so it is redacted."""
+    print(printable(redact(message)), file=sys.stderr, flush=True)
+
+
+def print_text(text: str) -> None:
+    """Write exactly this text: a budget counts every character."""
+    _write(printable(text))
+
+
+def print_json(value: Any) -> None:
+    """One line of JSON."""
+    line = jsonio.dumps(value).decode()
+    if not line.isprintable():
+        # JSON escapes only the ASCII controls; a terminal obeys others too.
+        line = "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in line)
+    _write(line + "\n")
+
+
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "", caption: str = ""
+) -> None:
+    """The one table renderer: Rich in a terminal, tab-separated lines in a pipe.
+
+    A column whose name starts with ">" is aligned right, and one that starts with "=" is never wrapped.
+    """
+    cells = [[_cell(value) for value in row] for row in rows]
+    names = [name.lstrip(">=") for name in columns]
+    if not is_terminal():
+        lines = ["\t".join(one_line(cell.text) for cell in row) for row in cells]
+        print_text(
+            "".join(f"{line}\n" for line in (title, "\t".join(names), *lines, caption) if line.strip())
+        )
+        return
+
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    # In a narrow terminal an empty column takes room from the rest.
+    filled = (
+        [any(row[at].text for row in cells) for at in range(len(columns))] if cells else [True] * len(columns)
+    )
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(names))
+    for column, name in compress(zip(columns, names, strict=True), filled):
+        justify: Any = "right" if column.startswith(">") else "left"
+        table.add_column(Text(printable(name)), justify=justify, overflow="fold", no_wrap=column != name)
+    for row in cells:
+        table.add_row(*(Text(printable(cell.text), cell.style) for cell in compress(row, filled)))
+    console = Console(highlight=False)
+    if title:
+        console.print(Text(printable(title), "bold cyan"))
+    console.print(table)
+    if caption:
+        console.print(Text(printable(caption), "dim"))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """A bar on standard error, drawn only in a terminal and only while there is work left."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    bar: rich.progress.Progress | None = None
+
+    def report(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None:
+            if done >= total:
+                return
+            from rich.console import Console
+            from rich.progress import Progress as Bar
+
+            bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=is_terminal())
+            bar.add_task(label)
+            bar.start()
+        bar.update(bar.task_ids[0], completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        if bar:
+            bar.stop()
+
+
+def _write(text: str) -> None:
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has what it wanted. Python flushes once more at exit, which must not complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise SystemExit(0) from None
+
+
+def _cell(value: object) -> Styled:
+    return value if isinstance(value, Styled) else Styled("" if value is None else str(value), "")

@@ -1,0 +1,58 @@
+"""Asks a model for one general lesson in place of each cluster."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from rbank.bank.replies import redact_lesson
+from rbank.curate.consolidate import Rewrite
+from rbank.errors import NoLessonError
+from rbank.llm import templates
+from rbank.llm.asking import Asker
+from rbank.llm.backends import Answer, ModelError
+from rbank.llm.batch import in_order
+from rbank.pool.items import StoredLesson
+from rbank.pool.lessons import Lesson
+from rbank.progress import Progress, silent
+from rbank.replies.parse import parse_reply
+from rbank.text.memory_tag import strip_blocks
+from rbank.text.plain import clip, defuse
+from rbank.text.redact import redact
+
+LONGEST_LESSON = 4000
+
+
+def rewrite_clusters(
+    clusters: Sequence[Sequence[StoredLesson]], asker: Asker, threads: int, progress: Progress = silent
+) -> tuple[list[Rewrite], list[str]]:
+    """The rewrites, and why each cluster whose call failed was left as it is."""
+
+    def work(cluster: Sequence[StoredLesson]) -> Rewrite | str | None:
+        try:
+            lesson = asker.ask(_prompt(cluster), _read)
+        except (ModelError, NoLessonError) as error:
+            return f"left {cluster[0].memory_id} and {len(cluster) - 1} like it as they are: {error}"
+        return Rewrite(cluster, lesson) if lesson else None
+
+    results = []
+    with closing(in_order(work, clusters, threads, asker.stop)) as finished:
+        for result in finished:
+            results.append(result)
+            progress(len(results), len(clusters))
+    return [each for each in results if isinstance(each, Rewrite)], [
+        each for each in results if isinstance(each, str)
+    ]
+
+
+def _prompt(cluster: Sequence[StoredLesson]) -> str:
+    def safe(text: str) -> str:
+        return defuse(clip(redact(strip_blocks(text)), LONGEST_LESSON), "lesson")
+
+    lessons = [{"title": safe(each.title), "content": safe(each.content)} for each in cluster]
+    return templates.render("consolidate", lessons=lessons)
+
+
+def _read(answer: Answer) -> Lesson | None:
+    lessons = parse_reply(answer.text, cut_off=answer.cut_off).lessons
+    if len(lessons) > 1:
+        raise NoLessonError(f"the model wrote {len(lessons)} lessons, not one")
+    return redact_lesson(lessons[0]) if lessons else None

@@ -1,0 +1,127 @@
+"""Turns runs into experiences, with a model or without one."""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from operator import length_hint
+from typing import NamedTuple
+
+from rbank.errors import RbankError
+from rbank.extract.contrast import RunsByTask, contrast
+from rbank.extract.method import judge, teach
+from rbank.extract.offline.find import find_lessons
+from rbank.extract.prompts import RunExcerpt, lessons_prompt, study_of
+from rbank.extract.runs import Result, Run, Task, file_lessons, task_of
+from rbank.extract.settings import DEFAULTS, Settings
+from rbank.extract.sources import Source, source_of
+from rbank.llm.asking import Asker, Usage
+from rbank.llm.backends import Model
+from rbank.llm.batch import in_order
+from rbank.pool.lessons import Experience, Lesson
+from rbank.progress import Progress, silent, stage
+from rbank.transcripts.transcript import Transcript
+
+
+class Learned(NamedTuple):
+    # Redacted and ready to bank. A run whose call failed is here too, with its episode and no lessons.
+    experiences: list[Experience]
+    failures: list[str]
+    usage: Usage
+
+
+def learn(
+    transcripts: Iterable[Transcript], settings: Settings = DEFAULTS, model: Model | None = None
+) -> Learned:
+    """What these runs teach: offline, unless a model is given."""
+    asker = Asker(model, settings.max_calls) if model else None
+    sources = (source_of(transcript, f"run {transcript.run_id}", settings) for transcript in transcripts)
+    results = list(stream(sources, settings, asker))
+    return Learned(
+        [experience for result in results for experience in result.experiences],
+        [result.failure for result in results if result.failure],
+        asker.usage if asker else Usage(),
+    )
+
+
+def stream(
+    sources: Iterable[Source], settings: Settings, asker: Asker | None, progress: Progress = silent
+) -> Generator[Result, None, None]:
+    """Results in input order, each as soon as it is ready. Closing this ends the calls under way."""
+    if settings.contrast:
+        if not asker:
+            raise RbankError("--contrast needs a model; add --model, --model-command or --print-prompt")
+        yield from _contrasted(sources, settings, asker, progress)
+        return
+    with closing(_with_model(sources, settings, asker) if asker else _offline(sources, settings)) as results:
+        for done, result in enumerate(results, 1):
+            progress(done, length_hint(sources))
+            yield result
+
+
+def prompt_for(sources: Iterable[Source], settings: Settings) -> str:
+    """The one prompt that asks for the lessons of this run or, to contrast, of these runs of one task."""
+    shelf, count = RunsByTask(), 0
+    with closing(shelf):
+        for source in sources:
+            if isinstance(source, Run):
+                count += 1
+                shelf.add(study_of(source, settings), Result())
+            elif source.failure:
+                raise RbankError(source.failure)
+        if not count:
+            raise RbankError("--print-prompt needs a transcript of an agent's run, and the input holds none")
+        shown = next(iter(shelf)).shown
+        task_id = shown[0].tasks[0].task_id
+        if settings.contrast and len(shelf) > 1:
+            raise RbankError(f"the input holds {len(shelf):,} tasks; choose one, as in `--only {task_id}`")
+    if count > 1 and not settings.contrast:
+        raise RbankError(
+            f"the input holds {count:,} runs; choose one with `--only N` (1 to {count}), "
+            f"or set one task's runs side by side with `--contrast --only {task_id}`"
+        )
+    return lessons_prompt(shown, settings, by_hand=True)
+
+
+def _offline(sources: Iterable[Source], settings: Settings) -> Generator[Result, None, None]:
+    def learn_from(source: Source) -> Result:
+        if isinstance(source, Result):
+            return source
+        taught: dict[Task, list[Lesson]] = defaultdict(list)
+        found = find_lessons(source.requests, settings.most_lessons(), real_user=source.real_user)
+        for request, lessons in found.items():
+            taught[task_of(source, request, settings)] += lessons
+        return Result(file_lessons(source.episode, task_of(source, 0, settings), taught))
+
+    yield from map(learn_from, sources)
+
+
+def _with_model(sources: Iterable[Source], settings: Settings, asker: Asker) -> Generator[Result, None, None]:
+    def learn_from(job: RunExcerpt | Result) -> Result:
+        return job if isinstance(job, Result) else teach(*judge(job, asker, settings), asker, settings)
+
+    return in_order(learn_from, _studies(sources, settings), settings.jobs, asker.stop)
+
+
+def _contrasted(
+    sources: Iterable[Source], settings: Settings, asker: Asker, progress: Progress
+) -> Iterator[Result]:
+    def judged(job: RunExcerpt | Result) -> tuple[RunExcerpt | None, Result]:
+        return (None, job) if isinstance(job, Result) else judge(job, asker, settings)
+
+    with closing(RunsByTask()) as shelf:
+        with closing(in_order(judged, _studies(sources, settings), settings.jobs, asker.stop)) as verdicts:
+            for done, (study, result) in enumerate(verdicts, 1):
+                stage(progress, 0, 2)(done, length_hint(sources))
+                if study:
+                    shelf.add(study, result)
+                # A judge's failure is reported with its task.
+                yield Result(note=result.note) if study else result
+        tasks = in_order(lambda trials: contrast(trials, asker, settings), shelf, settings.jobs, asker.stop)
+        with closing(tasks):
+            for done, result in enumerate(tasks, 1):
+                stage(progress, 1, 2)(done, len(shelf))
+                yield result
+
+
+def _studies(sources: Iterable[Source], settings: Settings) -> Iterator[RunExcerpt | Result]:
+    return (study_of(source, settings) if isinstance(source, Run) else source for source in sources)

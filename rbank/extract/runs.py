@@ -1,0 +1,79 @@
+"""A transcript with the user's labels on it, and the filing of its lessons under its requests."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from rbank.extract.settings import Settings
+from rbank.pool.episodes import Episode, parse_outcome
+from rbank.pool.lessons import Experience, Lesson, in_namespace, task_id_for
+from rbank.text.plain import printable
+from rbank.text.redact import redact
+from rbank.transcripts.episode import episode_of
+from rbank.transcripts.requests import Request, split_requests
+from rbank.transcripts.transcript import Transcript
+
+
+class Result(NamedTuple):
+    """What came of one input, one run or one contrasted task."""
+
+    experiences: Sequence[Experience] = ()
+    # Why it is incomplete.
+    failure: str | None = None
+    # Worth saying, and no failure.
+    note: str | None = None
+    # Its failure is that the cap on calls was reached.
+    capped: bool = False
+
+
+class Task(NamedTuple):
+    task_id: str
+    query: str
+
+
+class Run(NamedTuple):
+    # Where it came from, for messages.
+    name: str
+    episode: Episode
+    requests: list[Request]
+    # A benchmark's user is a model or a script, and what it says is part of the task.
+    real_user: bool
+
+
+def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
+    labels = settings.labels
+    by_query = task_id_for(redact(labels.query)) if labels.query else None
+    episode = episode_of(
+        transcript,
+        outcome=parse_outcome(labels.outcome) if labels.outcome else None,
+        task_id=labels.task_id or transcript.task_id or by_query,
+        task_type=settings.task_type,
+        agent=settings.agent,
+    )
+    episode["id"] = in_namespace(episode["id"], labels.namespace)
+    episode["task_id"] = in_namespace(episode["task_id"] or "", labels.namespace)
+    requests = split_requests(transcript)
+    if labels.query or labels.task_id:
+        # The user says that all of it is one task.
+        requests = [Request(labels.query or requests[0].text, transcript.messages)]
+    return Run(name, episode, requests, real_user=not transcript.one_task or transcript.format == "messages")
+
+
+def task_of(run: Run, request: int, settings: Settings) -> Task:
+    query = redact(printable(run.requests[request].text)).strip()
+    if request == 0:
+        return Task(run.episode["task_id"] or "", query)
+    return Task(in_namespace(task_id_for(query), settings.labels.namespace), query)
+
+
+def file_lessons(episode: Episode, first: Task, taught: Mapping[Task, Sequence[Lesson]]) -> list[Experience]:
+    """The first request with the episode, even if it taught nothing; then each other that has lessons."""
+    return [
+        Experience(
+            *task,
+            episode["outcome"],
+            [lesson._replace(tags={**lesson.tags, "episode": episode["id"]}) for lesson in lessons],
+            [episode] if task == first else [],
+        )
+        for task, lessons in {first: (), **taught}.items()
+        if lessons or task == first
+    ]

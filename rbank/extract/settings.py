@@ -1,0 +1,26 @@
+"""What the user chose for an extraction."""
+
+from typing import NamedTuple
+
+from rbank.bank.replies import MAX_ITEMS, Labels
+
+MAX_CONTRAST_ITEMS = 5
+
+
+class Settings(NamedTuple):
+    labels: Labels = Labels()
+    task_type: str | None = None
+    agent: str | None = None
+    max_items: int | None = None
+    contrast: bool = False
+    # The most characters in one prompt.
+    budget: int = 32_000
+    # Calls at a time, and in all.
+    jobs: int = 4
+    max_calls: int = 500
+
+    def most_lessons(self, runs: int = 1) -> int:
+        return self.max_items or (MAX_CONTRAST_ITEMS if runs > 1 else MAX_ITEMS)
+
+
+DEFAULTS = Settings()

@@ -1,0 +1,1 @@
+"""`rbank inject`: chooses the lessons for a situation, and lays them out for a prompt."""

@@ -1,1 +1,0 @@
-"""The operations. Each returns data and prints nothing."""

@@ -1,0 +1,1 @@
+"""What a pool holds, and the stores that keep it."""

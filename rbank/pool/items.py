@@ -1,0 +1,218 @@
+"""A pool's items: how a lesson is written as one, and read back from any method's."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from rbank.pool.episodes import outcome_of
+from rbank.pool.lessons import NOTHING, Lesson
+from rbank.text.plain import digest, folded
+
+Item = dict[str, Any]
+
+# The DAEDALUS loader crashes on any other key, so whatever rbank adds goes in `tags`.
+ITEM_KEYS = (
+    "memory_id",
+    "type",
+    "text",
+    "source_task_id",
+    "source_trajectory_success",
+    "extraction_timestamp",
+    "tags",
+)
+# The tag that holds a lesson's permanent key.
+KEY = "lesson_key"
+# Digests of the wordings that `edit` replaced, oldest first.
+FORMER = "former_wordings"
+# On a lesson that a model wrote for a cluster: the number of that consolidation.
+CONSOLIDATION = "consolidation"
+# The tags that say when a lesson is given, and on what grounds. A lesson with none is a task lesson.
+ALWAYS, ON_ERROR, PROJECT, USERS_RULE = "always", "on_error", "project", "users_rule"
+PROPOSED, SUPPORT, COST, LEARNED_AT = "proposed", "support", "cost", "learned_at"
+
+
+class Source(NamedTuple):
+    """A task that taught a lesson. With no query, the lesson is matched on its own text."""
+
+    task_id: str
+    query: str
+    outcome: str
+
+
+class ErrorTrigger(NamedTuple):
+    """An error that calls up a lesson. Its line is kept as printed, so signatures can be worked out anew."""
+
+    error: str
+    # The program or tool that failed. Empty means any.
+    call: str = ""
+
+
+class StoredLesson(NamedTuple):
+    """A lesson in a pool. `memory_id` is a label that a merge may change; `key` is permanent."""
+
+    key: str
+    memory_id: str
+    title: str
+    description: str
+    content: str
+    # Its own task first, then those of the lessons that were merged into it.
+    sources: tuple[Source, ...]
+    # A standing lesson, which comes with every task of its project.
+    always: bool = False
+    on_error: tuple[ErrorTrigger, ...] = ()
+    project: str = ""
+    # The user typed, imported or said it.
+    users_rule: bool = False
+    # How many runs bear it out, and the steps that its obstacle cost them in all.
+    runs: int = 0
+    cost: int = 0
+    # When the last of those runs took place.
+    learned_at: str = ""
+
+    def wording_digest(self) -> str:
+        """The same as its key, until it is reworded."""
+        return lesson_key(self.sources[0].task_id, self.title, self.content)
+
+
+def lesson_key(task_id: str, title: str, content: str) -> str:
+    return digest(task_id, title, content)
+
+
+def content_digest(task_id: str, content: str) -> str:
+    """What a mark keeps of a lesson's wording: enough to know it again, in any letter case or spacing."""
+    return digest(task_id, folded(content).rstrip("."))
+
+
+def item_text(title: str, description: str, content: str) -> str:
+    return f"## Title {title}\n## Description {description}\n## Content {content}"
+
+
+def new_item(lesson: Lesson, memory_id: str, source: Source, timestamp: str) -> Item:
+    tags = {
+        "method": "reasoningbank",
+        "title": lesson.title,
+        "description": lesson.description,
+        "content": lesson.content,
+        "query": source.query,
+        "judged_outcome": source.outcome if source.outcome in ("success", "failure") else "unknown",
+        KEY: lesson_key(source.task_id, lesson.title, lesson.content),
+        **lesson.tags,
+    }
+    return {
+        "memory_id": memory_id,
+        "type": "memory_item",
+        "text": item_text(lesson.title, lesson.description, lesson.content),
+        "source_task_id": source.task_id,
+        "source_trajectory_success": tags["judged_outcome"] != "failure",
+        "extraction_timestamp": timestamp,
+        "tags": tags,
+        **lesson.fields,
+    }
+
+
+class FreshIds:
+    """Hands out memory ids above all that a task has ever used."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self.next: dict[str, int] = {}
+        for memory_id in taken:
+            task_id, _, index = memory_id.rpartition("#")
+            if index.isdecimal() and len(index) < 19 and int(index) >= self.next.get(task_id, 0):
+                self.next[task_id] = int(index) + 1
+
+    def take(self, task_id: str) -> str:
+        index = self.next.get(task_id, 0)
+        self.next[task_id] = index + 1
+        return f"{task_id}#{index}"
+
+
+def tags_of(item: Item) -> Mapping[str, Any]:
+    tags = item.get("tags")
+    return tags if isinstance(tags, dict) else NOTHING
+
+
+def with_tags(item: Item, **tags: object) -> Item:
+    """A copy with these tags set, and those given as None removed."""
+    merged = {**tags_of(item), **tags}
+    return {
+        **item,
+        "tags": {name: value for name, value in merged.items() if tags.get(name, name) is not None},
+    }
+
+
+def former_wordings(item: Item) -> list[str]:
+    return as_text(tags_of(item).get(FORMER)).split()
+
+
+def task_id_of(item: Item) -> str:
+    if task_id := as_text(item.get("source_task_id")):
+        return task_id
+    memory_id = as_text(item.get("memory_id"))
+    return memory_id.rpartition("#")[0] or memory_id
+
+
+def read_item(item: Item) -> StoredLesson:
+    tags = tags_of(item)
+    if content := as_text(tags.get("content")):
+        title, description = as_text(tags.get("title")), as_text(tags.get("description"))
+    else:
+        title, description, content = parse_item_text(as_text(item.get("text")))
+    outcome = outcome_of(tags.get("judged_outcome") or item.get("source_trajectory_success"))
+    own = Source(task_id_of(item), as_text(tags.get("query") or tags.get("task")), outcome or "unknown")
+    merged = tags.get("sources")
+    sources = (own, *_other_sources(merged, own)) if isinstance(merged, list) else (own,)
+    key = as_text(tags.get(KEY)) or lesson_key(own.task_id, title, content)
+    lesson = StoredLesson(key, as_text(item.get("memory_id")), title, description, content, sources)
+    if ALWAYS in tags or ON_ERROR in tags or PROJECT in tags:
+        return _with_triggers(lesson, tags)
+    return lesson
+
+
+def _with_triggers(lesson: StoredLesson, tags: Mapping[str, Any]) -> StoredLesson:
+    errors, support, cost = tags.get(ON_ERROR), tags.get(SUPPORT), tags.get(COST)
+    triggers = []
+    for record in errors if isinstance(errors, list) else ():
+        if isinstance(record, dict) and (error := as_text(record.get("error"))):
+            triggers.append(ErrorTrigger(error, as_text(record.get("call"))))
+    return lesson._replace(
+        always=tags.get(ALWAYS) is True,
+        on_error=tuple(triggers),
+        project=as_text(tags.get(PROJECT)),
+        users_rule=tags.get(USERS_RULE) is True,
+        runs=len(support) if isinstance(support, list) else 0,
+        cost=cost if type(cost) is int else 0,
+        learned_at=as_text(tags.get(LEARNED_AT)),
+    )
+
+
+def parse_item_text(text: str) -> tuple[str, str, str]:
+    """Title, description and content. Text with no such labels is all content."""
+    head, *content = re.split(r"(?m)^## Content\b:?", text, maxsplit=1)
+    if not content or not head.lstrip().startswith("## Title"):
+        return "", "", text.strip()
+    title, _, description = head.lstrip().removeprefix("## Title").partition("\n## Description")
+    return title.lstrip(":").strip(), description.lstrip(":").strip(), content[0].strip()
+
+
+def as_text(value: object) -> str:
+    """A field as text: a number may stand for an id, and a list of strings for its lines."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return "\n".join(line for line in value if isinstance(line, str))
+    if type(value) is float and value.is_integer():
+        return str(int(value))
+    return str(value) if type(value) in (int, float) else ""
+
+
+def _other_sources(records: list[Any], own: Source) -> list[Source]:
+    sources = dict.fromkeys(
+        Source(
+            as_text(record.get("task_id")),
+            as_text(record.get("query")),
+            outcome_of(record.get("outcome")) or "unknown",
+        )
+        for record in records
+        if isinstance(record, dict) and record.get("task_id")
+    )
+    return [source for source in sources if source != own]

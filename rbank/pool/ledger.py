@@ -1,0 +1,182 @@
+"""A pool's lessons by key, with their marks.
+
+Curation only ever changes marks. `save` then puts each item where its mark says, so that consolidating,
+undoing, forgetting and merging cannot disagree about where a lesson belongs.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+from rbank.errors import RbankError
+from rbank.pool.curation import FORGOTTEN, LIVE, MERGED, UNDONE, marks_of
+from rbank.pool.document import Pool
+from rbank.pool.items import (
+    CONSOLIDATION,
+    KEY,
+    Item,
+    StoredLesson,
+    as_text,
+    content_digest,
+    read_item,
+    tags_of,
+    with_tags,
+)
+from rbank.text.plain import digest
+
+
+class Ledger:
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        self.marks: dict[str, dict[str, Any]] = {
+            key: dict(mark) for key, mark in marks_of(pool.curation).items()
+        }
+        self.items: dict[str, Item] = {}
+        self.lessons: dict[str, StoredLesson] = {}
+        # The keys that stand in `items`, in order.
+        self.order = [self._load(item) for item in pool.items]
+        for item in pool.curation.get("originals") or ():
+            if read_item(item).key not in self.items:
+                self._load(item)
+
+    def put(self, item: Item) -> StoredLesson:
+        lesson = read_item(item)
+        self.items[lesson.key], self.lessons[lesson.key] = item, lesson
+        return lesson
+
+    def state(self, key: str) -> str:
+        return str(self.marks.get(key, {}).get("state", LIVE))
+
+    def live(self) -> list[StoredLesson]:
+        return [lesson for key, lesson in self.lessons.items() if self.state(key) == LIVE]
+
+    def parent(self, key: str) -> str | None:
+        """The lesson that this one was merged into."""
+        return self.marks[key].get("into") if self.state(key) == MERGED else None
+
+    def ancestors(self, key: str) -> list[str]:
+        """Nearest first. Two branches that merged lessons into each other make this end in `key`."""
+        found: list[str] = []
+        while (parent := self.parent(found[-1] if found else key)) and parent not in found:
+            found.append(parent)
+        return found
+
+    def is_model_written(self, key: str) -> bool:
+        return CONSOLIDATION in tags_of(self.items.get(key, {}))
+
+    def find(self, name: str) -> str:
+        """The key of the lesson with this memory id or key, be it live, merged away or forgotten."""
+        keys = [key for key, lesson in self.lessons.items() if name in (key, lesson.memory_id)]
+        keys = keys or [key for key, mark in self.marks.items() if name in (key, mark.get("memory_id"))]
+        if not keys:
+            near = [each.memory_id for each in self.lessons.values() if each.memory_id.startswith(name)][:5]
+            hint = f"did you mean {' or '.join(near)}?" if near else "`rbank list` shows the ids"
+            raise RbankError(f"{self.pool.name}: no lesson has the id {name!r}; {hint}")
+        if len(keys) > 1:
+            raise RbankError(
+                f"{self.pool.name}: several lessons have the id {name!r}; use a key: {', '.join(keys[:5])}"
+            )
+        return keys[0]
+
+    def find_kept(self, name: str) -> StoredLesson:
+        """As `find`, for a lesson whose text is still there."""
+        key = self.find(name)
+        if key not in self.lessons:
+            raise RbankError(f"{self.pool.name}: {name} is no longer in the pool ({self.state(key)})")
+        return self.lessons[key]
+
+    def mark(self, key: str, state: str, **details: object) -> None:
+        old = self.marks.get(key, {})
+        kept: dict[str, Any] = {name: old[name] for name in ("memory_id", "bans", "position") if name in old}
+        if key in self.lessons:
+            kept["memory_id"] = self.lessons[key].memory_id
+            kept |= {"wording": self._wording(key)} if state in (MERGED, FORGOTTEN) else {}
+        # Counted apart, so that no amount of consolidating elsewhere outranks a ban.
+        if (state == FORGOTTEN) != (old.get("state") == FORGOTTEN):
+            kept["bans"] = old.get("bans", 0) + 1
+        self.marks[key] = {"state": state, "revision": old.get("revision", 0) + 1, **kept, **details}
+
+    def save(self) -> None:
+        self._settle_marks()
+        absorbed = defaultdict(list)
+        originals = [key for key in self.items if self.state(key) == MERGED]
+        for key in originals:
+            absorbed[self.ancestors(key)[-1]].append(self.lessons[key])
+        self.pool.items[:] = [self._with_sources(key, absorbed.get(key, [])) for key in self._live_order()]
+        self.set_part("marks", self.marks)
+        self.set_part("originals", [self._with_sources(key, []) for key in sorted(originals)])
+        votes = self.pool.curation.get("feedback") or ()
+        self.set_part("feedback", [vote for vote in votes if self.state(vote.get("key")) != FORGOTTEN])
+
+    def set_part(self, name: str, value: object) -> None:
+        if value or name in self.pool.curation:
+            self.pool.curation[name] = value
+
+    def _wording(self, key: str) -> str:
+        return content_digest(self.lessons[key].sources[0].task_id, self.lessons[key].content)
+
+    def _load(self, item: Item) -> str:
+        lesson = read_item(item)
+        # Other methods' pools repeat texts under one task id, and a person may copy an item, key and all.
+        while lesson.key in self.items:
+            item = with_tags(item, **{KEY: digest(lesson.key, lesson.memory_id, str(len(self.items)))})
+            lesson = read_item(item)
+        self.items[lesson.key], self.lessons[lesson.key] = item, lesson
+        return lesson.key
+
+    def _settle_marks(self) -> None:
+        """Draw the consequences of marks that were made apart, or just now."""
+        for key in filter(self.parent, self.items):
+            # Reworded on another branch, so no longer a repeat.
+            if self.marks[key].get("wording") not in (None, self._wording(key)):
+                self.mark(key, LIVE)
+        for key in sorted(self.marks):
+            if banned := [each for each in self.ancestors(key) if self.state(each) == FORGOTTEN]:
+                self.mark(key, FORGOTTEN, into=banned[0])
+        # A model's rewrite may hold a forgotten lesson's text. Its other lessons are innocent and come back.
+        for key in filter(self.is_model_written, self.items):
+            tainted = any(self.state(name) == FORGOTTEN for name, _ in self._stored_sources(key))
+            if tainted and self.state(key) in (LIVE, MERGED):
+                self.mark(key, UNDONE)
+        for key in sorted(self.marks):
+            parent = self.parent(key)
+            if self.state(key) == MERGED and (
+                not parent or self.state(parent) == UNDONE or key in self.ancestors(key)
+            ):
+                self.mark(key, LIVE)
+
+    def _live_order(self) -> list[str]:
+        """A lesson that comes back, or that a model wrote, takes the place noted in its mark."""
+        order = [key for key in self.order if self.state(key) == LIVE]
+        placed = set(order)
+        rest = [key for key in self.items if key not in placed and self.state(key) == LIVE]
+        places = {key: self.marks.get(key, {}).get("position", len(self.items)) for key in rest}
+        for key in sorted(rest, key=places.__getitem__):
+            order.insert(places[key], key)
+        return order
+
+    def _with_sources(self, key: str, absorbed: list[StoredLesson]) -> Item:
+        item = self.items[key]
+        stored = tags_of(item).get("sources")
+        if not absorbed and not isinstance(stored, list):
+            return item
+        records = [_source_record(self.lessons[key])] if absorbed else []
+        for lesson in sorted(absorbed):
+            records += [_source_record(lesson), *self._unmarked_sources(lesson.key)]
+        records += self._unmarked_sources(key)
+        return with_tags(item, sources=records or None)
+
+    def _unmarked_sources(self, key: str) -> list[Any]:
+        """Sources whose marks another tool dropped. Absence never deletes."""
+        return [
+            record for name, record in self._stored_sources(key) if name != key and name not in self.marks
+        ]
+
+    def _stored_sources(self, key: str) -> list[tuple[str, Any]]:
+        """Each with the key that it names, if it names one."""
+        stored = tags_of(self.items[key]).get("sources")
+        records = stored if isinstance(stored, list) else []
+        return [(as_text(each.get("key")) if isinstance(each, dict) else "", each) for each in records]
+
+
+def _source_record(lesson: StoredLesson) -> dict[str, str]:
+    return {**lesson.sources[0]._asdict(), "memory_id": lesson.memory_id, "key": lesson.key}

@@ -1,0 +1,126 @@
+"""The layout of `pool.json`: how it splits into sections, what each must be, and how each is written."""
+
+import codecs
+from collections import deque
+from datetime import datetime
+from typing import Any, TypedDict
+
+import msgspec
+
+from rbank.errors import RbankError
+from rbank.system import jsonio
+
+FORMAT_VERSION = 1
+PIECE = 1 << 16
+SECTIONS: dict[str, Any] = {"items": list, "episodes": list, "contexts": dict, "curation": dict}
+
+
+class _Mark(TypedDict, total=False):
+    state: str
+    revision: int
+    bans: int
+    run: int
+    position: int
+    into: str
+    wording: str
+    memory_id: str
+
+
+class _Vote(TypedDict):
+    key: str
+    vote: str
+
+
+class _Curation(TypedDict, total=False):
+    marks: dict[str, _Mark]
+    originals: list[dict[str, Any]]
+    feedback: list[_Vote]
+    pruned_before: datetime
+
+
+def check_version(version: object) -> None:
+    number = str(1 if version is None else version).removesuffix(".0")
+    if not number.isdecimal():
+        raise RbankError("format_version is not a whole number")
+    if len(number) > 9 or int(number) > FORMAT_VERSION:
+        raise RbankError(f"format version {version} is newer than this rbank can read; upgrade rbank")
+
+
+def check_curation(curation: dict[str, Any]) -> None:
+    try:
+        msgspec.convert(curation, _Curation)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `$")
+        raise RbankError(f"curation{place.rstrip('`')}: {cause}") from error
+
+
+def check_section(name: str, value: Any) -> None:
+    if not isinstance(value, SECTIONS[name]):
+        raise RbankError(f"{name} is not {'a list' if SECTIONS[name] is list else 'an object'}")
+    if name == "curation" and value:
+        check_curation(value)
+    for index, record in enumerate(value if isinstance(value, list) else ()):
+        if not isinstance(record, dict):
+            raise RbankError(f"{name}[{index}] is not an object")
+
+
+def split_sections(data: bytes) -> dict[str, bytes | memoryview]:
+    """The JSON text of each top-level value, checked but not yet parsed."""
+    sections = _split_quickly(data)
+    if sections is None:
+        document = jsonio.loads_exactly(data, object_pairs_hook=_refuse_repeats)
+        if not isinstance(document, dict):
+            raise RbankError('not a pool: it must be an object with "items"')
+        sections = {name: dump(name, value) for name, value in document.items()}
+    if sections.get("items", b"")[:1] != b"[":
+        raise RbankError('not a pool: it has no "items" list')
+    return sections
+
+
+def _split_quickly(data: bytes) -> dict[str, bytes | memoryview] | None:
+    try:
+        raw = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+        # msgspec does not look inside the strings that it skips. In pieces, this needs no memory.
+        deque(
+            codecs.iterdecode((data[at : at + PIECE] for at in range(0, len(data), PIECE)), "utf-8"), maxlen=0
+        )
+    except (ValueError, RecursionError):
+        return None
+    sections: dict[str, bytes | memoryview] = {name: memoryview(value) for name, value in raw.items()}
+    # Bytes left over may be a repeated key, whose first value a rewrite would lose.
+    spare = len(data) - sum(len(name) + len(value) + 16 for name, value in sections.items())
+    return sections if spare < 8 else None
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in record:
+            raise RbankError(f"the key {name!r} stands twice in one object")
+        record[name] = value
+    return record
+
+
+def parse(raw: bytes | memoryview) -> Any:
+    try:
+        # Not orjson, which would round an integer beyond 64 bits.
+        return msgspec.json.decode(raw)
+    except (ValueError, RecursionError):
+        return jsonio.loads_exactly(bytes(raw))
+
+
+def dump(name: str, value: Any) -> bytes:
+    if name == "episodes" and isinstance(value, list) and value:
+        # One a line: episodes far outnumber lessons, and git can then show each as one change.
+        return b"[\n    " + _lines(value) + b"\n  ]"
+    # Dumped inside a list to get the second level of indentation.
+    return jsonio.dumps([value], indent=True)[4:-2]
+
+
+def _lines(records: list[Any]) -> bytearray:
+    # Not join(), which would hold on to the 4 KiB that orjson sets aside for each.
+    lines = bytearray(jsonio.dumps(records[0]))
+    for record in records[1:]:
+        lines += b",\n    "
+        lines += jsonio.dumps(record)
+    return lines

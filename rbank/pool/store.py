@@ -1,0 +1,69 @@
+"""What every kind of store offers, and which one a `--pool` value means."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from rbank.errors import RbankError
+from rbank.pool.local import LocalStore
+from rbank.system.projects import current_project
+
+if TYPE_CHECKING:
+    from rbank.pool.document import Pool
+
+T = TypeVar("T")
+
+DEFAULT_POOL = "pool.json"
+PERSONAL = ":personal"
+
+
+class Store(Protocol):
+    # For messages.
+    name: str
+
+    def local_file(self) -> Path | None:
+        """A file that holds the pool as it is now, or None if there is no pool yet."""
+
+    def read(self) -> "Pool":
+        """The pool as it is now. A missing one is empty."""
+
+    def check_writable(self) -> None:
+        """Raise RbankError if a change is sure to fail. It writes nothing."""
+
+    def change(self, edit: "Callable[[Pool], T]") -> T:
+        """Run `edit` on the pool and save what it changed, losing no other writer's work.
+
+        `edit` may run more than once, so it must do nothing but change the pool it is given.
+        """
+
+
+def open_store(location: str | Path) -> Store:
+    if location == PERSONAL:
+        return LocalStore(current_project().personal_pool, private=True)
+    if str(location).startswith("s3://"):
+        from rbank.pool.bucket import BucketStore
+
+        return BucketStore(str(location))
+    if "://" in str(location):
+        raise RbankError(f"{location}: a pool is a file or s3://bucket/key")
+    return LocalStore(Path(location).expanduser())
+
+
+def absolute_location(location: str | Path) -> str:
+    """The same pool, from whatever folder it is opened."""
+    is_file = location != PERSONAL and "://" not in str(location)
+    return os.path.abspath(os.path.expanduser(location)) if is_file else str(location)
+
+
+def open_existing(location: str | Path) -> Store:
+    """For commands to which a missing pool is a mistake, not an empty bank."""
+    store = open_store(location)
+    if not store.local_file():
+        raise RbankError(f"{store.name}: no such pool; `rbank bank` makes one, and --pool names another")
+    return store
+
+
+def apply(store: Store, edit: "Callable[[Pool], T]", *, dry_run: bool = False) -> T:
+    """Make a change, or with `dry_run` only work out its result."""
+    return edit(store.read()) if dry_run else store.change(edit)

@@ -1,0 +1,221 @@
+"""Where the episodes come from: a pool, or files of any kind that hold some."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Annotated, Any, Literal, cast
+
+import msgspec
+
+from rbank.errors import RbankError
+from rbank.pool.document import Pool
+from rbank.pool.episodes import Episode, parse_episode, update_episode
+from rbank.pool.store import Store
+from rbank.progress import Progress, silent
+from rbank.system import files, jsonio
+
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e18)]
+
+
+class Error(msgspec.Struct, gc=False):
+    message: str
+    tool: str = ""
+
+
+class Run(msgspec.Struct, gc=False):
+    """An episode in rbank's own spelling, which decodes and is checked several times faster than a dict."""
+
+    id: Annotated[str, msgspec.Meta(min_length=1)]
+    outcome: Literal["success", "failure", "partial", "unknown"]
+    task_id: str | None = None
+    task_type: str | None = None
+    agent: str | None = None
+    occurred_at: datetime | None = None
+    duration_seconds: Amount | None = None
+    tokens_used: Amount | None = None
+    context_chars: Amount | None = None
+    actions: tuple[str, ...] | None = None
+    errors: tuple[Error, ...] | None = None
+    lessons_used: tuple[str, ...] | None = None
+    lessons_withheld: tuple[str, ...] | None = None
+    lesson_keys: dict[str, str] | None = None
+    holdout: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+
+
+class Action(msgspec.Struct, gc=False):
+    type: str
+
+
+class LooseRun(Run, gc=False):
+    """Also takes numbers as ids and objects as actions, as other programs write them."""
+
+    id: Annotated[str, msgspec.Meta(min_length=1)] | int  # type: ignore[assignment]
+    task_id: str | int | None = None  # type: ignore[assignment]
+    actions: tuple[str | Action, ...] | None = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        self.id = str(self.id)
+        self.task_id = None if self.task_id is None else str(self.task_id)
+        if self.actions and Action in map(type, self.actions):
+            self.actions = tuple([each if isinstance(each, str) else each.type for each in self.actions])
+
+
+@dataclass
+class Inputs:
+    name: str
+    runs: list[Run] = field(default_factory=list)
+    # They say what each lesson id means now, and which tasks taught it.
+    pools: list[Pool] = field(default_factory=list)
+    # Episodes and files that could not be read, each with its place.
+    problems: list[str] = field(default_factory=list)
+    # Files in a folder that are of some other kind.
+    ignored: list[str] = field(default_factory=list)
+    # By episode id, the transcript that it came from, where there were several.
+    transcripts: dict[str, str] = field(default_factory=dict)
+
+    def add_records(self, records: Iterable[Any], place: str) -> None:
+        """Add episodes in any spelling, as JSON text or as dicts."""
+        decode, loosely = (msgspec.json.Decoder(kind).decode for kind in (Run, LooseRun))
+        for index, record in enumerate(records):
+            try:
+                try:
+                    self.runs.append(_respell(record) if isinstance(record, dict) else decode(record))
+                except ValueError:
+                    # The rest are likely to be spelt as this one is.
+                    decode = loosely
+                    self.runs.append(_respell(jsonio.loads(bytes(record))))
+            except RbankError as error:
+                self.problems.append(f"{place}[{index}]: {error}")
+
+    def add_pool(self, pool: Pool) -> None:
+        self.pools.append(pool)
+        records = _split_list(pool.stored_text("episodes"))
+        self.add_records(pool.episodes if records is None else records, f"{pool.name}: episodes")
+
+    def distinct_runs(self) -> list[Run]:
+        """Each id once. A later reading of a run completes an earlier one, as it does in a pool."""
+        if len({run.id for run in self.runs}) == len(self.runs):
+            return self.runs
+        by_id: dict[str, Run] = {}
+        for run in self.runs:
+            if (old := by_id.setdefault(run.id, run)) != run:
+                readings = (cast(Episode, msgspec.to_builtins(each)) for each in (old, run))
+                by_id[run.id] = msgspec.convert(update_episode(*readings), Run)
+        return list(by_id.values())
+
+
+def read_pool(store: Store) -> Inputs:
+    if not store.local_file():
+        raise RbankError(
+            f"{store.name}: no such pool; bank some runs first, or name files (`-` for standard input)"
+        )
+    inputs = Inputs(store.name)
+    inputs.add_pool(store.read())
+    return inputs
+
+
+def read_files(names: Sequence[str], store: Store, progress: Progress = silent) -> Inputs:
+    """The episodes in these files. The store's pool is read only to know the lessons that they name."""
+    found = files.list_inputs(names)
+    inputs = Inputs(files.display_name(names[0]) if len(names) == 1 else f"{len(found):,} files")
+    for done, name in enumerate(found):
+        if done:
+            progress(done, len(found))
+        try:
+            data, shown = files.read_bytes(name), files.display_name(name)
+            if not _add_file(inputs, data, shown):
+                if name in names or b'"outcome"' in data:
+                    raise RbankError(f"{shown}: {_why_unread(data)}")
+                inputs.ignored.append(name)
+        except RbankError as error:
+            if name in names:
+                raise
+            inputs.problems.append(str(error))
+    if not inputs.runs and (inputs.problems or len(inputs.ignored) == len(found)):
+        raise RbankError(
+            next(iter(inputs.problems), f"{inputs.name}: no file is a transcript or holds episodes")
+        )
+    if any(run.lessons_used or run.lessons_withheld for run in inputs.runs) and store.local_file():
+        inputs.pools.append(store.read())
+    return inputs
+
+
+def _add_file(inputs: Inputs, data: bytes, name: str) -> bool:
+    """Whether the file is of a kind that holds episodes."""
+    if not data or data.isspace():
+        return False
+    if (runs := _bare_episodes(data)) is not None:
+        inputs.runs += runs
+        return True
+    if pool := _as_pool(data, name):
+        inputs.add_pool(pool)
+        return True
+
+    from rbank.bank.records import read_records
+    from rbank.transcripts.episode import episode_of
+    from rbank.transcripts.read import parse_transcripts
+
+    if (transcripts := parse_transcripts(data, name)) is not None:
+        episodes = [episode_of(transcript) for transcript in transcripts]
+        inputs.transcripts |= {episode["id"]: name for episode in episodes if name != inputs.name}
+    elif records := read_records(files.decode(data, name), name):
+        episodes = records.episodes + [each for found in records.experiences for each in found.episodes]
+        inputs.problems += records.problems
+    else:
+        return False
+    inputs.add_records(episodes, f"{name}: episodes")
+    return True
+
+
+def _why_unread(data: bytes) -> str:
+    if not data or data.isspace():
+        return "is empty"
+    try:
+        if b'"outcome"' in data or b'"items"' in data:
+            jsonio.loads(data)
+    except RbankError as error:
+        return str(error)
+    return "not a transcript, episode lines or a pool"
+
+
+def _bare_episodes(data: bytes) -> list[Run] | None:
+    """The quick way through a file of nothing but sound episodes. Any other is left to the full readers."""
+    records = _split_list(data) or [line for line in data.split(b"\n") if line.strip()]
+    try:
+        first = msgspec.json.decode(records[0], type=dict[str, Any])
+    except ValueError:
+        return None
+    # A transcript or an experience may have an id and an outcome too, but has lists of its own.
+    strange = (value for key, value in first.items() if key not in Run.__struct_fields__)
+    if not {"id", "outcome"} <= first.keys() or any(isinstance(value, list) for value in strange):
+        return None
+    found = Inputs("")
+    found.add_records(records, "")
+    return None if found.problems else found.runs
+
+
+def _as_pool(data: bytes, name: str) -> Pool | None:
+    if b'"items"' not in data:
+        return None
+    try:
+        pool = Pool(data, name)
+    except RbankError:
+        return None
+    # One line of `extract` has items and episodes too.
+    return None if {"task_id", "query"} & set(pool.stored_names()) else pool
+
+
+def _split_list(data: bytes | memoryview) -> list[Any] | None:
+    try:
+        return msgspec.json.decode(data, type=list[msgspec.Raw])
+    except ValueError:
+        return None
+
+
+def _respell(record: object) -> Run:
+    if not isinstance(record, dict):
+        raise RbankError("an episode must be an object")
+    try:
+        return msgspec.convert(parse_episode(record), Run)
+    except ValueError as error:
+        raise RbankError(f"not a sound episode ({error})") from error

@@ -1,0 +1,105 @@
+"""Which runs had which lesson, following each through renames and merges."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rbank.pool.curation import BLOCKED, FORGOTTEN, LIVE, UNDONE, count_votes, current_key, marks_of
+from rbank.pool.document import Pool
+from rbank.pool.items import as_text, read_item
+from rbank.reflect.runs import Runs, encode, rows_by_code
+from rbank.reflect.stats.distributions import Ints
+
+UNKNOWN = "unknown"
+
+
+class Identity(NamedTuple):
+    memory_id: str
+    key: str
+    title: str
+    # The tasks that taught it.
+    tasks: frozenset[str]
+    state: str
+
+
+class Exposure(NamedTuple):
+    """The runs in which a lesson was given, those in which it was withheld, and which of both leak."""
+
+    lesson: Identity
+    used: Ints
+    withheld: Ints
+    own_task: Ints
+
+
+class Catalogue:
+    """What the pools know of their lessons. The first pool to know one decides."""
+
+    def __init__(self, pools: Sequence[Pool]) -> None:
+        self.curations = [pool.curation for pool in pools]
+        self.by_key: dict[str, Identity] = {}
+        self.keys: dict[str, str] = {}
+        for pool in reversed(pools):
+            for key, mark in marks_of(pool.curation).items():
+                if memory_id := as_text(mark.get("memory_id")):
+                    self.keys[memory_id] = key
+                    gone = mark.get("state") in (FORGOTTEN, UNDONE)
+                    self.by_key[key] = _by_id(memory_id, key, FORGOTTEN if gone else UNKNOWN)
+            self.keys |= {
+                old.memory_id: old.key for old in map(read_item, pool.curation.get("originals") or ())
+            }
+            votes = count_votes(pool.curation)
+            for lesson in pool.lessons():
+                state = BLOCKED if lesson.key in votes and votes[lesson.key].blocked else LIVE
+                tasks = frozenset(source.task_id for source in lesson.sources)
+                title = lesson.title or lesson.content
+                self.keys[lesson.memory_id] = lesson.key
+                self.by_key[lesson.key] = Identity(lesson.memory_id, lesson.key, title, tasks, state)
+
+    def identify(self, memory_id: str, key: str | None) -> Identity:
+        if not key and memory_id not in self.keys:
+            return _by_id(memory_id, "", UNKNOWN)
+        key = key or self.keys[memory_id]
+        for curation in self.curations:
+            key = current_key(curation, key)
+        if key in self.by_key:
+            return self.by_key[key]
+        if self.keys.setdefault(memory_id, key) == key:
+            return _by_id(memory_id, key, UNKNOWN)
+        # The id means another lesson here, which must not be blamed for this one.
+        return _by_id(memory_id, key, UNKNOWN)._replace(memory_id=f"{memory_id}@{key}")
+
+
+def exposures(runs: Runs, pools: Sequence[Pool]) -> list[Exposure]:
+    sides = (
+        [run.lessons_used or () for run in runs.episodes],
+        [run.lessons_withheld or () for run in runs.episodes],
+    )
+    if not any(map(any, sides)):
+        return []
+    keys = [run.lesson_keys for run in runs.episodes]
+    mentions, labels = encode(
+        (memory_id, known.get(memory_id) if known else None)
+        for side in sides
+        for ids, known in zip(side, keys, strict=True)
+        for memory_id in ids
+    )
+    catalogue = Catalogue(pools)
+    # Ids that come with a key go first, so that the same id without one joins them.
+    found = {label: catalogue.identify(*label) for label in sorted(labels, key=lambda label: not label[1])}
+    numbers, lessons = encode(found[label] for label in labels)
+    given, held = (runs.owners(side) for side in sides)
+    used = rows_by_code(numbers[mentions[: len(given)]], given, len(lessons))
+    withheld = rows_by_code(numbers[mentions[len(given) :]], held, len(lessons))
+    wanted = frozenset().union(*(lesson.tasks for lesson in lessons))
+    codes = {task: code for code, task in enumerate(runs.task_ids) if task in wanted}
+
+    def own_task(lesson: Identity, *sides: Ints) -> Ints:
+        own, rows = [codes[task] for task in lesson.tasks if task in codes], np.concatenate(sides)
+        return np.sort(rows[np.isin(runs.task[rows], own)]) if own else rows[:0]
+
+    return [Exposure(*each, own_task(*each)) for each in zip(lessons, used, withheld, strict=True)]
+
+
+def _by_id(memory_id: str, key: str, state: str) -> Identity:
+    return Identity(memory_id, key, "", frozenset([memory_id.rpartition("#")[0] or memory_id]), state)

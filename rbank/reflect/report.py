@@ -1,0 +1,157 @@
+"""Runs every analysis that the episodes allow, and gathers the report."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from rbank.pool.document import Pool
+from rbank.reflect import health, overview
+from rbank.reflect.agents import compare_agents
+from rbank.reflect.anomalies import Anomalies
+from rbank.reflect.errors import recurring_errors
+from rbank.reflect.factors import MEASURES, Factors
+from rbank.reflect.findings import (
+    CRITICAL,
+    NOTE,
+    Example,
+    Finding,
+    LessonEvidence,
+    Report,
+    Settings,
+    Skip,
+    SkippedError,
+)
+from rbank.reflect.inputs import Inputs
+from rbank.reflect.insights import insights
+from rbank.reflect.memory.evidence import Memory
+from rbank.reflect.patterns import Patterns
+from rbank.reflect.runs import Runs, shown, when
+from rbank.reflect.selection import moment, select, why_none
+
+DEFAULTS = Settings()
+
+
+class Analyses:
+    """Runs analyses, and keeps why each skipped one was."""
+
+    def __init__(self, nothing: str | None) -> None:
+        # Why there are no runs at all, if there are none.
+        self.nothing = nothing
+        self.skipped: list[Skip] = []
+
+    def run(self, name: str, analysis: Callable[..., Iterable[Finding] | None], *args: Any) -> list[Finding]:
+        try:
+            if self.nothing:
+                raise SkippedError(self.nothing)
+            return list(analysis(*args) or ())
+        except SkippedError as reason:
+            self.skipped.append(Skip(name, str(reason)))
+            return []
+
+
+def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
+    episodes = inputs.distinct_runs()
+    runs = Runs(select(episodes, settings))
+    analyses = Analyses(None if runs.episodes else why_none(episodes, settings))
+    now = moment("--now", settings.now) if settings.now else runs.newest()
+
+    analyses.run("success rate", runs.need_outcomes)
+    pass_k, pass_k_tasks = overview.pass_k(runs, runs.all)
+    summary = overview.overview(runs, pass_k_tasks)
+    if not episodes and inputs.pools:
+        summary = overview.overview_of_experiences(inputs.pools)
+    rate = summary.success.value if summary.success else None
+    names = settings.compare
+    comparison = analyses.run("comparison", lambda: [compare_agents(runs, names)]) if names else []
+
+    patterns = Patterns(runs, settings)
+    described = _patterns(analyses, patterns)
+    factors, associations = _factors(analyses, Factors(runs, settings))
+    unusual = _anomalies(analyses, Anomalies(runs, settings, now or 0))
+    anomalies = [finding for finding in unusual if finding.severity != NOTE]
+    trend = next(iter(analyses.run("trend", lambda: [health.trend(runs, settings)])), None)
+    memory = Memory(runs, inputs.pools, settings)
+    analyses.run("memory verdict", memory.need_trial, [memory.whole])
+    analyses.run("lesson verdicts", memory.need_trial, memory.lessons)
+
+    report = Report(
+        source=shown(inputs.name),
+        episodes_analyzed=len(runs.episodes),
+        success_rate=rate,
+        pass_k=pass_k,
+        health=health.health(rate, anomalies, trend) if rate is not None and episodes else None,
+        now=None if now is None else when(now),
+        overview=summary,
+        trend=trend,
+        comparison=next(iter(comparison), None),
+        insights=[],
+        patterns=described,
+        factors=factors,
+        associations=associations,
+        anomalies=anomalies,
+        notes=[finding for finding in unusual if finding.severity == NOTE][: settings.limit],
+        memory=memory.whole,
+        lessons=memory.lessons,
+        leakage=analyses.run("leakage", memory.leakage),
+        examples={},
+        skipped=analyses.skipped,
+        left_out=dict(+patterns.left_out),
+        settings={name: _as_shown(value) for name, value in settings._asdict().items()},
+    )
+    report.insights = insights(report, settings.max_insights)
+    report.examples = _named_runs(report, runs, inputs)
+    return report
+
+
+def lesson_evidence(pool: Pool, memory_id: str) -> LessonEvidence | None:
+    """What the pool's episodes show about the lesson that has this id now, or None if no run names it."""
+    inputs = Inputs(pool.name)
+    inputs.add_pool(pool)
+    # All lessons are judged, since the verdict on one allows for how many were tested.
+    lessons = Memory(Runs(inputs.distinct_runs()), [pool], DEFAULTS).lessons
+    return next((lesson for lesson in lessons if lesson.memory_id == shown(memory_id)), None)
+
+
+def _patterns(analyses: Analyses, patterns: Patterns) -> list[Finding]:
+    return [
+        *analyses.run("task types", patterns.recurring_outcomes),
+        *analyses.run("repeated tasks", patterns.repeated_tasks),
+        *analyses.run("tool errors", recurring_errors, patterns),
+        *analyses.run("slow failures", patterns.slow_failures),
+        *analyses.run("cheap successes", patterns.cheap_successes),
+        *analyses.run("peak hours", patterns.peak_hours),
+        *analyses.run("openings", patterns.openings),
+        *patterns.task_types(),
+    ]
+
+
+def _factors(analyses: Analyses, factors: Factors) -> tuple[list[Finding], list[Finding]]:
+    analyses.run("tool factors", factors.test_tools)
+    for field, (kind, _, _) in MEASURES.items():
+        analyses.run(kind.replace("_", " "), factors.test_measure, field)
+    analyses.run("associations", factors.need_candidates)
+    return factors.findings()
+
+
+def _anomalies(analyses: Analyses, anomalies: Anomalies) -> list[Finding]:
+    found = [
+        *analyses.run("failure spike", anomalies.failure_spike),
+        *analyses.run("unexpected failures", anomalies.unexpected_failures),
+        *analyses.run("unusual duration", anomalies.unusual, "duration"),
+        *analyses.run("unusual tokens", anomalies.unusual, "tokens"),
+    ]
+    return sorted(found, key=lambda finding: finding.severity != CRITICAL)
+
+
+def _named_runs(report: Report, runs: Runs, inputs: Inputs) -> dict[str, Example]:
+    examples = {}
+    for name in (name for insight in report.insights for name in insight.examples):
+        run, time = runs.episode(row := runs.cited[name]), runs.time[row]
+        task, file = (shown(text) if text else None for text in (run.task_id, inputs.transcripts.get(run.id)))
+        examples[name] = Example(run.outcome, task, when(time) if runs.dated[row] else None, file)
+    return examples
+
+
+def _as_shown(value: object) -> object:
+    if isinstance(value, tuple):
+        return [shown(name) for name in value]
+    return shown(value) if isinstance(value, str) else value

@@ -1,0 +1,170 @@
+"""From a model's reply to its lessons and its verdict."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from rbank.errors import NoLessonError
+from rbank.pool.episodes import outcome_of
+from rbank.pool.items import as_text
+from rbank.pool.lessons import Lesson
+from rbank.replies.envelopes import open_envelope
+from rbank.replies.markdown import Draft, read_drafts
+from rbank.replies.thinking import drop_thinking
+from rbank.text.plain import folded, one_line
+
+VERDICT = r"(?im)^[ \t#*_>-]*+status[ \t*_]*+[:：][\s*_\"'`]*+([a-z]++)[ \t*_\"'`.!]*+(?:$|[-–—(,])"
+NO_LESSONS = r"(?im)^[^\w\n]*+no (?:new )?(?:lessons?|memory items?)[^\w\n]*+$|\A\[\s*+\]\Z"
+# How a model starts to talk to its user after an item, and what shows that it is talking about the items.
+REMARK = (
+    r"(?i)[\W_]*+(?:(?:please )?let me know|hope (?:this|these|that)|would you like|do you want me|happy to"
+    r"|I(?:'ve|'d|'m| have| hope| can| only| kept)\b|if you(?:'d like| would like| want me)|is there anything"
+    r"|feel free to (?:ask|let me|reach)|here(?:'s| is| are) (?:the next|another)|in summary|summary\W*:"
+    r"|status\W++(?:success|failure)\W*+$|希望(?:这些|以上|对)|以上(?:是|就是|记忆)|如需"
+    r"|.{0,100}?\b(?:memory items?|let me know|I (?:only )?(?:extracted|kept|included|focused)"
+    r"|(?:these|both|the above)(?: \w+)? (?:lessons|insights|memories|takeaways))\b"
+    r"|these(?: \w+)? items (?:capture|should help|summari[sz]e|cover|reflect|focus))"
+)
+# No finished sentence ends so.
+DANGLING = r"(?:,|\s(?:an|the|and|or|but|if|because|unless|whether|when|than))\Z"
+MOST_JSON_ATTEMPTS = 200
+
+
+class Reply(NamedTuple):
+    lessons: list[Lesson]
+    # The model's own verdict on the run, if it gave one.
+    outcome: str | None
+
+
+def parse_reply(text: str, *, cut_off: bool = False) -> Reply:
+    """Raises NoLessonError, saying why, unless the reply has a lesson or says that there is none."""
+    opened = open_envelope(text)
+    text, cut_off = drop_thinking(opened.text), cut_off or opened.cut_off
+    drafts = _drafts(text) or _drafts(_xml_as_markdown(text))
+    if drafts and _is_cut(drafts[-1], cut_off):
+        cut_off = True
+        del drafts[-1]
+    lessons = _usable(map(_from_draft, drafts)) or _usable(_from_json(text))
+    if not lessons and not re.search(NO_LESSONS, text):
+        raise NoLessonError(f"no lesson found: {_why_none(text, drafts, cut_off)}")
+    return Reply(lessons, _verdict(text))
+
+
+def reply_text(text: str) -> str:
+    """What the model said, without envelope or thinking. Empty if it said nothing else."""
+    try:
+        return drop_thinking(open_envelope(text).text)
+    except NoLessonError:
+        return ""
+
+
+def read_verdict(text: str) -> str | None:
+    return _verdict(reply_text(text))
+
+
+def lesson_from_record(record: dict[str, Any]) -> Lesson:
+    fields = {name.lower(): as_text(value).strip() for name, value in record.items()}
+    return Lesson(fields.get("title", ""), fields.get("description", ""), fields.get("content", ""))
+
+
+def _drafts(text: str) -> list[Draft]:
+    return [draft for draft in read_drafts(text) if draft.labels]
+
+
+def _xml_as_markdown(text: str) -> str:
+    if "</content>" not in text:
+        return ""
+    closed = re.sub("</(?:title|description|content)>", "\n\n---\n", text)
+    return re.sub("<(title|description|content)>", "\n## \\1: ", closed)
+
+
+def _verdict(text: str) -> str | None:
+    verdicts = [outcome_of(word) for word in re.findall(VERDICT, text)]
+    return next((verdict for verdict in reversed(verdicts) if verdict in ("success", "failure")), None)
+
+
+def _is_cut(last: Draft, cut_off: bool) -> bool:
+    if last.open != "content":
+        return False
+    return cut_off or last.unfinished or bool(re.search(DANGLING, last.text("content")[-20:]))
+
+
+def _from_draft(draft: Draft) -> Lesson:
+    title = draft.text("title").partition("\n")[0] or (draft.heading.value if draft.heading else "")
+    paragraphs = re.split(r"(\n[ \t]*+\n|\n(?=Let me know|I hope))", draft.text("content"))
+    # A remark does not come before the last code block.
+    first = max((at for at, each in enumerate(paragraphs) if "```" in each), default=0) + 2
+    end = next((at for at in range(first, len(paragraphs), 2) if re.match(REMARK, paragraphs[at])), None)
+    content = "".join(paragraphs[:end]).strip()
+    if "\n" not in content:
+        content = content.removeprefix("- ")
+    return Lesson(_unwrap(title), _unwrap(one_line(draft.text("description"))), content)
+
+
+def _unwrap(text: str) -> str:
+    match = re.fullmatch(r'\*\*([^*]+)\*\*|"([^"]+)"', text.strip())
+    return match[1] or match[2] if match else text.strip()
+
+
+def _from_json(text: str) -> Iterator[Lesson]:
+    """Each whole object is read by itself, so prose round the JSON or a cut-off end costs nothing."""
+    decoder, opening = json.JSONDecoder(strict=False), re.compile(r'\{\s*+"')
+    text = re.sub(r",(?=[ \t]*+\n\s*+[}\]])", "", text)
+    at = failures = 0
+    while failures < MOST_JSON_ATTEMPTS and (start := opening.search(text, at)):
+        try:
+            value, at = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            at, failures = start.end(), failures + 1
+        else:
+            yield from _lessons_within(value)
+
+
+def _lessons_within(value: Any) -> Iterator[Lesson]:
+    if isinstance(value, dict) and (lesson := lesson_from_record(value)).title and lesson.content:
+        yield lesson
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _lessons_within(each)
+
+
+def _usable(lessons: Iterator[Lesson]) -> list[Lesson]:
+    whole = (_unbracket(each) for each in lessons if each.title and each.content and not _is_template(each))
+    return list({(folded(lesson.title), folded(lesson.content)): lesson for lesson in whole}.values())
+
+
+def _inside_brackets(text: str) -> str | None:
+    match = re.fullmatch(r"<((?:[^<>]|<[^<>]*+>)++)>|\[([^\[\]]++)\]|\{([\w ]++)\}", text)
+    return match[match.lastindex or 0].strip() if match else None
+
+
+def _is_template(lesson: Lesson) -> bool:
+    title, content = _inside_brackets(lesson.title), _inside_brackets(lesson.content)
+    if not (title and content):
+        return lesson.content.strip(".… ").lower() in ("", "n/a", "none")
+    words = r"(?i)\b(?:title|lesson|memory item|sentences?|insights?|content|words)\b"
+    return bool(re.search(words, title) and (" " not in title or re.search(words, content)))
+
+
+def _unbracket(lesson: Lesson) -> Lesson:
+    """Brackets round the title show that the model copied the template's; elsewhere they are text."""
+    title = _inside_brackets(lesson.title)
+    if not title or not (" " in title or _inside_brackets(lesson.content)):
+        return lesson
+    description, content = (_inside_brackets(text) or text for text in (lesson.description, lesson.content))
+    return Lesson(title, description, content)
+
+
+def _why_none(text: str, drafts: list[Draft], cut_off: bool) -> str:
+    if cut_off:
+        return "the reply was cut off before its first lesson ended"
+    if not text:
+        return "the reply is empty"
+    if any(_is_template(lesson) for lesson in map(_from_draft, drafts) if lesson.content):
+        return "the reply only repeats the template"
+    if any(draft.heading or "title" in draft.labels for draft in drafts):
+        return "no item has both a title and a content"
+    if text.startswith(("{", "[")):
+        return "it is JSON, but no object in it has a title and a content"
+    return "the reply has no `## Title` with a `## Content`; the model may have gone on with the task"

@@ -1,0 +1,166 @@
+"""Keeps a pool's index in the cache, true to the pool. Any process may replace it at any time."""
+
+import io
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from threading import Lock
+from typing import BinaryIO, TypeVar
+
+from xxhash import xxh3_64_hexdigest
+
+from rbank.errors import RbankError
+from rbank.pool.curation import count_votes, refused_keys
+from rbank.progress import Progress, silent
+from rbank.retrieve.embedder import BUILT_IN, Embedder
+from rbank.retrieve.index_file import VERSION, IndexFile, digest_rest, encode, is_intact
+from rbank.retrieve.snapshot import PoolChangedError, Snapshot
+from rbank.system import files
+from rbank.system.folders import cache_folder, private_folder
+from rbank.text.plain import digest
+
+T = TypeVar("T")
+
+ATTEMPTS = 5
+# Bytes of new items that the built-in embedder takes in without a noticeable wait.
+QUICK_BYTES = 3_000_000
+
+
+class CachedIndex:
+    def __init__(self, pool: Path, name: str, embedder: Embedder) -> None:
+        self._pool, self.name, self._embedder = pool, name, embedder
+        self._lock = Lock()
+        # The index itself, where the cache cannot be written.
+        self._held: bytes | None = None
+        # The state of both files when they were last found to agree.
+        self._stamp: bytes | None = None
+        # The digest and items of a pool that cannot be read in pieces.
+        self._copy = ("", b"")
+
+    def use(self, action: Callable[[Snapshot], T], progress: Progress = silent) -> T:
+        """Run `action` on the pool as it is now."""
+        for _ in range(ATTEMPTS):
+            with suppress(PoolChangedError), ExitStack() as stack:
+                with self._lock:
+                    snapshot = self._snapshot(stack, progress)
+                return action(snapshot)
+        raise RbankError(f"{self.name}: another program keeps changing it; try again")
+
+    def needs_long_build(self) -> bool:
+        """A guess from sizes alone. False if the cache is unwritable, since building ahead would not help."""
+        try:
+            if not os.access(self._path().parent.parent, os.W_OK):
+                return False
+            unseen = self._pool.stat().st_size
+        except OSError:
+            return False
+        with suppress(OSError, ValueError, KeyError, TypeError), self._open_index() as file:
+            unseen -= IndexFile(file).header["pool_size"]
+        return unseen > (QUICK_BYTES if self._embedder is BUILT_IN else 0)
+
+    def _snapshot(self, stack: ExitStack, progress: Progress) -> Snapshot:
+        index, current = None, False
+        # Without an index there is a sync to do, and that also says why a pool cannot be read.
+        with suppress(OSError):
+            pool = stack.enter_context(self._pool.open("rb"))
+            index, current = self._check(pool, stack.enter_context(self._open_index()))
+        if index and current and index.header["in_place"]:
+            return Snapshot(index, pool)
+        if index and current and index.header["pool_digest"] == self._copy[0]:
+            return Snapshot(index, io.BytesIO(self._copy[1]))
+        return self._sync(index, progress)
+
+    def _check(self, pool: BinaryIO, file: BinaryIO) -> tuple[IndexFile | None, bool]:
+        """The index unless it is damaged, and whether it is of this very pool."""
+        stamp = _stamp(pool) if self._held else _stamp(pool, file)
+        if stamp and (stamp == self._stamp or stamp == self._saved_stamp()):
+            self._stamp = stamp
+            return IndexFile(file), True
+        if not is_intact(file):
+            return None, False
+        index = IndexFile(file)
+        same_size = index.header["pool_size"] == os.fstat(pool.fileno()).st_size
+        if not same_size or index.header["pool_digest"] != digest_rest(pool):
+            return index, False
+        self._stamp = stamp
+        if stamp:
+            with suppress(OSError):
+                _write(self._path().with_suffix(".checked"), stamp)
+        return index, True
+
+    def _sync(self, old: IndexFile | None, progress: Progress) -> Snapshot:
+        from rbank.pool.document import Pool
+        from rbank.retrieve.build import build_arrays
+        from rbank.retrieve.items import locate_items
+
+        data = files.read_bytes(self._pool)
+        pool = Pool(data, self.name)
+        items = locate_items(pool, data)
+        header = {
+            "pool_size": len(data),
+            "pool_digest": (pool_digest := xxh3_64_hexdigest(data)),
+            "in_place": items.data is data,
+            "votes": count_votes(pool.curation),
+            "refused": sorted(refused_keys(pool.curation)),
+        }
+        content = encode(header, build_arrays(items, old, self._embedder, progress))
+        self._copy = ("", b"") if items.data is data else (pool_digest, items.data)
+        self._stamp = self._held = None
+        try:
+            _write(self._path(), content)
+        except OSError:
+            self._held = content
+        return Snapshot(IndexFile(io.BytesIO(content)), io.BytesIO(items.data))
+
+    def _saved_stamp(self) -> bytes | None:
+        with suppress(OSError):
+            return self._path().with_suffix(".checked").read_bytes()
+        return None
+
+    def _open_index(self) -> BinaryIO:
+        return io.BytesIO(self._held) if self._held else self._path().open("rb")
+
+    def _path(self) -> Path:
+        return _folder(self._pool) / f"{digest(str(VERSION), self._embedder.name)}.index"
+
+
+def remove_indexes(pool: Path) -> None:
+    """Delete all that the cache holds of this pool, for every embedder. Raises OSError."""
+    import shutil
+
+    try:
+        folder = _folder(pool)
+    except OSError:
+        # A cache that cannot be made holds nothing.
+        return
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder)
+
+
+def _folder(pool: Path) -> Path:
+    return cache_folder("indexes") / digest(os.path.realpath(pool), length=24)
+
+
+def _stamp(*opened: BinaryIO) -> bytes | None:
+    """Changes with any later write to these files. None while one could still leave their times alone."""
+    states = [os.fstat(file.fileno()) for file in opened]
+    for state in states:
+        # Some file systems keep whole seconds, or even ones; the rest follow the kernel's tick.
+        tick = 20_000_000 if state.st_ctime_ns % 10**9 else 2_100_000_000
+        # Windows has no time of change that a program cannot set back.
+        if time.time_ns() - state.st_ctime_ns < tick or os.name != "posix":
+            return None
+    return b"%a" % [(each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in states]
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Replace a file in one step. It is not synced to disk: the checksum catches what a crash leaves."""
+    temporary = private_folder(path.parent) / f"{os.urandom(4).hex()}.tmp"
+    try:
+        temporary.touch(0o600)
+        temporary.write_bytes(content)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

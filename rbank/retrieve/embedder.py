@@ -1,0 +1,46 @@
+"""What every embedder offers, and which one an `--embedder` value means."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from rbank.errors import RbankError
+from rbank.retrieve.word_vectors import StaticEmbedder
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Matrix = NDArray[Any]
+
+ONNX = "onnx:"
+BUILT_IN = StaticEmbedder()
+
+
+class Embedder(Protocol):
+    # Differs whenever the vectors would, since it names the index.
+    name: str
+    # The share of a score that comes from the vectors. The rest comes from shared words.
+    share: float
+
+    def floor(self, query: str) -> float:
+        """The lowest score that counts as relevant to this query, among 200 texts."""
+
+    def embed(self, texts: Sequence[str]) -> list[Sequence[float]]:
+        """A vector, of any length, for each of a query's few texts."""
+
+    def embed_many(self, texts: Sequence[str]) -> "Iterator[Matrix]":
+        """The same for a whole pool, in batches."""
+
+
+def choose_embedder(name: str | None, base_url: str | None = None) -> Embedder:
+    """The name alone decides, so that no folder in a cloned repository can stand in for a hosted model."""
+    if not name:
+        return BUILT_IN
+    if "://" in name:
+        raise RbankError("--embedder takes a model's name; give its endpoint with --base-url")
+    from rbank.retrieve import model_embedders
+
+    # None of OpenAI's own models has a slash in its name.
+    if name.startswith((ONNX, ".", "~")) or os.path.isabs(name) or ("/" in name and not base_url):
+        return model_embedders.from_onnx(name.removeprefix(ONNX))
+    return model_embedders.at_endpoint(name, base_url)

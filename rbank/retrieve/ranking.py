@@ -1,0 +1,156 @@
+"""Scores experiences against a query: by meaning and wording of their task, or by their lessons' text."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from rbank.retrieve.embedder import Embedder
+from rbank.retrieve.index_file import IN_LESSON
+from rbank.retrieve.lexical_score import Wording
+from rbank.retrieve.passages import MOST_PROMPT_CHARACTERS, SHORT, ends, lesson_text, sentences
+from rbank.retrieve.snapshot import Snapshot
+from rbank.retrieve.words import terms
+from rbank.text.plain import printable
+
+# The score of a text that holds the whole query: a good match, though below a task just like it.
+QUOTED = 0.65
+# What counts of a match with only the opening of a long text.
+OPENING = 0.85
+# How much the same words in the same order make up for what a score lacks.
+ORDER = 0.8
+# How far a doubtful match is drawn towards those of the tasks around it.
+SMOOTHING = 1.75
+
+# Entries compared by vector; of those, how many are read; and how many more are read for their terms.
+NEIGHBOURS, SHORTLIST, BY_TERMS = 48, 12, 6
+# Postings read to find tasks, to find lessons, and for all the sentences of a long prompt together.
+TASK_EFFORT, LESSON_EFFORT, SENTENCE_EFFORT = 8_000, 20_000, 60_000
+# Sentences of a long prompt that are tried, besides its first and its last.
+SENTENCES = 3
+
+
+class Match(NamedTuple):
+    experience: int
+    score: float
+
+
+class Part:
+    """The query, or one of its sentences, with the share of its scores that counts."""
+
+    def __init__(self, text: str, weight: float = 1.0) -> None:
+        self.text, self.weight = text, weight
+        self.terms = terms(text)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.text)
+
+
+def rank(snapshot: Snapshot, query: str, embedder: Embedder, count: int) -> list[Match]:
+    """Up to `count` experiences, best first. Of equals, the earlier in the pool."""
+    # Pasted logs come with colour codes.
+    query = printable(ends(query, MOST_PROMPT_CHARACTERS))
+    if not snapshot.rows or not (whole := Part(ends(query))).terms:
+        return []
+    parts = [whole, *_likely_sentences(snapshot, query)]
+    best: dict[int, tuple[float, int]] = {}
+    for part, vector in zip(parts, embedder.embed([part.text for part in parts]), strict=True):
+        for row, score in _score_rows(snapshot, part, vector, embedder.share, count).items():
+            merit = (round(min(max(score * part.weight, 0.0), 1.0), 4), -snapshot.place_of(row))
+            experience = snapshot.experience_of(row)
+            best[experience] = max(merit, best.get(experience, merit))
+    return [Match(each, best[each][0]) for each in sorted(best, key=best.__getitem__, reverse=True)[:count]]
+
+
+def floor_for(snapshot: Snapshot, query: str, embedder: Embedder) -> float:
+    """The more texts a pool has, the better the best chance match is, so the floor rises with them."""
+    return embedder.floor(query) * (1.06 - 0.3 * math.pow(max(snapshot.entries, 1), -0.3))
+
+
+def _likely_sentences(snapshot: Snapshot, query: str) -> list[Part]:
+    """Where a long prompt's request may be: at either end, or wherever its words are those of a task."""
+    # In bytes, since a Chinese sign says as much as three letters.
+    if len(query.encode()) <= SHORT or len(found := sentences(query)) < 2:
+        return []
+    effort = min(SENTENCE_EFFORT // len(found), TASK_EFFORT)
+
+    def promise(part: Part) -> float:
+        best = snapshot.with_terms(part.terms, 1, effort)
+        return best[0][1] / math.sqrt(len(part.terms)) if best else 0.0
+
+    first, *middle, last = found
+    inner = sorted((Part(each, _discount(len(found))) for each in middle), key=promise, reverse=True)
+    return [*(Part(each, _discount(min(len(found), 4))) for each in (first, last)), *inner[:SENTENCES]]
+
+
+def _discount(tries: int) -> float:
+    """The more sentences there are to choose from, the better one of them matches by chance."""
+    return 1 / (1 + 0.1 * math.log(tries))
+
+
+def _score_rows(
+    snapshot: Snapshot, part: Part, vector: Sequence[float], share: float, count: int
+) -> dict[int, float]:
+    around = Surroundings(snapshot, vector, 4 * count)
+    scores: dict[int, float] = {}
+    entries = snapshot.first_few(around.entries, SHORTLIST, count)
+    by_task = snapshot.with_terms(part.terms, max(2 * BY_TERMS, count), TASK_EFFORT)
+    for entry in dict.fromkeys(entries + [snapshot.entry_of(row) for row, _ in by_task]):
+        row = snapshot.first_row(entry)
+        source, text, whole = snapshot.passage(row)
+        score = _similarity(around.likeness(entry), share, part.wording, Wording(text))
+        if not whole:
+            score *= OPENING
+        elif len(text) > SHORT or not source.query:
+            score = _either(score, QUOTED * part.wording.found_in(text))
+        scores[row] = score
+    in_lessons = (term + IN_LESSON for term in part.terms)
+    for row, _ in snapshot.with_terms(in_lessons, max(BY_TERMS, count), LESSON_EFFORT):
+        task_score = scores.get(snapshot.first_row(snapshot.entry_of(row)), 0.0)
+        scores[row] = _either(task_score, QUOTED * part.wording.found_in(lesson_text(snapshot.lesson(row))))
+    return scores
+
+
+def _similarity(meaning: float, share: float, query: Wording, text: Wording) -> float:
+    score = share * meaning + (1 - share) * query.overlap(text)
+    score += (1 - score) * ORDER * query.same_order(text)
+    # Any two long texts are somewhat alike, so that much is not counted.
+    chance = min(math.prod(min(len(each.weights) / 200, 1.0) for each in (query, text)), 0.3)
+    return (score - chance) / (1 - chance)
+
+
+def _either(one: float, other: float) -> float:
+    """The better of two scores, and a little for the other, which settles ties."""
+    high, low = max(one, other), max(min(one, other), 0.0)
+    return high + (1 - high) * low * 0.2
+
+
+class Surroundings:
+    """The entries near a query's vector."""
+
+    def __init__(self, snapshot: Snapshot, vector: Sequence[float], experiences: int) -> None:
+        self._snapshot = snapshot
+        length = math.hypot(*vector) or 1.0
+        self._query = tuple(value / length for value in vector)
+        near = snapshot.first_few(snapshot.nearest(vector), NEIGHBOURS, experiences)
+        self._vectors = [snapshot.vector(entry) for entry in near]
+        self._cosines = [_cosine(self._query, each) for each in self._vectors]
+        # Closest first.
+        self.entries = [entry for _, entry in sorted(zip(self._cosines, near, strict=True), reverse=True)]
+
+    def likeness(self, entry: int) -> float:
+        """The cosine, drawn towards that of similar entries: a task's kin seldom all match by chance."""
+        vector = self._snapshot.vector(entry)
+        own = _cosine(self._query, vector)
+        pull = total = 0.0
+        for other, cosine in zip(self._vectors[:NEIGHBOURS], self._cosines, strict=False):
+            if (closeness := 1 - math.dist(vector, other) ** 2 / 2) > 0:
+                total += closeness**4
+                pull += closeness**4 * (cosine - own)
+        return own + SMOOTHING * (1 - own) * pull / max(total, 1.0)
+
+
+def _cosine(one: Sequence[float], other: Sequence[float]) -> float:
+    """For unit vectors, by the one routine of the standard library that is fast enough."""
+    return 1 - math.dist(one, other) ** 2 / 2 if any(one) and any(other) else 0.0

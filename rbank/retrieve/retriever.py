@@ -1,0 +1,154 @@
+"""Finds the past experiences that are most like a new task."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rbank.errors import RbankError
+from rbank.pool.curation import Votes, count_votes, refused_keys
+from rbank.pool.items import StoredLesson
+from rbank.pool.store import Store
+from rbank.progress import Progress, silent
+from rbank.retrieve import cache
+from rbank.retrieve.embedder import choose_embedder
+from rbank.retrieve.ranking import Match, floor_for, rank
+from rbank.retrieve.snapshot import Snapshot
+from rbank.text.memory_tag import strip_blocks
+from rbank.text.redact import redact
+
+# The most that votes can add to a score when hits are put in order.
+VOTE_REACH = 0.05
+
+
+class Hit(NamedTuple):
+    task_id: str
+    query: str
+    outcome: str
+    score: float
+    # As the pool has them, so redact them before they are shown.
+    lessons: list[StoredLesson]
+
+    def to_json(self) -> dict[str, Any]:
+        fields = ("memory_id", "title", "description", "content")
+        return {
+            "task_id": redact(self.task_id),
+            "query": redact(self.query),
+            "outcome": self.outcome,
+            "score": self.score,
+            "items": [{name: redact(getattr(lesson, name)) for name in fields} for lesson in self.lessons],
+        }
+
+
+class _Excluded(NamedTuple):
+    tasks: set[str]
+    keys: set[str]
+
+    def allows(self, lesson: StoredLesson) -> bool:
+        return lesson.key not in self.keys and self.tasks.isdisjoint(each.task_id for each in lesson.sources)
+
+
+class Retriever:
+    """Searches some pools as they are at each call. It may be kept, and shared between threads."""
+
+    def __init__(
+        self, stores: Sequence[Store], embedder: str | None = None, base_url: str | None = None
+    ) -> None:
+        self.stores = stores
+        self._embedder = choose_embedder(embedder, base_url)
+        self._indexes: dict[Path, cache.CachedIndex] = {}
+
+    def search(
+        self, query: str, k: int = 1, min_score: float | None = None, exclude_task: str | Collection[str] = ()
+    ) -> list[Hit]:
+        """The best `k` experiences that reach `min_score`, by default the embedder's own floor.
+
+        Lessons that votes have blocked are left out, and so are those with an excluded task as a source.
+        """
+        if k < 1:
+            raise RbankError("k must be at least 1")
+        indexes = list(self._present())
+        # Each pool has a say over the others' copies of a lesson.
+        others = {key for index in indexes for key in index.use(Snapshot.refused)} if indexes[1:] else set()
+        excluded = _Excluded(_as_set(exclude_task), others)
+        search = partial(self._search, strip_blocks(query), k, min_score, excluded)
+        found = [each for index in indexes for each in index.use(search)]
+        hits: dict[tuple[str, ...], Hit] = {}
+        for _, hit in sorted(found, key=lambda each: -each[0]):
+            # Two pools may hold copies of one experience.
+            hits.setdefault((hit.task_id, *(lesson.key for lesson in hit.lessons)), hit)
+        return list(hits.values())[:k]
+
+    def best_supported(self, exclude_task: str | Collection[str] = ()) -> list[StoredLesson]:
+        """Every lesson that `search` could give: by votes, then by its source tasks, then by its echoes."""
+        from rbank.similar.themes import count_echoes
+
+        pools = [store.read() for store in self.stores]
+        refused = {key for pool in pools for key in refused_keys(pool.curation)}
+        excluded = _Excluded(_as_set(exclude_task), refused)
+        votes = {key: cast for pool in reversed(pools) for key, cast in count_votes(pool.curation).items()}
+        banked = (lesson for pool in pools for lesson in pool.lessons())
+        lessons = [lesson for lesson in banked if lesson.content and excluded.allows(lesson)]
+        echoes = count_echoes([lesson.content for lesson in lessons])
+
+        def support(at: int) -> tuple[int, int, int]:
+            tasks = {source.task_id for source in lessons[at].sources}
+            return _net(votes.get(lessons[at].key, Votes())), len(tasks), echoes[at]
+
+        return [lessons[at] for at in sorted(range(len(lessons)), key=support, reverse=True)]
+
+    def needs_long_build(self) -> bool:
+        """Whether the next search would first spend long on an index. It costs next to nothing to ask."""
+        return any(index.needs_long_build() for index in self._present())
+
+    def sync(self, progress: Progress = silent, *, require_lessons: bool = False) -> None:
+        """Bring the indexes up to date now, as any search would."""
+        for index in self._present():
+            if not index.use(lambda snapshot: snapshot.rows, progress) and require_lessons:
+                raise RbankError(f"{index.name}: the pool has no lessons; `rbank bank` adds some")
+
+    def _present(self) -> Iterator[cache.CachedIndex]:
+        for store in self.stores:
+            if path := store.local_file():
+                yield self._indexes.setdefault(path, cache.CachedIndex(path, store.name, self._embedder))
+
+    def _search(
+        self, query: str, k: int, min_score: float | None, excluded: _Excluded, snapshot: Snapshot
+    ) -> list[tuple[float, Hit]]:
+        floor = floor_for(snapshot, query, self._embedder) if min_score is None else min_score
+        # Some to spare, for votes to reorder and exclusions to drop.
+        count = k + 3
+        while True:
+            matches = [each for each in rank(snapshot, query, self._embedder, count) if each.score >= floor]
+            hits = list(_hits(snapshot, matches, excluded))
+            if len(hits) >= k or len(matches) < count:
+                return hits
+            count *= 4
+
+
+def remove_indexes(store: Store) -> None:
+    """Delete this pool's indexes from the cache, so that nothing derived from forgotten text remains."""
+    try:
+        if path := store.local_file():
+            cache.remove_indexes(path)
+    except OSError as error:
+        raise RbankError(f"{error.filename}: the index cannot be deleted ({error.strerror})") from error
+
+
+def _hits(snapshot: Snapshot, matches: Iterable[Match], excluded: _Excluded) -> Iterator[tuple[float, Hit]]:
+    """Each match that has a lesson left to give, with the merit that puts it in order."""
+    for experience, score in matches:
+        source, members = snapshot.experience(experience)
+        lessons = [each for each in members if excluded.allows(each) and not snapshot.votes(each.key).blocked]
+        if lessons:
+            lessons.sort(key=lambda lesson: -_net(snapshot.votes(lesson.key)))
+            votes = _net(snapshot.votes(lessons[0].key))
+            yield score + VOTE_REACH * votes / (votes + 1), Hit(*source, score, lessons)
+
+
+def _net(votes: Votes) -> int:
+    return votes.helpful - votes.harmful
+
+
+def _as_set(tasks: str | Collection[str]) -> set[str]:
+    return {tasks} if isinstance(tasks, str) else set(tasks or ())

@@ -1,1 +1,0 @@
-"""Reading what `bank` takes: `extract`'s lines, episodes, and other tools' banks."""

@@ -1,1 +1,0 @@
-"""Where a pool lives, and how it is read and changed."""

@@ -1,0 +1,1 @@
+"""Files, folders, JSON and this user's projects."""

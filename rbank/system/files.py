@@ -1,0 +1,125 @@
+"""Reading the files that users name, and replacing a file safely."""
+
+import json
+import os
+import stat
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from rbank.errors import RbankError
+
+STDIN = "-"
+MAX_BYTES = 1 << 30
+
+
+def list_inputs(names: Sequence[str] | None) -> list[str]:
+    """The files meant by these arguments: folders walked in name order, and `-` if there are none."""
+    found: list[str] = []
+    for name in names or [STDIN]:
+        if name != STDIN and not os.path.exists(name):
+            raise RbankError(f"{name}: no such file or folder")
+        inside = _walk(name) if name != STDIN and os.path.isdir(name) else [name]
+        if not inside:
+            raise RbankError(f"{name}: the folder has no files")
+        found += inside
+    return found
+
+
+def is_one_file(names: Sequence[str] | None) -> bool:
+    """Among several files, or in a folder, a bad one is only named. Alone it is an error."""
+    return not names or (len(names) == 1 and not os.path.isdir(names[0]))
+
+
+def display_name(name: str) -> str:
+    return "standard input" if name == STDIN else name
+
+
+def read_text(name: str | Path) -> str:
+    """The text of a file or of standard input, with plain newlines. Errors name the file."""
+    return decode(read_bytes(name), str(name))
+
+
+def read_bytes(name: str | Path) -> bytes:
+    try:
+        if name != STDIN:
+            with open(name, "rb") as file:
+                return _read_within_limit(file, str(name))
+        if sys.stdin is None or sys.stdin.isatty():
+            raise RbankError("nothing is piped in; name a file, or pipe one")
+        return _read_within_limit(sys.stdin.buffer, STDIN)
+    except OSError as error:
+        raise RbankError(f"{display_name(str(name))}: cannot be read ({error.strerror})") from error
+
+
+def decode(data: bytes, name: str) -> str:
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise RbankError(
+            f"{display_name(name)}: byte {error.start} is not UTF-8 or UTF-16 text; save the file as UTF-8"
+        ) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def replace_file(path: Path, *chunks: bytes | memoryview) -> None:
+    """Give a file new content in one step, on disk before this returns. Raises OSError."""
+    path = path.resolve()
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        stage(path, temporary, chunks)
+        commit(path, temporary)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def stage(path: Path, temporary: Path, chunks: Sequence[bytes | memoryview]) -> None:
+    """Write what will replace `path`, with the mode and owner that `path` has."""
+    old = path.stat() if path.exists() else None
+    if old and not os.access(path, os.W_OK):
+        # A rename would get past the file's own protection.
+        raise PermissionError(13, "Permission denied")
+    with open(temporary, "xb") as file:
+        if old:
+            if hasattr(os, "chown"):
+                with suppress(PermissionError):
+                    os.chown(temporary, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+            temporary.chmod(stat.S_IMODE(old.st_mode))
+        file.writelines(chunks)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def commit(path: Path, temporary: Path) -> None:
+    os.replace(temporary, path)
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _walk(folder: str) -> list[str]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (os.path.join(parent, name) for name in sorted(names) if not name.startswith("."))
+        found += [path for path in paths if os.path.isfile(path) or not os.path.exists(path)]
+    return found
+
+
+def _read_within_limit(file: BinaryIO, name: str) -> bytes:
+    size = 0
+    with suppress(OSError):
+        size = os.fstat(file.fileno()).st_size
+    chunks, total = [], 0
+    # A pipe has no size to go by, so it is read in pieces.
+    while max(size, total) <= MAX_BYTES and (chunk := file.read(max(size - total, 1 << 20))):
+        chunks.append(chunk)
+        total += len(chunk)
+    if max(size, total) > MAX_BYTES:
+        raise RbankError(f"{display_name(name)}: larger than the limit of 1 GiB; split it")
+    return b"".join(chunks)

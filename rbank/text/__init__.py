@@ -1,0 +1,1 @@
+"""Pure helpers for text that rbank did not write: sentences, rules, times and secrets."""

@@ -1,0 +1,104 @@
+"""The facts of a run, as the episode that the pool keeps."""
+
+import re
+from collections.abc import Iterator
+
+from rbank.pool.episodes import Episode, ToolError
+from rbank.pool.lessons import task_id_for
+from rbank.text.memory_tag import TAG, Marker, find_markers
+from rbank.text.plain import clip, digest, one_line, printable
+from rbank.text.redact import redact
+from rbank.text.times import stamp
+from rbank.transcripts.calls import command_of, error_line
+from rbank.transcripts.requests import first_request
+from rbank.transcripts.transcript import Message, Transcript
+
+NAME_CHARS = 100
+
+
+def episode_of(
+    transcript: Transcript,
+    *,
+    outcome: str | None = None,
+    task_id: str | None = None,
+    task_type: str | None = None,
+    agent: str | None = None,
+) -> Episode:
+    """The run's episode, redacted. The arguments stand over what the file says."""
+    request = first_request(transcript)
+    sent, received = transcript.input_tokens, transcript.output_tokens
+    spent = transcript.messages + transcript.abandoned
+    names = {tool: _name(tool) or "" for tool in {message.tool for message in spent}}
+    actions = [names[message.tool] for message in spent if message.role == "tool_call"]
+    errors = [ToolError(tool=names[m.tool], message=error_line(m.text)) for m in spent if m.failed]
+    # Plain text does not show what tools were used.
+    shows_tools = transcript.format != "text" or bool(actions or errors)
+    # Where a file names no agent, two agents' runs can read alike, and only the caller can tell them apart.
+    told_apart = agent and not transcript.agent
+    return {
+        "id": digest(transcript.run_id, agent or "", length=16) if told_apart else transcript.run_id,
+        "task_id": _task_id(task_id or transcript.task_id, request, transcript.run_id),
+        "task_type": _name(task_type or transcript.task_type),
+        "agent": _name(agent or transcript.agent),
+        "outcome": outcome or transcript.outcome,
+        "occurred_at": stamp(transcript.started_at) if transcript.started_at else None,
+        "duration_seconds": _duration(transcript),
+        "tokens_used": None if sent is None else sent + (received or 0),
+        "context_chars": len(request) or None,
+        "actions": actions if shows_tools else None,
+        "errors": errors if shows_tools else None,
+        **_memory(list(_markers(transcript.messages))),
+    }
+
+
+def _task_id(given: str | None, request: str, run_id: str) -> str:
+    if given:
+        return redact(printable(given))
+    # Runs whose request is lost are not trials of one task.
+    return task_id_for(redact(request)) if request else f"run-{run_id}"
+
+
+def _name(text: str | None) -> str | None:
+    return clip(one_line(redact(printable(text))), NAME_CHARS) if text else None
+
+
+def _duration(transcript: Transcript) -> float | None:
+    started, ended = transcript.started_at, transcript.ended_at
+    return round((ended - started).total_seconds(), 3) if started and ended and ended > started else None
+
+
+def _markers(messages: list[Message]) -> Iterator[Marker]:
+    """The blocks that the agent was given: not those that it wrote, or came across in a file."""
+    calls = {}
+    for message in messages:
+        if message.role == "tool_call":
+            calls[message.call_id] = message
+        elif TAG in message.text and not message.summary:
+            if message.role == "tool_result":
+                given = (call := calls.get(message.call_id)) is not None and _asks_rbank(call)
+            else:
+                given = message.role != "assistant" or message.hidden
+            if given:
+                yield from find_markers(message.text)
+
+
+def _asks_rbank(call: Message) -> bool:
+    """By its command line, or by a tool of its MCP server, which a host may name with no prefix."""
+    if command := command_of(call):
+        return re.search(r"""\brbank(?:\.exe)?["']? +inject\b""", command) is not None
+    return re.search(r"(?i)rbank|inject|recall|lessons", call.tool) is not None
+
+
+def _memory(markers: list[Marker]) -> Episode:
+    used = {label: key for marker in markers for label, key in marker.used.items()}
+    # A lesson that was shown once was seen, however often it was withheld.
+    withheld = {label: key for m in markers for label, key in m.withheld.items() if label not in used}
+    # The run is an experiment only if every block in it had the same chance and fell the same way.
+    draws = {(marker.holdout, bool(marker.used)) for marker in markers if marker.used or marker.withheld}
+    return {
+        "lessons_used": [redact(label) for label in used],
+        "lessons_withheld": [redact(label) for label in withheld],
+        "lesson_keys": {redact(label): redact(key) for label, key in (used | withheld).items() if key}
+        or None,
+        "holdout": draws.pop()[0] if len(draws) == 1 else None,
+    }

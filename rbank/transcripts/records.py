@@ -1,0 +1,181 @@
+"""The JSON records in a file, and their fields whatever type they were saved with."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import orjson
+
+from rbank.errors import RbankError
+from rbank.system.jsonio import loads_exactly
+from rbank.text.times import parse_time
+
+Record = dict[str, Any]
+
+# A seam has a byte-order mark, and a crash can leave zeros.
+NEXT_VALUE = re.compile("[^\\s\ufeff\0]")
+DECODER = json.JSONDecoder()
+# Follows the entries of a top-level list: several lists in one file are several runs.
+END_OF_LIST: Record = {}
+# OpenAI counts the cache within `prompt_tokens`; Anthropic counts it beside `input_tokens`.
+ANTHROPIC_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+# The fields that say who speaks or what an entry is, and those under which the formats keep their entries.
+LABELS = ("role", "type", "source")
+HOLDERS = frozenset(
+    (
+        "message",
+        "messages",
+        "content",
+        "payload",
+        "attachment",
+        "$set",
+        "history",
+        "traj",
+        "simulations",
+        "steps",
+        "output",
+    )
+)
+
+
+def records_in(data: bytes) -> Iterator[Record]:
+    """The objects of UTF-8 JSON lines, of one document or of its top-level list. Raises RbankError."""
+    for value in _values(data):
+        for entry in value if isinstance(value, list) else (value,):
+            if isinstance(entry, dict):
+                yield entry
+            elif isinstance(entry, list):
+                yield {"messages": entry}
+        if isinstance(value, list):
+            yield END_OF_LIST
+
+
+def with_plain_labels(record: Record) -> Record:
+    """Put each role and type in lower case, without padding. A tool's arguments are not touched."""
+    for key in LABELS:
+        if isinstance(label := record.get(key), str):
+            record[key] = label.strip().lower()
+    for key in HOLDERS.intersection(record):
+        if isinstance(held := record[key], list):
+            for entry in held:
+                if isinstance(entry, dict):
+                    with_plain_labels(entry)
+        # An object under `content` is a tool's data.
+        elif isinstance(held, dict) and key != "content":
+            with_plain_labels(held)
+    return record
+
+
+def embedded(text: str) -> Any:
+    """The value of JSON that was saved as a string, or None if it is not JSON."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        with suppress(RbankError):
+            return _mended(loads_exactly(text))
+    return None
+
+
+def _values(data: bytes) -> Iterator[Any]:
+    """A line at a time, so that a long session is never all in memory as objects."""
+    view, start, number, started = memoryview(data), 0, 0, False
+    while start < len(data):
+        end = data.find(b"\n", start) + 1 or len(data)
+        line, start, number = view[start:end], end, number + 1
+        try:
+            values = [orjson.loads(line)]
+        except orjson.JSONDecodeError:
+            try:
+                values = _documents(bytes(line))
+            except RbankError as error:
+                if not started:
+                    yield from _documents(data)
+                elif data[end:].strip() or (data.endswith(b"\n") and not _is_cut_short(error)):
+                    cause = str(error).removeprefix("line 1, ")
+                    raise RbankError(f"line {number}, {cause}; mend or delete that line") from error
+                # Otherwise it is the last line, and still being written.
+                return
+        started = started or bool(values)
+        yield from values
+
+
+def _is_cut_short(error: RbankError) -> bool:
+    cause = error.__cause__
+    return isinstance(cause, json.JSONDecodeError) and (
+        cause.pos >= len(cause.doc) or cause.msg.startswith("Unterminated")
+    )
+
+
+def _documents(data: bytes) -> list[Any]:
+    """One document, or any number that `cat` or `jq` put end to end."""
+    with suppress(orjson.JSONDecodeError):
+        return [orjson.loads(data)]
+    values, position = [], 0
+    try:
+        text = data.decode(errors="surrogatepass").rstrip()
+        while start := NEXT_VALUE.search(text, position):
+            value, position = DECODER.raw_decode(text, start.start())
+            values.append(_mended(value))
+    except json.JSONDecodeError as error:
+        raise RbankError(f"line {error.lineno}, column {error.colno}: not JSON ({error.msg})") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise RbankError(f"line {line}, byte {error.start}: not UTF-8 text") from error
+    except (ValueError, RecursionError) as error:
+        raise RbankError("a number is too long, or the JSON is nested too deeply") from error
+    return values
+
+
+def _mended(value: Any) -> Any:
+    """Hosts clip text in the middle of an emoji, and the half that is left cannot be written as UTF-8."""
+    text, count = re.subn("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False))
+    return json.loads(text) if count else value
+
+
+def at(value: Any, *keys: str) -> Any:
+    """The field at this path, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def as_record(value: object) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def as_records(value: object) -> list[Record]:
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+
+
+def as_number(value: object) -> float | None:
+    try:
+        number = float(value) if isinstance(value, int | float | str) else math.nan
+    except (ValueError, OverflowError):
+        return None
+    return number if abs(number) < 1e15 else None
+
+
+def as_flag(value: object) -> bool:
+    return value.strip().lower() in ("true", "yes", "1") if isinstance(value, str) else bool(value)
+
+
+def total(counts: Iterable[object]) -> int | None:
+    """A sum of token counts. Replays write zeros where nothing was counted, so zero is unknown."""
+    return sum(int(number) for count in counts if (number := as_number(count)) and number > 0) or None
+
+
+def as_time(value: object) -> datetime | None:
+    try:
+        return parse_time(value) if value else None
+    except RbankError:
+        return None
+
+
+def time_span(stamps: Iterable[object]) -> tuple[datetime | None, datetime | None]:
+    """The first of these times and the latest. One time alone gives no end."""
+    known = [moment for stamp in stamps if (moment := as_time(stamp))]
+    return known[0] if known else None, max(known) if len(known) > 1 else None

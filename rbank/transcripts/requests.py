@@ -1,0 +1,150 @@
+"""What the user asked for: a run's first request, and where a session moves on to the next."""
+
+import re
+from typing import NamedTuple
+
+from rbank.text.bare_reply import is_bare_reply
+from rbank.text.memory_tag import strip_blocks
+from rbank.transcripts.transcript import Message, Transcript
+
+# How harnesses wrap a task: what the prompt must hold, what precedes the task, and what follows it.
+WRAPPERS = (
+    ("", "<pr_description>", "</pr_description>"),
+    ("", "<issue_description>", "</issue_description>"),
+    ("<uploaded_files>", "<issue>", "</issue>"),
+    ("solving the following issue", "ISSUE:\n", "\nINSTRUCTIONS:"),
+    ("You can execute bash commands", "Please solve this issue:", "\nYou can execute bash commands"),
+    ("solving command-line tasks", "Task Description:", "\nCurrent terminal state:"),
+    ("# Context from my IDE setup", "## My request for Codex:", ""),
+    ("# Files mentioned by the user", "## My request for Codex:", ""),
+)
+OPENER = (
+    r"(?:(?:yes|yeah|yep|sure|ok|okay|fine|good|great|perfect|nice|thanks|thank you|please|hmm+|oh|ah|and|but"
+    r"|so|well|sorry|actually|wait|no wait)\b\W*+)*+"
+)
+NEW_WORK = (
+    r"(?:now|next|also|then|another|new task|separately|(?:can|could|would) (?:you|we)|i (?:want|need)"
+    r"|let's(?! (?:do|go with|use|try)\b)|start|stop"
+    r"|add|write|create|build|implement|make|fix|update|refactor|rename|remove|delete|move|migrate|upgrade"
+    r"|review|explain|document|deploy|run|test|check|find|show|list|set up|commit|push|open|convert)\b"
+)
+CORRECTION = (
+    r"(?:no(?:pe)?\b(?! (?:problem|worries|need))|not (?:that|this|like|quite|what|there)|don'?t|do not"
+    r"|never(?! mind)|stop(?:\W*$|[,.!]| \w+ing)|always|wrong|instead|(?:undo|revert) (?:that|this|it)"
+    r"|remember|why did|that(?:'s| is| was) (?:not|wrong|incorrect)|this is (?:not|wrong)"
+    r"|i (?:said|meant|told you|asked)|you (?:forgot|missed|broke|didn'?t|did not|should|shouldn'?t|must)"
+    r"|(?:it|that|this)(?:'s| is)? (?:still|doesn'?t|does not|didn'?t|did not|isn'?t|fails|failed|broke)"
+    r"|we (?:use|don'?t|never)|still|same (?:error|problem)|use\b.{1,80}\b(?:instead|not|rather than)"
+    r"|try\b.{1,80}\binstead)(?!\w)"
+    r"|不对|不是|不要|不行|别|错了|还是不|應該|应该用|違う|違います|いいえ|いや|そうじゃな|そうではな|やめて|まだ"
+)
+CONSENT = r"(?:yes|yeah|yep|sure|go (?:on|ahead)|continue|keep going)\b"
+REACTION = r"(?:ok|okay|actually|wait|hmm+)\b"
+MOVING_ON = r"(?:^|[.,!;] |\n|\band )(?:now|next|another|separately)\b"
+# Words. Anything longer says enough to be found by, so it is a request of its own.
+SHORT_ANSWER, LONG_ANSWER = 6, 30
+
+
+class Request(NamedTuple):
+    # As asked, and not yet redacted.
+    text: str
+    messages: list[Message]
+
+
+def first_request(transcript: Transcript) -> str:
+    """The first thing asked, or "" if the file holds no request. Not yet redacted."""
+    return _first(transcript)[1]
+
+
+def split_requests(transcript: Transcript) -> list[Request]:
+    """Every live message, under the request that it arose from. The first has `first_request` as its text."""
+    messages = transcript.messages
+    start, text = _first(transcript)
+    if transcript.one_task or transcript.task_id:
+        return [Request(text, list(messages))]
+    requests = [Request(text, messages[: start + 1])]
+    for position in range(start + 1, len(messages)):
+        message = messages[position]
+        if message.role == "user" and (text := _new_request(messages, position)):
+            requests.append(Request(text, []))
+        requests[-1].messages.append(message)
+    return requests
+
+
+def request_text(text: str) -> str:
+    """A user's message without rbank's block and without a harness's boilerplate round the task."""
+    text = strip_blocks(text)
+    for sign, before, after in WRAPPERS:
+        if sign in text and before in text:
+            task = text.partition(before)[2]
+            # The task itself may hold what follows it, so the last one counts.
+            task = task.rpartition(after)[0] if after else task
+            if task := task.strip().removeprefix("Consider the following PR description:").strip():
+                return task
+    return text.strip()
+
+
+def _first(transcript: Transcript) -> tuple[int, str]:
+    """A typed request, else a slash command that started work, else whatever was typed."""
+    messages = transcript.messages
+    command = reply = None
+    for position, message in enumerate(messages):
+        if message.role != "user" or message.summary:
+            continue
+        if message.hidden:
+            command = command or ((position, text) if (text := _slash_command(messages, position)) else None)
+        elif text := request_text(message.text):
+            if not _asks_nothing(text):
+                return position, text
+            reply = reply or (position, text)
+    return command or reply or (-1, "")
+
+
+def _new_request(messages: list[Message], position: int) -> str:
+    message = messages[position]
+    if message.hidden or message.summary:
+        return _slash_command(messages, position)
+    text = request_text(message.text)
+    return "" if _asks_nothing(text) or _follows_on(text, messages[max(position - 4, 0) : position]) else text
+
+
+def _asks_nothing(text: str) -> bool:
+    return is_bare_reply(text) or re.fullmatch(r"/[\w:-]+", text) is not None
+
+
+def _follows_on(text: str, before: list[Message]) -> bool:
+    """Whether the text corrects the work in hand, or answers the agent."""
+    start = text[:400].casefold().replace("’", "'")
+    if re.match(f"{OPENER}(?:{CORRECTION})", start):
+        return True
+    # Chinese and Japanese have about a word in every two characters.
+    words = len(start.split()) + len(re.findall("[\u3040-\u9fff]", start)) // 2
+    if re.match(CONSENT, start) and not re.search(MOVING_ON, start):
+        return words <= LONG_ANSWER
+    if re.match(OPENER + NEW_WORK, start):
+        return False
+    last = next((m for m in reversed(before) if not m.hidden or is_interruption(m)), None)
+    if last and (last.refused or is_interruption(last)):
+        return True
+    if re.match(REACTION, start) and not re.search(MOVING_ON, start):
+        return words <= LONG_ANSWER
+    was_asked = last is not None and last.role == "assistant" and last.text.rstrip().endswith(("?", "？"))
+    return was_asked and words <= SHORT_ANSWER and not start.endswith(("?", "？"))
+
+
+def is_interruption(message: Message) -> bool:
+    return message.hidden and message.text.startswith(("[Request interrupted", "<turn_aborted>"))
+
+
+def _slash_command(messages: list[Message], position: int) -> str:
+    """The command as typed, if the agent went to work on it: /model and /clear are no requests."""
+    text = messages[position].text
+    if not text.startswith("<command-") or not (name := re.search("<command-name>([^<]*)", text)):
+        return ""
+    after = (
+        m for m in messages[position + 1 : position + 12] if not m.hidden or m.text.startswith("<local-")
+    )
+    if (following := next(after, None)) is None or following.role not in ("assistant", "tool_call"):
+        return ""
+    arguments = text.partition("<command-args>")[2].partition("</command-args>")[0]
+    return f"{name[1]} {arguments}".strip()

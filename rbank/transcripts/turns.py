@@ -1,0 +1,216 @@
+"""Builds messages from the pieces that most formats share."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import groupby, islice
+from typing import Any
+
+from rbank.pool.items import as_text
+from rbank.system.jsonio import dumps
+from rbank.text.memory_tag import TAG, strip_blocks
+from rbank.text.plain import digest
+from rbank.transcripts.failures import is_refusal, shows_failure
+from rbank.transcripts.records import Record, as_flag, as_number, as_record, embedded
+from rbank.transcripts.transcript import Message, Role
+
+# What hosts put in a user's turn, round text that the user did not type.
+HOST_TAG = re.compile(
+    r"\s*<(system-reminder|(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z-]+-hook"
+    r"|task-notification|user-memory-input|environment_context|environment_details|user_instructions"
+    r"|subagent_notification|turn_aborted|user_shell_command|user_action|skill|recommended_plugins"
+    r"|hook_prompt|hook_context|session_context|state_snapshot)(?: [^<>\n]{0,200})?>"
+)
+HOST_OPENINGS = (
+    "[Request interrupted",
+    "# AGENTS.md instructions",
+    "Caveat: The messages below were generated",
+    "Warning: apply_patch was requested via",
+    "Warning: The maximum number of unified exec",
+    "Stop hook feedback:",
+    "System: Please continue.",
+    "<image name=",
+    "<image>",
+    "</image>",
+    "<command-name>",
+    "<command-message>",
+)
+# Gemini CLI appends the files that a prompt names.
+REFERENCED_FILES = "--- Content from referenced files"
+# Where a host's addition to what the user typed begins.
+HOST_ADDITION = re.compile(rf"\n<(?:system-reminder|hook_context|environment_details)>|{REFERENCED_FILES}")
+SUMMARY_OPENINGS = (
+    "This session is being continued from a previous conversation",
+    "Another language model started to solve this problem",
+    "<state_snapshot>",
+)
+# How many open calls are searched for the one that a result answers.
+WIDEST_BATCH = 64
+NOT_TEXT = ("thinking", "redacted_thinking", "reasoning")
+
+
+def text_of(content: Any) -> str:
+    """The text in a string, a block or a list of blocks. Images and reasoning have none."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join(text for block in content if (text := _block_text(block)))
+    return _block_text(content)
+
+
+def _block_text(block: Any) -> str:
+    if not isinstance(block, dict):
+        return as_text(block)
+    if block.get("type") in NOT_TEXT or block.get("thought") is True:
+        return ""
+    return as_text(block.get("text") or block.get("refusal"))
+
+
+def output_of(content: Any) -> str:
+    """A result as text. Data that is not in text blocks is given as JSON."""
+    if text := text_of(content):
+        return text
+    first = content[0] if isinstance(content, list) and content else content
+    is_data = isinstance(first, dict) and not first.keys() & {"type", "text"}
+    return dumps(content).decode() if is_data else ""
+
+
+def said(role: Role, text: str, id: str, hidden: bool = False) -> list[Message]:
+    """A turn's text as messages: none if it is blank, and a user's words apart from the host's."""
+    if not text or text.isspace():
+        return []
+    if role != "user" or hidden:
+        return [Message(role, text, id, hidden)]
+    opening = text[:200].lstrip()
+    if opening.startswith(SUMMARY_OPENINGS):
+        return [Message(role, text, id, summary=True)]
+    if opening.startswith(HOST_OPENINGS):
+        return [Message(role, text, id, hidden=True)]
+    if "<" not in text and REFERENCED_FILES not in text:
+        return [Message(role, text, id)]
+    return [Message(role, part, id, by_host) for part, by_host in _pieces(text) if part.strip()]
+
+
+def _pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """A user's turn in pieces, and whether the host wrote each."""
+    start = 0
+    while start < len(text):
+        if tag := HOST_TAG.match(text, start):
+            end = text.find(f"</{tag[1]}>", start)
+            by_host, end = (False, len(text)) if end < 0 else (True, end + len(f"</{tag[1]}>"))
+        elif by_host := text.startswith(REFERENCED_FILES, start):
+            end = len(text)
+        else:
+            end = addition.start() if (addition := HOST_ADDITION.search(text, start + 1)) else len(text)
+        piece, start = text[start:end], end
+        yield piece, by_host or (TAG in piece and not strip_blocks(piece))
+
+
+def call(tool: Any, arguments: Any, id: str, call_id: Any = "") -> Message:
+    """A call whose arguments are an object, an object as JSON text, or anything else (then named `input`)."""
+    if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
+        parsed = embedded(arguments)
+        arguments = arguments if parsed is None else parsed
+    if not isinstance(arguments, dict):
+        arguments = {"input": arguments} if arguments else {}
+    return Message("tool_call", "", id, False, False, as_text(tool) or "tool", as_text(call_id), arguments)
+
+
+def result(text: str, id: str, call_id: Any = "", failed: bool | None = None, tool: Any = "") -> Message:
+    """A result. Where the format does not say whether it `failed`, its text decides."""
+    message = Message("tool_result", text, id, False, False, as_text(tool), as_text(call_id))
+    if failed is not False:
+        message.refused = is_refusal(text)
+        message.failed = not message.refused and (failed or shows_failure(text))
+    return message
+
+
+def command_result(output: str, code: Any, id: str, call_id: Any = "") -> Message:
+    """The result of a command. A failure opens with its exit code, which may be all there is to see."""
+    number = as_number(code)
+    if number:
+        return result(f"Exit code {int(number)}\n{output}", id, call_id, True)
+    return result(output, id, call_id, None if number is None else False)
+
+
+def from_blocks(role: Role, content: Any, id: str, *, hidden: bool = False, flagged: bool) -> list[Message]:
+    """Content in Anthropic's shape. With `flagged`, a result that lacks `is_error` did not fail."""
+    if isinstance(content, str):
+        return _with_speech_joined(said(role, content, id, hidden))
+    messages: list[Message] = []
+    for block in content if isinstance(content, list) else [content]:
+        kind = as_text(block.get("type")) if isinstance(block, dict) else ""
+        if kind.endswith("tool_use"):
+            messages.append(call(block.get("name"), block.get("input"), id, block.get("id")))
+        elif kind.endswith("tool_result"):
+            flag = block.get("is_error", False if flagged else None)
+            failed = flag if flag is None else as_flag(flag)
+            messages.append(result(output_of(block.get("content")), id, block.get("tool_use_id"), failed))
+        else:
+            messages += said(role, _block_text(block), id, hidden)
+    return _with_speech_joined(messages)
+
+
+def _with_speech_joined(messages: list[Message]) -> list[Message]:
+    """Text blocks side by side are one thing said."""
+    if len(messages) < 2:
+        return messages
+    joined: list[Message] = []
+    for is_speech, group in groupby(messages, lambda m: m.typed or (m.role == "assistant" and not m.hidden)):
+        parts = list(group)
+        if is_speech:
+            parts = [Message(parts[0].role, "\n".join(part.text for part in parts), parts[0].id)]
+        joined += parts
+    return joined
+
+
+def function_calls(calls: Iterable[Record], id: str) -> list[Message]:
+    """Calls in OpenAI's shape, with the name and arguments under `function` or beside the id."""
+    messages = []
+    for entry in calls:
+        function = as_record(entry.get("function") or entry.get("custom")) or entry
+        arguments = function.get("arguments") or function.get("args") or function.get("input")
+        messages.append(call(function.get("name"), arguments, id, entry.get("id")))
+    return messages
+
+
+def join_calls(messages: Sequence[Message]) -> None:
+    """Give each result its call's tool and id. With no id, it answers the last batch's first open call."""
+    calls: dict[str, Message] = {}
+    waiting: dict[str, Message] = {}
+    in_batch = False
+    for position, message in enumerate(messages):
+        if message.role == "tool_call":
+            if not in_batch:
+                waiting = {}
+            message.call_id = message.call_id or f"call_{position}"
+            calls[message.call_id] = waiting[message.call_id] = message
+        elif message.role == "tool_result":
+            fitting = (
+                each for each in islice(waiting.values(), WIDEST_BATCH) if message.tool in ("", each.tool)
+            )
+            if answered := calls.get(message.call_id) if message.call_id else next(fitting, None):
+                message.tool, message.call_id = answered.tool, answered.call_id
+                waiting.pop(answered.call_id, None)
+        in_batch = message.role == "tool_call"
+
+
+def run_id(*facts: object, messages: Sequence[Message] = ()) -> str:
+    """An id from facts that a run has from its start, and from the messages that tell it from others."""
+    parts = [part for m in messages for part in (m.role, m.id, m.text, m.tool, m.call_id, str(m.input))]
+    known = (fact.isoformat() if isinstance(fact, datetime) else as_text(fact) for fact in facts)
+    return digest(*known, *parts, length=16)
+
+
+def opening(messages: Sequence[Message]) -> Sequence[Message]:
+    """The first exchange: up to the first tool result, or the first answer. It stays as a run grows."""
+    asked, answer = False, None
+    for position, message in enumerate(messages):
+        if message.role == "tool_result":
+            return messages[: position + 1]
+        if answer is not None and message.id != answer and message.role != "tool_call":
+            return messages[:position]
+        asked = asked or message.role == "user"
+        if asked and message.role == "assistant":
+            answer = message.id
+    return messages
