@@ -7,8 +7,7 @@ from itertools import takewhile
 
 from rbank.context.fields import CAPS
 from rbank.context.memory import Update
-from rbank.distill import cues
-from rbank.distill import tool_activity
+from rbank.distill import cues, tool_activity
 from rbank.distill.cutoff import conversation
 from rbank.distill.dialogue import Talk
 from rbank.distill.notes import Line, Notes, Part, combine, once, preferred, quoted
