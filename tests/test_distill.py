@@ -11,7 +11,8 @@ from rbank.distill.briefing import distill
 from rbank.distill.notes import Part
 from rbank.distill.parse_briefing import find_briefing
 from rbank.distill.take_notes import find_working_memory
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.message import Message
+from rbank.transcripts.transcript import Transcript
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 SECRET = "ghp_" + "a1B2" * 9

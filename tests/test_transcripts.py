@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rbank.errors import RbankError
-from rbank.transcripts.calls import command_of, edited_paths, paths_of, shell_edits
+from rbank.transcripts.calls import paths_of
 from rbank.transcripts.episode import episode_of
 from rbank.transcripts.read import parse_transcripts, read_transcripts
 from rbank.transcripts.requests import first_request, split_requests
+from rbank.transcripts.single_calls import command_of, edited_paths, shell_edits
 from tests.transcript_samples import (
     ERROR,
     GEMINI,

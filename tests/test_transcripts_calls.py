@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.transcripts.calls import command_of, edited_paths, error_line, paths_of, shell_edits
-from rbank.transcripts.failures import shows_failure
-from rbank.transcripts.transcript import Message
+from rbank.transcripts.calls import paths_of
+from rbank.transcripts.message import Message
+from rbank.transcripts.results import shows_failure
+from rbank.transcripts.single_calls import command_of, edited_paths, error_line, shell_edits
 
 PATCH = (
     "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n+x > y\n*** Delete File: c.py\n*** End Patch"

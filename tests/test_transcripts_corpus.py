@@ -6,10 +6,11 @@ from collections import Counter
 import pytest
 
 from rbank.errors import RbankError
-from rbank.transcripts.calls import edited_paths, paths_of
+from rbank.transcripts.calls import paths_of
 from rbank.transcripts.episode import episode_of
 from rbank.transcripts.read import parse_transcripts, read_transcripts
 from rbank.transcripts.requests import first_request, split_requests
+from rbank.transcripts.single_calls import edited_paths
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from rbank.text.memory_tag import TAG
 from rbank.text.plain import clip, defuse, digest
 from rbank.text.prose import opening
 from rbank.transcripts.calls import arguments_of, cleaned
-from rbank.transcripts.transcript import Message
+from rbank.transcripts.message import Message
 
 CALL_CHARS, RESULT_CHARS, PROMPT_CHARS = 200, 500, 60_000
 # A longer message is shown in parts, so that any one turn fits beside the summary so far.

@@ -6,9 +6,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from rbank.errors import RbankError
-from rbank.transcripts.failures import reason_for_refusal
+from rbank.transcripts.message import Message
 from rbank.transcripts.requests import first_request, request_text, split_requests
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.results import reason_for_refusal
+from rbank.transcripts.transcript import Transcript
 
 
 class Span(NamedTuple):

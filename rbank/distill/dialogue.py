@@ -12,7 +12,7 @@ from rbank.distill.rules import has_plain_order, rule_line, rules_in
 from rbank.text.bare_reply import is_bare_reply
 from rbank.text.plain import clip
 from rbank.text.prose import Sentence, is_pasted, opening, plain, sentences, shorten
-from rbank.transcripts.transcript import Message
+from rbank.transcripts.message import Message
 
 MOST_TURNS, MOST_LINES, MOST_PROGRESS_NOTES = 60, 40, 16
 # How much of each speaker's text is searched, from its end.

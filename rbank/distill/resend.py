@@ -10,8 +10,9 @@ from rbank.system import jsonio
 from rbank.system.files import decode
 from rbank.text.redact import redact_all
 from rbank.transcripts.formats import chat
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_flag, as_records, records_in
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.transcript import Transcript
 
 # Bytes and signatures: a mask would break them, and random text can have the shape of a key.
 OPAQUE = ("signature", "thought_signature", "thoughtSignature", "encrypted_content", "file_data")

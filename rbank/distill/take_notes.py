@@ -16,7 +16,8 @@ from rbank.distill.rules import has_plain_order
 from rbank.text.bare_reply import is_bare_reply
 from rbank.text.plain import one_line
 from rbank.text.prose import opening, plain, sentences, shorten
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.message import Message
+from rbank.transcripts.transcript import Transcript
 
 LONGEST_REQUEST = 200_000
 OBJECTIVE_CHARS = 500

@@ -13,16 +13,10 @@ from rbank.pool.items import as_text
 from rbank.text.plain import one_line, printable
 from rbank.text.prose import opening
 from rbank.text.redact import redact
-from rbank.transcripts.calls import (
-    arguments_of,
-    command_of,
-    edited_paths,
-    error_line,
-    paths_of,
-    shell_edits,
-)
+from rbank.transcripts.calls import arguments_of, paths_of
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record
-from rbank.transcripts.transcript import Message
+from rbank.transcripts.single_calls import command_of, edited_paths, error_line, shell_edits
 
 CALL_CHARS, RESULT_CHARS = 130, 110
 MOST_FAILURES, MOST_ACTIONS = 24, 8

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, defuse, one_line, printable
 from rbank.text.redact import redact
-from rbank.transcripts.calls import arguments_of, cleaned, command_of, error_line
+from rbank.transcripts.calls import arguments_of, cleaned
+from rbank.transcripts.message import Message
 from rbank.transcripts.requests import Request, request_text
-from rbank.transcripts.transcript import Message
+from rbank.transcripts.single_calls import command_of, error_line
 
 # Characters a message may keep, times its weight. The first length at which the whole run fits is taken.
 LENGTHS = (8000, 4000, 2000, 1000, 500, 250)

@@ -19,8 +19,8 @@ from rbank.pool.store import open_store
 from rbank.retrieve.retriever import Retriever
 from rbank.system.files import read_bytes, replace_file
 from rbank.system.projects import Choices
+from rbank.transcripts.message import Message
 from rbank.transcripts.read import parse_transcripts
-from rbank.transcripts.transcript import Message
 
 # Only for a transcript that cannot be read. A pool or a model that fails is tried until it works.
 MOST_ATTEMPTS = 5

@@ -9,9 +9,10 @@ from rbank.text.memory_tag import TAG, Marker, find_markers
 from rbank.text.plain import clip, digest, one_line, printable
 from rbank.text.redact import redact
 from rbank.text.times import stamp
-from rbank.transcripts.calls import command_of, error_line
 from rbank.transcripts.requests import first_request
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.step import Step, steps_of
+from rbank.transcripts.tools import ToolKind
+from rbank.transcripts.transcript import Transcript
 
 NAME_CHARS = 100
 
@@ -27,10 +28,11 @@ def episode_of(
     """The run's episode, redacted. The arguments stand over what the file says."""
     request = first_request(transcript)
     sent, received = transcript.input_tokens, transcript.output_tokens
-    spent = transcript.messages + transcript.abandoned
-    names = {tool: _name(tool) or "" for tool in {message.tool for message in spent}}
-    actions = [names[message.tool] for message in spent if message.role == "tool_call"]
-    errors = [ToolError(tool=names[m.tool], message=error_line(m.text)) for m in spent if m.failed]
+    spent = transcript.steps + steps_of(transcript.abandoned, transcript.tools)
+    calls = [step for step in spent if step.kind is not ToolKind.REPLY]
+    names = {tool: _name(tool) or "" for tool in {step.tool for step in calls}}
+    actions = [names[step.tool] for step in calls]
+    errors = [ToolError(tool=names[step.tool], message=step.failure.line) for step in calls if step.failure]
     # Plain text does not show what tools were used.
     shows_tools = transcript.format != "text" or bool(actions or errors)
     # Where a file names no agent, two agents' runs can read alike, and only the caller can tell them apart.
@@ -47,7 +49,7 @@ def episode_of(
         "context_chars": len(request) or None,
         "actions": actions if shows_tools else None,
         "errors": errors if shows_tools else None,
-        **_memory(list(_markers(transcript.messages))),
+        **_memory(list(_markers(transcript))),
     }
 
 
@@ -67,26 +69,25 @@ def _duration(transcript: Transcript) -> float | None:
     return round((ended - started).total_seconds(), 3) if started and ended and ended > started else None
 
 
-def _markers(messages: list[Message]) -> Iterator[Marker]:
+def _markers(transcript: Transcript) -> Iterator[Marker]:
     """The blocks that the agent was given: not those that it wrote, or came across in a file."""
-    calls = {}
-    for message in messages:
-        if message.role == "tool_call":
-            calls[message.call_id] = message
-        elif TAG in message.text and not message.summary:
-            if message.role == "tool_result":
-                given = (call := calls.get(message.call_id)) is not None and _asks_rbank(call)
-            else:
-                given = message.role != "assistant" or message.hidden
-            if given:
-                yield from find_markers(message.text)
+    answers = {step.result_at: step for step in transcript.steps if step.result}
+    for at, message in enumerate(transcript.messages):
+        if TAG not in message.text or message.summary:
+            continue
+        if message.role == "tool_result":
+            given = at in answers and _asks_rbank(answers[at])
+        else:
+            given = message.role != "assistant" or message.hidden
+        if given:
+            yield from find_markers(message.text)
 
 
-def _asks_rbank(call: Message) -> bool:
+def _asks_rbank(step: Step) -> bool:
     """By its command line, or by a tool of its MCP server, which a host may name with no prefix."""
-    if command := command_of(call):
-        return re.search(r"""\brbank(?:\.exe)?["']? +inject\b""", command) is not None
-    return re.search(r"(?i)rbank|inject|recall|lessons", call.tool) is not None
+    if step.command:
+        return re.search(r"""\brbank(?:\.exe)?["']? +inject\b""", step.command.text) is not None
+    return re.search(r"(?i)rbank|inject|recall|lessons", step.tool) is not None
 
 
 def _memory(markers: list[Marker]) -> Episode:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from rbank.text.bare_reply import is_bare_reply
 from rbank.text.memory_tag import strip_blocks
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.message import Message
+from rbank.transcripts.transcript import Transcript
 
 # How harnesses wrap a task: what the prompt must hold, what precedes the task, and what follows it.
 WRAPPERS = (

@@ -1,48 +1,18 @@
 """One run of an agent, whatever format it was saved in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from functools import cached_property
 
-Role = Literal["system", "user", "assistant", "tool_call", "tool_result"]
+from rbank.transcripts.message import Message
+from rbank.transcripts.step import Step, steps_of
+from rbank.transcripts.tools import ToolKind
 
-
-@dataclass(slots=True)
-class Message:
-    """One turn, or one tool call or result within a turn. Its text is as saved: not yet redacted."""
-
-    role: Role
-    text: str = ""
-    # The file's own id, else the position. The parts of one saved message share it.
-    id: str = ""
-    # Not for a model or a briefing: marked hidden, or put there by the host and not typed by anyone.
-    hidden: bool = False
-    # A summary of earlier turns, left by a compaction.
-    summary: bool = False
-    # Calls and results: the tool's name, and the id that joins the two.
-    tool: str = ""
-    call_id: str = ""
-    # Calls: the arguments.
-    input: dict[str, Any] = field(default_factory=dict)
-    # Results: the tool failed, or the user would not let it run. Never both.
-    failed: bool = False
-    refused: bool = False
-    # Results: the command was still running, so this says nothing of how it ended.
-    pending: bool = False
-    # Calls: the shell command, where the arguments do not hold it (a poll of a running command).
-    command: str = ""
-
-    @property
-    def is_tool(self) -> bool:
-        return self.role in ("tool_call", "tool_result")
-
-    @property
-    def typed(self) -> bool:
-        """Whether these are the user's own words."""
-        return self.role == "user" and not self.hidden and not self.summary
+CODING_HOSTS = ("claude-code", "codex", "gemini-cli")
 
 
-@dataclass(slots=True)
+@dataclass
 class Transcript:
     format: str
     # The same when the file is read again or has grown; different for another agent or a fresh run.
@@ -64,3 +34,19 @@ class Transcript:
     # Input includes cache reads and writes.
     input_tokens: int | None = None
     output_tokens: int | None = None
+    # What the host's own tools do. Any other tool's kind is guessed from its name.
+    tools: Mapping[str, ToolKind] = field(default_factory=dict)
+    # Its user's turns are a parent agent's orders.
+    is_subagent: bool = False
+    # What could not be read, for the user to hear of.
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Each call of the live branch with its result."""
+        return steps_of(self.messages, self.tools)
+
+    @property
+    def user_owns_project(self) -> bool:
+        """In any other run the user may be a customer, whose words are no rule for the next one."""
+        return self.format in CODING_HOSTS

@@ -10,9 +10,9 @@ from rbank.pool.items import as_text
 from rbank.system.jsonio import dumps
 from rbank.text.memory_tag import TAG, strip_blocks
 from rbank.text.plain import digest
-from rbank.transcripts.failures import is_refusal, shows_failure
+from rbank.transcripts.message import Message, Role
 from rbank.transcripts.records import Record, as_flag, as_number, as_record, embedded
-from rbank.transcripts.transcript import Message, Role
+from rbank.transcripts.results import is_refusal, shows_failure
 
 # What hosts put in a user's turn, round text that the user did not type.
 HOST_TAG = re.compile(

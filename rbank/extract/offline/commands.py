@@ -128,7 +128,7 @@ class Command:
 
 def parse(text: str) -> Command:
     text = text.strip()
-    parts = [words for words, _ in simple_commands(text[:LONGEST].partition("<<")[0]) if words]
+    parts = [part.words for part in simple_commands(text[:LONGEST].partition("<<")[0]) if part.words]
     acting = [words for part in parts if (words := _from_program(part)) and words[0] not in SCENERY]
     working = [words for words in acting if not _looks(words)]
     main = working[-1] if working else acting[0] if acting else []

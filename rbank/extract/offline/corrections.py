@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from rbank.extract.offline.finding import Finding, finding
 from rbank.extract.offline.quotes import code, plain, said
 from rbank.text.memory_tag import strip_blocks
-from rbank.transcripts.calls import cleaned, command_of
-from rbank.transcripts.failures import reason_for_refusal
+from rbank.transcripts.calls import cleaned
+from rbank.transcripts.message import Message
 from rbank.transcripts.requests import Request, is_interruption
-from rbank.transcripts.transcript import Message
+from rbank.transcripts.results import reason_for_refusal
+from rbank.transcripts.single_calls import command_of
 
 # Past this a message is a new brief or a pasted document, and only its opening is the user's reaction.
 LONGEST = 500

@@ -10,18 +10,11 @@ from rbank.extract.offline.errors import Kind
 from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, one_line, printable
 from rbank.text.redact import redact
-from rbank.transcripts.calls import (
-    ERROR_CHARS,
-    cleaned,
-    command_of,
-    edited_paths,
-    error_line,
-    paths_of,
-    shell_edits,
-)
-from rbank.transcripts.failures import shows_failure
+from rbank.transcripts.calls import cleaned, paths_of
+from rbank.transcripts.message import Message
 from rbank.transcripts.requests import Request
-from rbank.transcripts.transcript import Message
+from rbank.transcripts.results import shows_failure
+from rbank.transcripts.single_calls import command_of, edited_paths, error_line, shell_edits
 
 LOOKUP_TOOL = r"(?i)(?:^|_)(?:get|list|search|find|read|view|show|look ?up|web|fetch|glob|grep|ls|open)"
 # The host's own aids, and tools that change nothing outside the agent.
@@ -166,4 +159,4 @@ def _telling_error(text: str) -> str:
         # All that was printed passed for noise, though it may name an error code.
         named = re.search(r"(?im)^.{0,20}\berr\w*+!? \w.*", redact(printable(text[:EDGE])))
         line = named[0] if named else line
-    return clip(one_line(line), ERROR_CHARS)
+    return clip(one_line(line), 200)

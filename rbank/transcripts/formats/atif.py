@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
 from rbank.transcripts.labels import joined
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_flag, as_records, at, time_span, total
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, opening, output_of, result, run_id, said, text_of
 
 # Converters write these for a step in which the agent said nothing.

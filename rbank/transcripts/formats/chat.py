@@ -6,6 +6,7 @@ from typing import Any
 from rbank.pool.items import as_text
 from rbank.transcripts.formats.responses import tool_item
 from rbank.transcripts.labels import joined, scored
+from rbank.transcripts.message import Message, Role
 from rbank.transcripts.records import (
     ANTHROPIC_INPUT,
     END_OF_LIST,
@@ -18,7 +19,7 @@ from rbank.transcripts.records import (
     time_span,
     total,
 )
-from rbank.transcripts.transcript import Message, Role, Transcript
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import (
     call,
     from_blocks,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from rbank.pool.items import as_text
 from rbank.text.memory_tag import TAG
 from rbank.transcripts.labels import joined, project_of
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import (
     ANTHROPIC_INPUT,
     Record,
@@ -15,7 +16,7 @@ from rbank.transcripts.records import (
     time_span,
     total,
 )
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import from_blocks, run_id, said, text_of
 
 ROOT = -1

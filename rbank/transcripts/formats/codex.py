@@ -7,8 +7,9 @@ from typing import Any
 from rbank.pool.items import as_text
 from rbank.transcripts.formats.responses import running_process, tool_item
 from rbank.transcripts.labels import joined, project_of
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_number, as_record, at, time_span, total
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import command_result, from_blocks, run_id, text_of
 
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
-from rbank.transcripts.failures import exit_code
 from rbank.transcripts.labels import joined, project_of
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_records, as_time, at, time_span, total
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.results import exit_code
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, output_of, result, run_id, said, text_of
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from rbank.pool.items import as_text
 from rbank.transcripts.formats.chat import parts_of, token_counts
 from rbank.transcripts.labels import instance_task, joined
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_records, at, time_span
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, command_result, opening, output_of, result, run_id
 
 FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\r?\n")

@@ -7,8 +7,9 @@ from rbank.errors import RbankError
 from rbank.pool.items import as_text
 from rbank.transcripts.formats.chat import token_counts
 from rbank.transcripts.labels import joined
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import END_OF_LIST, Record, as_record, at, time_span
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, command_result, opening, result, run_id, said
 
 # Before function calling, these were the tools.

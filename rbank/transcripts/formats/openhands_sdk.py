@@ -6,8 +6,9 @@ from rbank.pool.items import as_text
 from rbank.transcripts.formats.chat import token_counts
 from rbank.transcripts.formats.openhands_events import conversations
 from rbank.transcripts.labels import joined
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_flag, as_record, at, time_span
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, command_result, result, run_id, said, text_of
 
 

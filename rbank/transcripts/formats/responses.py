@@ -3,8 +3,8 @@
 import re
 
 from rbank.pool.items import as_text
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, at, embedded
-from rbank.transcripts.transcript import Message
 from rbank.transcripts.turns import call, command_result, output_of, result
 
 HEADER_LINE = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time: ")

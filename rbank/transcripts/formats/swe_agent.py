@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from rbank.pool.items import as_text
 from rbank.transcripts.labels import instance_task, joined
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_records, at, embedded, total
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, opening, result, run_id, said, text_of
 
 OPENERS = ("open", "create")

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from rbank.pool.items import as_text
 from rbank.transcripts.formats.chat import parts_of, token_counts
 from rbank.transcripts.labels import joined, scored
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_flag, as_records, as_time, at
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import output_of, result, run_id, said
 
 

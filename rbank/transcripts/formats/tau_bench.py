@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from rbank.transcripts.formats.chat import messages_of
 from rbank.transcripts.labels import joined, scored
+from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_records
-from rbank.transcripts.transcript import Message, Transcript
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import run_id
 
 

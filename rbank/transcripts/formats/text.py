@@ -3,7 +3,8 @@
 import re
 
 from rbank.text.memory_tag import strip_blocks
-from rbank.transcripts.transcript import Message, Role, Transcript
+from rbank.transcripts.message import Message, Role
+from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import opening, result, run_id, said
 
 SPEAKERS: dict[str, Role] = {

@@ -1,6 +1,8 @@
-"""What a tool's result says of how the call went, for formats that have no flag for it."""
+"""What a tool's result says of how the call went, where no flag or exit code does."""
 
 import re
+
+from rbank.transcripts.command import Command
 
 # Only the two ends of a result are searched: the middle may be any file that the agent read.
 EDGE = 400
@@ -33,6 +35,28 @@ ENDS_FAILED = re.compile(
     r"|\[error\] tool reported failure|make(?:\[\d+\])?: \*\*\* .*|FAILED \((?:failures|errors)=.*"
     r"|[= ]*+\d+ (?:failed|errors?)\b.* in \d[\d.]*s.*|FAIL(?:\t.*)?)\s*\Z"
 )
+# A check's verdict, or a finding of a compiler or a linter. A pipe may have cut off all else.
+FAILED_CHECK = (
+    r"(?m)^(?:[^\w\n]*+(?:(?:Tests?|Test \w+|Found|tests? \w+):? +)?(?:\d+ \w+, )*[1-9]\d* "
+    r"(?:failed|failing|fail|failures?|errors?|exceptions|problems?|issues?)\b|FAIL(?:ED|URES?)?\b|--- FAIL"
+    r"|\(fail\) |test result: FAILED|error(?:\[\w+\])?: |panic: |E {3}\S"
+    r"|[^\s:(]{1,300}\.\w+(?::\d+:\d+:? (?!warning|note)|\(\d+,\d+\): error))"
+)
+PASSED_CHECK = (
+    r"(?i)\b(?:[1-9]\d* pass(?:ed|ing)?|0 (?:fail\w*|issues|errors)|test result: ok)\b|^(?:ok|pass)\b"
+)
+# What a shell says when it cannot start a program, and what a program says after its own name.
+NOT_STARTED = (
+    r"(?m)^[\w./()-]{1,60}:(?: ?(?:line )?\d+:)? (?:\S+: )?(?:command not found|not found$|No module named)"
+)
+COMPLAINT = (
+    r"(?i:.{0,200}?(?:(?:unrecognized|unknown|invalid|illegal) (?:option|flag|command)|\(HTTP [45]\d\d\)))"
+)
+# Without one of these there is no need to read the command, which takes far longer.
+SIGNS = (
+    r"(?i)fail|err|fatal|exception|not found|no such|no module|denied|refused|option|issue|problem|panic"
+    r"|:\d+:\d"
+)
 
 
 def is_refusal(text: str) -> bool:
@@ -51,6 +75,33 @@ def shows_failure(text: str) -> bool:
     return bool(
         OPENS_FAILED.match(text[:EDGE]) or ENDS_FAILED.search(text[-EDGE:]) or _ends_in_traceback(text)
     )
+
+
+def hides_failure(command: Command, output: str) -> bool:
+    """Whether the command failed, though a pipe or `|| true` gave it exit code 0."""
+    ends = output if len(output) < 8 * EDGE else f"{output[: 4 * EDGE]}\n{output[-4 * EDGE :]}"
+    if not re.search(r"[|;\n]", command.text) or not re.search(SIGNS, ends) or not command.hides_exit_code:
+        return False
+    programs = "|".join({re.escape(part.program) for part in command.parts})
+    if re.search(rf"(?m)^(?:{programs}): {COMPLAINT}", ends):
+        return True
+    if not command.jobs:
+        # What it shows may be any log.
+        return re.match(NOT_STARTED, ends) is not None
+    if re.search(NOT_STARTED, ends):
+        return True
+    if command.checks:
+        last_lines = "\n".join(ends.strip().split("\n")[-3:])
+        if re.search(PASSED_CHECK, last_lines) and not re.search(FAILED_CHECK, last_lines):
+            return re.search(r"(?m)^(?:--- )?FAIL\b", ends) is not None
+        if re.search(FAILED_CHECK, ends):
+            return True
+    # Only the last job's output is at the end, and only if no other command printed after it.
+    after = command.parts[command.parts.index(command.jobs[-1]) : -1]
+    shows_a_log = re.search(r"\blogs?\b", command.name) or "--log" in command.text
+    if shows_a_log or not all(part.then.startswith("|") for part in after):
+        return False
+    return bool(after) and bool(ENDS_FAILED.search(output[-EDGE:]) or _ends_in_traceback(output))
 
 
 def exit_code(text: str) -> int | None:

@@ -1,0 +1,146 @@
+"""Finds the lines of a failed call's output that say what went wrong."""
+
+import re
+from collections.abc import Iterator
+
+from rbank.text.memory_tag import strip_blocks
+from rbank.text.plain import clip, one_line, printable
+from rbank.text.redact import redact
+from rbank.transcripts.failure import PLACE, TIMED_OUT, Failure
+from rbank.transcripts.results import exit_code
+
+LINE_CHARS = 200
+# An error is near one end of its output, and a long log is not worth searching.
+EDGE = 5000
+MOST_FAILURES = 12
+EXCEPTION = (
+    r"(?:E +)?(?:[\w.]*(?:Error|Exception|Exit|Interrupt)|\w+(?:\.\w+)+\.[A-Z]\w+)(?: \[\w+\])?(?::|$)"
+)
+# From the most telling kind of line to the least. In lower case, which is quicker than ignoring case.
+TELLING = (
+    r"\b(?:error|fatal|panic)(?:\[\w+\]| ts\d+)?: +\S|^e {2,}\S|command not found|no such file"
+    r"|no module named"
+    r"|permission denied|operation not permitted|^[\w./-]+\.\w+:\d+:\d+: (?!note)\S",
+    r"^(?:--- fail|failed |fail: |\(fail\) )",
+    r"\b(?:errors?|err!|fail(?:ed|ure)?|not found|cannot|can't|could not|unable|denied|refused|invalid"
+    r"|illegal|unknown|unrecognized|undefined|unexpected|missing|timed out|no new output|reject(?:ed)?)\b",
+)
+NOISE = (
+    # Only that it failed.
+    r"(?i)(?:exit[ _]code:? -?\d+|\W*(?:the )?(?:command|process) (?:exited|completed|finished) with .*"
+    r"|\[error\] tool reported failure|(?:script )?(?:failed|errors?):?|traceback \(most recent call last\):"
+    # A host's labels.
+    r"|(?:output|error|stdout|stderr|signal):(?: \((?:empty|none)\))?"
+    r"|(?:npm (?:error|ERR!) (?:errno|syscall|path) |wall time|process group pgid|background pids"
+    r"|command:|directory:).*"
+    # Warnings and chatter, whatever words they hold.
+    r"|(?:\S+ )?(?-i:\w*Warning: ).*|.{0,120}\b(?-i:INFO|DEBUG)\b.*|\W*)$"
+)
+# A runner's last word on a command that it ran, whose own error stands further up.
+RELAYED_EXIT = (
+    r"(?i)\b(?:exited with|exit) (?:code|status) \d+\W*$|\btask failed$|^make.*\*\*\* \[|error\W+ code \w+$"
+)
+# Linters that spread one finding over several lines. Each gives `place`, `message` and `rule`.
+SPREAD_FINDINGS = (
+    # The rule and message, then an arrow to the place.
+    r"(?m)^(?P<rule>[A-Z]{1,4}\d{3,4}) (?:\[\*\] )?(?P<message>.+)\n *--> (?P<place>\S+:\d+:\d+)",
+    # The place and rule as a heading, then the message behind a mark.
+    r"(?m)^(?P<place>\S{1,300}:\d+:\d+) (?P<rule>[\w-]+(?:/[\w-]+)+) [^\n]*\n\s*[×✖!⚠i] (?P<message>.+)",
+)
+# Under a line with the file's name.
+INDENTED_FINDING = r" +(\d+:\d+) +error +(\S.*?) {2,}([\w@/-]+)$"
+
+
+def failure_in(output: str, *, is_log: bool = True) -> Failure:
+    """The most telling failure. A tool's own complaint is no log: it says first what is wrong."""
+    text = _searchable(output)
+    lines = _lines(text)
+    finding = next(_findings(text), None) if is_log else None
+    line = _most_telling(lines) if is_log else next(iter(lines), "")
+    if finding and not re.search(TIMED_OUT, line):
+        return finding
+    if line.endswith(":") and not re.match(EXCEPTION, line):
+        # It only announces the error.
+        line = " ".join(lines[lines.index(line) :][:3])
+    if not line:
+        code = exit_code(text)
+        line = f"Exit code {code}" if code else text
+    return Failure(_shown(line))
+
+
+def failures_in(output: str, *, is_log: bool = True) -> list[Failure]:
+    """The most telling failure, then each other rule that was broken and each other exception."""
+    found = [failure_in(output, is_log=is_log)]
+    if is_log and not found[0].timed_out:
+        text = _searchable(output)
+        found += _findings(text)
+        exceptions = dict.fromkeys(line for line in _lines(text) if re.match(EXCEPTION, line))
+        found += [Failure(_shown(line)) for line in list(exceptions)[:MOST_FAILURES]]
+    distinct: dict[str, Failure] = {}
+    for failure in found:
+        distinct.setdefault(failure.signature, failure)
+    return list(distinct.values())[:MOST_FAILURES]
+
+
+def _searchable(output: str) -> str:
+    text = strip_blocks(output)
+    if len(text) > 2 * EDGE:
+        head, tail = text[:EDGE], text[-EDGE:]
+        # Whole lines only: half a secret has lost its shape.
+        text = (head.rpartition("\n")[0] or head) + "\n" + tail.partition("\n")[2]
+    if text.lstrip().startswith("{"):
+        field = re.search(r'"(?:error|message)": ?"((?:[^"\\]|\\.)+)', text)
+        text = field[1].replace("\\n", "\n").replace('\\"', '"') if field else text
+    return re.sub(r"</?(?:tool_use_error|output|exception|error)>", "", printable(text))
+
+
+def _lines(text: str) -> list[str]:
+    noise = re.compile(NOISE)
+    return [line for line in map(str.strip, text.split("\n")) if not noise.match(line)]
+
+
+def _most_telling(lines: list[str]) -> str:
+    if lines and re.search(TIMED_OUT, lines[0][:2000]):
+        return re.sub(r"<command>.*</command> ", "", lines[0])
+    # Of chained exceptions, the last is the one that ended the program.
+    exception = re.compile(EXCEPTION)
+    for line in reversed(lines):
+        if exception.match(line):
+            return line
+    for pattern in map(re.compile, TELLING):
+        for line in lines:
+            if pattern.search(line.lower()) and not re.search(RELAYED_EXIT, line[:LINE_CHARS]):
+                return line
+    return lines[0] if lines else ""
+
+
+def _findings(text: str) -> Iterator[Failure]:
+    """What a linter found, each as one line of the usual shape: `path:line:column: message (rule)`."""
+    if not re.search(r"\d:\d|\.\w+:\d", text):
+        return
+    lines = text.split("\n")
+    place, indented, heading = re.compile(PLACE), re.compile(INDENTED_FINDING), ""
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if place.match(line) and Failure(line.rstrip()).rule:
+            source = "" if place.match(following) else _shown(following)
+            yield Failure(_shown_finding(line.rstrip()), source)
+        elif match := indented.match(line[:400]):
+            yield Failure(_shown_finding(f"{heading}:{match[1]}: {match[2]} ({match[3]})"))
+        elif line and not line[0].isspace():
+            heading = line.strip()
+    for pattern in SPREAD_FINDINGS:
+        for match in re.finditer(pattern, text):
+            yield Failure(_shown_finding(f"{match['place']}: {match['message']} ({match['rule']})"))
+
+
+def _shown_finding(line: str) -> str:
+    """A long message loses its middle, since its end names the rule."""
+    line = one_line(redact(line))
+    if len(line) <= LINE_CHARS:
+        return line
+    ending = line.rpartition(" ")[2][-60:]
+    return f"{clip(line, LINE_CHARS - len(ending) - 1)} {ending}"
+
+
+def _shown(line: str) -> str:
+    return clip(one_line(redact(line)), LINE_CHARS)
