@@ -7,6 +7,9 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, settings
 
+from rbank.pool.ledger import Ledger
+from rbank.pool.store import open_store
+
 ROOT = Path(__file__).parent.parent
 RBANK = [sys.executable, "-m", "rbank"]
 # Seeded, so that a failure repeats. The examples of one test share its temporary folder.
@@ -20,6 +23,12 @@ def line(task, *contents, query=None, outcome="success", episodes=()):
     items = [{"title": "Advice", "description": "", "content": content} for content in contents]
     record = {"task_id": task, "query": query or f"do {task}", "outcome": outcome, "items": items}
     return json.dumps({**record, "episodes": list(episodes)}) + "\n"
+
+
+def tagged(task, content, **tags):
+    """One line of `extract`, whose lesson has these tags."""
+    items = [{"content": content, "tags": tags}]
+    return json.dumps({"task_id": task, "query": f"do {task}", "outcome": "success", "items": items}) + "\n"
 
 
 def reply(*pairs):
@@ -40,6 +49,12 @@ def save(pool, path="pool.json"):
 def contents(path="pool.json"):
     """Each lesson's content by memory id."""
     return {item["memory_id"]: item["tags"].get("content", item["text"]) for item in load(path)["items"]}
+
+
+def states(path="pool.json"):
+    """Each lesson's state by content, in or outside `items`."""
+    ledger = Ledger(open_store(path).read())
+    return {lesson.content: ledger.state(key) for key, lesson in ledger.lessons.items()}
 
 
 def start(*arguments, stdin, **options):

@@ -43,7 +43,7 @@ def test_a_write_keeps_all_of_it(rbank):
     rbank("merge", FIXTURE)
     written = load()
     assert list(contents())[-1] == written["items"].pop()["memory_id"] == "new#0"
-    assert written == load(FIXTURE)
+    assert written == {**load(FIXTURE), "format_version": 2}
 
 
 def test_what_we_write_fits_the_schema(rbank):

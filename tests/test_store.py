@@ -84,7 +84,7 @@ def test_an_editors_save_during_a_change_is_kept():
         ('{"items": [{"text": "café"}]}', "utf-8"),
         ('{"name": "a package"}', "not a pool"),
         ('{"items": [7]}', "items[0]"),
-        ('{"items": [], "format_version": 2}', "newer"),
+        ('{"items": [], "format_version": 3}', "newer"),
         ('{"items": [{"memory_id": "a#0", "type": "x", "text": "Lost?"}], "items": []}', "twice"),
         ('{"items": [], "curation": {"marks": []}}', "curation.marks"),
     ],

@@ -1,46 +1,24 @@
 """Adds lessons and episodes to a pool. Doing it twice changes nothing."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from collections.abc import Callable, Sequence
 
+from rbank.bank.change import Banking, Change
 from rbank.bank.episodes import add_episodes
-from rbank.pool.curation import FORGOTTEN, Curation, is_retired, marks_of
+from rbank.bank.project_lessons import add_project_lessons
+from rbank.bank.task_lessons import TaskIndex
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode
-from rbank.pool.items import (
-    KEY,
-    FreshIds,
-    Item,
-    Source,
-    StoredLesson,
-    as_text,
-    content_digest,
-    former_wordings,
-    new_item,
-    read_item,
-    task_id_of,
-)
-from rbank.pool.lessons import Experience, Lesson
+from rbank.pool.items import Source, belongs_to_project
+from rbank.pool.ledger import fresh_ids
+from rbank.pool.lessons import Experience
 from rbank.pool.store import Store, apply
-from rbank.similar.neighbours import Repeats
-from rbank.similar.wording import wording_of
-from rbank.text.plain import digest, folded
 from rbank.text.times import stamp
 
+__all__ = ["Banking", "bank", "fresh_ids"]
 
-@dataclass
-class Banking:
-    added: list[StoredLesson] = field(default_factory=list)
-    duplicates: int = 0
-    # Among the duplicates: lessons that `forget` has banned.
-    forgotten: int = 0
-    # New or updated.
-    episodes: int = 0
-
-    def to_json(self) -> dict[str, int]:
-        return {"added": len(self.added), "duplicates": self.duplicates, "episodes": self.episodes}
+# What follows from new lessons and episodes, in order. Each step works on `change.ledger`, which is saved
+# after the last. A step that leaves the ledger unopened keeps banking a plain task lesson fast.
+STEPS: tuple[Callable[[Change], None], ...] = ()
 
 
 def bank(
@@ -52,100 +30,37 @@ def bank(
 ) -> Banking:
     """The input must be redacted already, as `extract` and `read_inputs` leave it."""
     now = stamp()
-    runs = [*chain.from_iterable(experience.episodes for experience in experiences), *episodes]
-
-    def edit(pool: Pool) -> Banking:
-        result = Banking()
-        if taught := [experience for experience in experiences if experience.lessons]:
-            _TaskIndex(pool, result, now).add_all(taught)
-        if runs:
-            result.episodes = add_episodes(pool, runs)
-        return result
-
-    return apply(store, edit, dry_run=dry_run)
+    return apply(store, lambda pool: bank_into(pool, experiences, episodes, now), dry_run=dry_run)
 
 
-def fresh_ids(items: Iterable[Item], curation: Curation) -> FreshIds:
-    """A forgotten or merged lesson's id stays taken: old transcripts still name it."""
-    records = chain(items, marks_of(curation).values())
-    return FreshIds(as_text(record.get("memory_id")) for record in records)
+def bank_into(
+    pool: Pool, experiences: Sequence[Experience], episodes: Sequence[Episode], now: str
+) -> Banking:
+    runs = [episode for experience in experiences for episode in experience.episodes]
+    change = Change(pool, [*runs, *episodes], now)
+    _add_lessons(change, experiences)
+    if change.episodes:
+        change.result.episodes = add_episodes(pool, change.episodes)
+    for step in STEPS:
+        step(change)
+    return change.finish()
 
 
-def distinct_task_id(task_id: str, queries: Collection[str], held: set[str], ids: FreshIds) -> str:
-    """Another pool's id, made distinct if only other queries hold it here, the same way every time."""
-    distinct = f"{task_id}-{digest(next(iter(queries)), length=6)}"
-    is_free = not held or not held.isdisjoint(queries)
-    return task_id if is_free and distinct not in ids.next else distinct
-
-
-class _Task:
-    """What the pool knows of one task."""
-
-    def __init__(self, items: Iterable[Item]) -> None:
-        self.keys: set[str] = set()
-        self.queries: set[str] = set()
-        self.wordings: Repeats[bool] = Repeats()
-        for item in items:
-            lesson = read_item(item)
-            self.keys.update((lesson.key, *former_wordings(item)))
-            self.queries.add(folded(lesson.sources[0].query))
-            self.wordings.add(wording_of(lesson.title, lesson.content), True)
-
-
-class _TaskIndex:
-    """A pool's lessons by task. Only the tasks that are being added to are read closely."""
-
-    def __init__(self, pool: Pool, result: Banking, now: str) -> None:
-        self.pool, self.result, self.now = pool, result, now
-        outline = pool.outline("items")
-        self.ids = fresh_ids(outline, pool.curation)
-        self.tasks: dict[str, _Task] = {}
-        forgotten = (each for each in marks_of(pool.curation).items() if each[1].get("state") == FORGOTTEN)
-        self.bans = {name for key, mark in forgotten for name in (key, mark.get("wording"))}
-        self.new: list[Item] = []
-        self.places, self.originals = defaultdict(list), defaultdict(list)
-        for at, item in enumerate(outline):
-            self.places[task_id_of(item)].append(at)
-        for item in pool.curation.get("originals") or ():
-            self.originals[task_id_of(item)].append(item)
-
-    def add_all(self, experiences: Sequence[Experience]) -> None:
-        for experience in experiences:
-            source = Source(self.task_id_for(experience), experience.query, experience.outcome)
-            for lesson in experience.lessons:
-                self.add(lesson if source.task_id == experience.task_id else lesson.without(KEY), source)
-        self.pool.extend("items", self.new)
-
-    def task(self, task_id: str) -> _Task:
-        if task_id not in self.tasks:
-            self.tasks[task_id] = _Task(
-                self.pool.pick("items", self.places[task_id]) + self.originals[task_id]
-            )
-        return self.tasks[task_id]
-
-    def task_id_for(self, experience: Experience) -> str:
-        if not experience.imported:
-            return experience.task_id
-        queries = experience.wordings or [folded(experience.query)]
-        return distinct_task_id(experience.task_id, queries, self.task(experience.task_id).queries, self.ids)
-
-    def add(self, lesson: Lesson, source: Source) -> None:
-        task = self.task(source.task_id)
-        item = new_item(lesson, "", source, self.now)
-        key, wording = item["tags"][KEY], wording_of(lesson.title, lesson.content)
-        repeats = task.wordings.find(wording)
-        if not repeats:
-            # Even if it is refused below: its near-duplicates must not take its place.
-            task.wordings.add(wording, True)
-        banned = bool(self.bans) and not self.bans.isdisjoint(
-            (key, content_digest(source.task_id, lesson.content))
-        )
-        if repeats or banned or key in task.keys or is_retired(self.pool.curation, key):
-            self.result.duplicates += 1
-            self.result.forgotten += banned
-            return
-        item["memory_id"] = self.ids.take(source.task_id)
-        task.keys.add(key)
-        task.queries.add(folded(source.query))
-        self.new.append(item)
-        self.result.added.append(read_item(item))
+def _add_lessons(change: Change, experiences: Sequence[Experience]) -> None:
+    for_tasks, for_projects = [], []
+    for experience in experiences:
+        source = Source(experience.task_id, experience.query, experience.outcome)
+        plain = []
+        for lesson in experience.lessons:
+            if belongs_to_project(lesson.tags):
+                for_projects.append((lesson, source))
+            else:
+                plain.append(lesson)
+        if plain:
+            for_tasks.append(experience._replace(lessons=plain))
+    if for_tasks:
+        TaskIndex(change.pool, change.result, change.now).add_all(for_tasks)
+    if for_projects:
+        add_project_lessons(change, for_projects)
+        # The episodes are about to be tied to the lessons in the pool.
+        change.save()

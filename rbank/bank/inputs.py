@@ -7,7 +7,7 @@ from rbank.bank.records import Records, read_records
 from rbank.bank.replies import Labels, experience_from_reply, redact_lesson
 from rbank.errors import NoLessonError, RbankError
 from rbank.pool.episodes import Episode, parse_outcome
-from rbank.pool.items import KEY
+from rbank.pool.items import KEY, belongs_to_project
 from rbank.pool.lessons import Experience, Lesson, in_namespace, task_id_for_lessons
 from rbank.system import files
 from rbank.text.redact import redact, redact_all
@@ -74,7 +74,7 @@ def _prepare_experience(experience: Experience, labels: Labels) -> Experience:
 
 def _moved(lesson: Lesson, namespace: str) -> Lesson:
     """A key belongs to a task, and a namespace makes that another."""
-    tags = dict(lesson.without(KEY).tags)
+    tags = dict(lesson.tags if belongs_to_project(lesson.tags) else lesson.without(KEY).tags)
     if isinstance(tags.get("sources"), list):
         named = (each for each in tags["sources"] if isinstance(each, dict) and "task_id" in each)
         tags["sources"] = [

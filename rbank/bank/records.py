@@ -7,6 +7,7 @@ from typing import Any
 from rbank.bank import other_banks
 from rbank.errors import RbankError
 from rbank.pool.episodes import Episode, parse_episode
+from rbank.pool.export import items_with_marks
 from rbank.pool.lessons import Experience
 from rbank.pool.serialize import check_version
 from rbank.system import jsonio
@@ -75,7 +76,7 @@ class _Reader:
                 isinstance(item, dict) and "text" in item for item in items[:1]
             ):
                 check_version(record.get("format_version"))
-                self.read_items(items, place)
+                self.read_items(items_with_marks(items, record.get("curation")), place)
                 self.read(record.get("episodes") or [], f"{place}: episodes")
             case {"when_to_use": _, "content": _}:
                 found.append(other_banks.from_reme(record))

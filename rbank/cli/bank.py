@@ -47,6 +47,8 @@ def announced_name(store: Store) -> str:
 def report(result: Banking, pool: str, *, dry_run: bool, as_json: bool) -> None:
     if result.forgotten:
         say(f"Left out {plural(result.forgotten, 'forgotten lesson')}; `rbank forget --lift ID` lifts a ban.")
+    if result.proposed:
+        say(f"Proposed {plural(result.proposed, 'lesson')}, not in use yet; see `rbank review`.")
     if as_json:
         print_json(result.to_json())
         return

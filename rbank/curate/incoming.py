@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 
-from rbank.bank.add import distinct_task_id, fresh_ids
 from rbank.bank.episodes import pin_lesson_keys
+from rbank.bank.task_lessons import distinct_task_id
+from rbank.pool.curation import ITEM_PARTS
 from rbank.pool.document import Pool
 from rbank.pool.items import KEY, Item, as_text, read_item, task_id_of, with_tags
+from rbank.pool.ledger import fresh_ids
 from rbank.text.plain import folded
 from rbank.text.redact import redact_all
 
@@ -47,8 +49,8 @@ def _queries(pool: Pool) -> dict[str, dict[str, None]]:
     return queries
 
 
-def _item_lists(pool: Pool) -> tuple[list[Item], list[Item]]:
-    return pool.items, pool.curation.get("originals", [])
+def _item_lists(pool: Pool) -> list[list[Item]]:
+    return [pool.items, *(pool.curation.get(part) or [] for part in ITEM_PARTS)]
 
 
 def _keeping_key(changed: Item, original: Item) -> Item:

@@ -12,11 +12,12 @@ from rbank.bank.episodes import pin_lesson_keys
 from rbank.context.merge import merge_context
 from rbank.curate.incoming import redact_pool, separate_tasks
 from rbank.curate.merge_episodes import merge_episodes
-from rbank.pool.curation import FORGOTTEN, UNDONE
+from rbank.pool.curation import FORGOTTEN, ITEM_PARTS, LIVE, PROPOSED, UNDONE
 from rbank.pool.document import Pool
 from rbank.pool.items import (
     FORMER,
     KEY,
+    OBSTACLE,
     FreshIds,
     Item,
     as_text,
@@ -28,6 +29,8 @@ from rbank.pool.items import (
 from rbank.pool.ledger import Ledger
 from rbank.pool.serialize import SECTIONS
 from rbank.pool.store import Store, apply
+from rbank.pool.support import with_support_of, with_triggers_of
+from rbank.pool.wordings import text_digest
 from rbank.text.plain import digest
 
 
@@ -82,8 +85,16 @@ def _merge_marks(ledger: Ledger, other: Ledger) -> None:
     def rank(mark: dict[str, Any]) -> tuple[object, ...]:
         return mark.get("bans", 0), mark.get("revision", 0), str(sorted(mark.items()))
 
+    in_use = {lesson.key for side in (ledger, other) for lesson in side.live()}
     for key, mark in other.marks.items():
+        accepted = ledger.is_accepted(key) or other.is_accepted(key)
         ledger.marks[key] = max(ledger.marks.get(key, mark), mark, key=rank)
+        if accepted:
+            ledger.marks[key]["accepted"] = True
+    for key in in_use:
+        # It arrived on one side as a proposal, and the other has had grounds to use it.
+        if ledger.state(key) == PROPOSED and ledger.marks[key].get("revision") == 1:
+            ledger.mark(key, LIVE)
 
 
 def _merge_items(ledger: Ledger, other: Ledger, base: Ledger) -> None:
@@ -109,6 +120,11 @@ def _reconcile(ours: Item, theirs: Item, base: Item | None) -> list[Item]:
     memory_id = max(old.memory_id, new.memory_id, key=lambda name: (len(name), name))
     tags = {**tags_of(ours), **tags_of(loser), **tags_of(winner)}
     united = {**ours, **loser, **winner, "memory_id": memory_id, "tags": tags}
+    united = with_support_of(united, loser)
+    if OBSTACLE in tags:
+        return [united]
+    if text_digest(old.title, old.content) == text_digest(new.title, new.content):
+        return [with_triggers_of(united, loser)]
     superseded = {old.key, new.wording_digest(), *former_wordings(winner)}
     superseded |= {read_item(base).wording_digest()} if base else set()
     if old.wording_digest() in superseded:
@@ -161,7 +177,7 @@ def _merge_unknown(ours: Pool, theirs: Pool, base: Pool) -> None:
         if ours.section(name) == base.section(name) or name not in ours.stored_names():
             ours.set_section(name, theirs.section(name))
     for name, value in theirs.curation.items():
-        if name not in ("marks", "originals", "feedback"):
+        if name not in ("marks", "feedback", *ITEM_PARTS):
             ours.curation.setdefault(name, value)
 
 

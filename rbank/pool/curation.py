@@ -1,7 +1,8 @@
 """The pool's `curation` section: what people and `consolidate` have decided about lessons, by key.
 
 `marks` maps a key to {state, revision, memory_id, ...}; docs/pool-format.md has every field.
-`originals` holds the items that were merged away. `feedback` lists {id, key, vote, at}.
+`originals` holds the items that were merged away, and `set_aside` those that are proposed, outdated
+or stale. `feedback` lists {id, key, vote, at}.
 """
 
 from collections.abc import Mapping
@@ -12,6 +13,11 @@ Curation = Mapping[str, Any]
 LIVE, MERGED, FORGOTTEN = "live", "merged", "forgotten"
 # A lesson that a model wrote for a cluster, and that was taken back.
 UNDONE = "undone"
+# Kept outside `items`, so that no tool injects them. An outdated lesson's mark names the newer in `by`.
+PROPOSED, OUTDATED, STALE = "proposed", "outdated", "stale"
+SET_ASIDE = (PROPOSED, OUTDATED, STALE)
+# The parts of `curation` that hold items.
+ITEM_PARTS = ("originals", "set_aside")
 # Never stored: a live lesson that votes keep out of prompts.
 BLOCKED = "blocked"
 
@@ -28,6 +34,11 @@ class Votes(NamedTuple):
 
 def marks_of(curation: Curation) -> Mapping[str, Mapping[str, Any]]:
     return curation.get("marks") or {}
+
+
+def items_outside(curation: Curation) -> list[dict[str, Any]]:
+    """The items that are kept outside `items`."""
+    return [item for part in ITEM_PARTS for item in curation.get(part) or ()]
 
 
 def is_retired(curation: Curation, key: str) -> bool:
@@ -56,9 +67,8 @@ def count_votes(curation: Curation) -> dict[str, Votes]:
 
 
 def refused_keys(curation: Curation) -> set[str]:
-    """Lessons that are forgotten or blocked by votes. A copy in another pool must not be given either."""
+    """Lessons that are forgotten, out of date or blocked by votes. No other pool's copy may be given."""
     marks = marks_of(curation)
     blocked = {key for key, votes in count_votes(curation).items() if votes.blocked}
-    return blocked | {
-        key for key in marks if marks[key].get("state") == FORGOTTEN or current_key(curation, key) in blocked
-    }
+    refused = blocked | {key for key in marks if marks[key].get("state") in (FORGOTTEN, OUTDATED, STALE)}
+    return refused | {key for key in marks if current_key(curation, key) in refused}

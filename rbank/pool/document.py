@@ -148,13 +148,9 @@ class Pool:
         return dumped == dump(name, self._stored(name))
 
     def _chunks(self, changes: dict[str, bytes]) -> list[bytes | memoryview]:
-        sections: dict[str, bytes | memoryview] = {**self._raw}
-        blank = {
-            "format_version": b"%d" % FORMAT_VERSION,
-            "items": b"[]",
-            "episodes": b"[]",
-            "contexts": b"{}",
-        }
+        # An older rbank would drop what it does not know of a newer version, so it must be made to refuse.
+        sections: dict[str, bytes | memoryview] = {**self._raw, "format_version": b"%d" % FORMAT_VERSION}
+        blank = {"items": b"[]", "episodes": b"[]", "contexts": b"{}"}
         for name, empty in blank.items():
             sections.setdefault(name, empty)
         chunks: list[bytes | memoryview] = []

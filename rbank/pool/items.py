@@ -29,6 +29,12 @@ CONSOLIDATION = "consolidation"
 # The tags that say when a lesson is given, and on what grounds. A lesson with none is a task lesson.
 ALWAYS, ON_ERROR, PROJECT, USERS_RULE = "always", "on_error", "project", "users_rule"
 PROPOSED, SUPPORT, COST, LEARNED_AT = "proposed", "support", "cost", "learned_at"
+# How the lesson was made: typed, imported, said, noted, offline or model.
+FOUND = "found"
+# On a lesson that is derived from the episodes. Its key is preset, and its wording follows the evidence.
+OBSTACLE = "obstacle"
+# Only on the way in from another pool: the lesson's mark there.
+MARK = "mark"
 
 
 class Source(NamedTuple):
@@ -140,6 +146,11 @@ def with_tags(item: Item, **tags: object) -> Item:
     }
 
 
+def belongs_to_project(tags: Mapping[str, Any]) -> bool:
+    """Whether a lesson on its way in is known by its project and text, and not by its task."""
+    return any(tags.get(name) for name in (ALWAYS, ON_ERROR, PROPOSED, OBSTACLE, MARK))
+
+
 def former_wordings(item: Item) -> list[str]:
     return as_text(tags_of(item).get(FORMER)).split()
 
@@ -163,7 +174,7 @@ def read_item(item: Item) -> StoredLesson:
     sources = (own, *_other_sources(merged, own)) if isinstance(merged, list) else (own,)
     key = as_text(tags.get(KEY)) or lesson_key(own.task_id, title, content)
     lesson = StoredLesson(key, as_text(item.get("memory_id")), title, description, content, sources)
-    if ALWAYS in tags or ON_ERROR in tags or PROJECT in tags:
+    if ALWAYS in tags or ON_ERROR in tags or PROJECT in tags or SUPPORT in tags:
         return _with_triggers(lesson, tags)
     return lesson
 

@@ -5,23 +5,48 @@ undoing, forgetting and merging cannot disagree about where a lesson belongs.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from rbank.errors import RbankError
-from rbank.pool.curation import FORGOTTEN, LIVE, MERGED, UNDONE, marks_of
+from rbank.pool.curation import (
+    FORGOTTEN,
+    LIVE,
+    MERGED,
+    OUTDATED,
+    PROPOSED,
+    SET_ASIDE,
+    UNDONE,
+    Curation,
+    marks_of,
+)
 from rbank.pool.document import Pool
 from rbank.pool.items import (
     CONSOLIDATION,
     KEY,
+    OBSTACLE,
+    FreshIds,
     Item,
     StoredLesson,
     as_text,
     content_digest,
     read_item,
     tags_of,
+    task_id_of,
     with_tags,
 )
 from rbank.text.plain import digest
+
+# What a mark keeps when its state changes.
+LASTING = ("memory_id", "bans", "position", "accepted")
+
+
+def fresh_ids(items: Iterable[Item], curation: Curation) -> FreshIds:
+    """A forgotten or merged lesson's id stays taken: old transcripts still name it."""
+    records = chain(items, marks_of(curation).values())
+    return FreshIds(as_text(record.get("memory_id")) for record in records)
 
 
 class Ledger:
@@ -37,8 +62,27 @@ class Ledger:
         for item in pool.curation.get("originals") or ():
             if read_item(item).key not in self.items:
                 self._load(item)
+        for item in pool.curation.get("set_aside") or ():
+            if read_item(item).key not in self.items:
+                key = self._load(item)
+                # A lesson whose mark was lost must not slip into use.
+                if key not in self.marks:
+                    self.mark(key, PROPOSED)
+
+    @cached_property
+    def ids(self) -> FreshIds:
+        return fresh_ids(self.items.values(), {"marks": self.marks})
+
+    def add(self, item: Item, state: str = LIVE, **details: object) -> StoredLesson:
+        """Put in a new lesson, under the next id of its task."""
+        lesson = self.put({**item, "memory_id": self.ids.take(task_id_of(item))})
+        self.order.append(lesson.key)
+        if state != LIVE or details or lesson.key in self.marks:
+            self.mark(lesson.key, state, **details)
+        return lesson
 
     def put(self, item: Item) -> StoredLesson:
+        """Store an item under its key, in place of any that had it."""
         lesson = read_item(item)
         self.items[lesson.key], self.lessons[lesson.key] = item, lesson
         return lesson
@@ -47,7 +91,17 @@ class Ledger:
         return str(self.marks.get(key, {}).get("state", LIVE))
 
     def live(self) -> list[StoredLesson]:
-        return [lesson for key, lesson in self.lessons.items() if self.state(key) == LIVE]
+        return self.in_state(LIVE)
+
+    def in_state(self, *states: str) -> list[StoredLesson]:
+        return [lesson for key, lesson in self.lessons.items() if self.state(key) in states]
+
+    def is_accepted(self, key: str) -> bool:
+        """Whether a person has reviewed the lesson and let it in."""
+        return self.marks.get(key, {}).get("accepted") is True
+
+    def is_obstacle(self, key: str) -> bool:
+        return OBSTACLE in tags_of(self.items.get(key, {}))
 
     def parent(self, key: str) -> str | None:
         """The lesson that this one was merged into."""
@@ -85,15 +139,21 @@ class Ledger:
         return self.lessons[key]
 
     def mark(self, key: str, state: str, **details: object) -> None:
+        """Give a lesson a state. One that a person has accepted is never proposed again."""
         old = self.marks.get(key, {})
-        kept: dict[str, Any] = {name: old[name] for name in ("memory_id", "bans", "position") if name in old}
+        if state == PROPOSED and self.is_accepted(key):
+            return
+        kept: dict[str, Any] = {name: old[name] for name in LASTING if name in old}
         if key in self.lessons:
             kept["memory_id"] = self.lessons[key].memory_id
             kept |= {"wording": self._wording(key)} if state in (MERGED, FORGOTTEN) else {}
         # Counted apart, so that no amount of consolidating elsewhere outranks a ban.
         if (state == FORGOTTEN) != (old.get("state") == FORGOTTEN):
             kept["bans"] = old.get("bans", 0) + 1
-        self.marks[key] = {"state": state, "revision": old.get("revision", 0) + 1, **kept, **details}
+        mark = {"state": state, "revision": old.get("revision", 0), **kept, **details}
+        # Saying the same again is no change, so that a step may run after every bank.
+        if mark != old:
+            self.marks[key] = {**mark, "revision": mark["revision"] + 1}
 
     def save(self) -> None:
         self._settle_marks()
@@ -101,7 +161,10 @@ class Ledger:
         originals = [key for key in self.items if self.state(key) == MERGED]
         for key in originals:
             absorbed[self.ancestors(key)[-1]].append(self.lessons[key])
-        self.pool.items[:] = [self._with_sources(key, absorbed.get(key, [])) for key in self._live_order()]
+        self.order = self._live_order()
+        self.pool.items[:] = [self._with_sources(key, absorbed[key]) for key in self.order]
+        aside = sorted(lesson.key for lesson in self.in_state(*SET_ASIDE))
+        self.set_part("set_aside", [self._with_sources(key, absorbed[key]) for key in aside])
         self.set_part("marks", self.marks)
         self.set_part("originals", [self._with_sources(key, []) for key in sorted(originals)])
         votes = self.pool.curation.get("feedback") or ()
@@ -143,10 +206,24 @@ class Ledger:
                 not parent or self.state(parent) == UNDONE or key in self.ancestors(key)
             ):
                 self.mark(key, LIVE)
+        for lesson in self.in_state(PROPOSED):
+            if self.is_accepted(lesson.key):
+                self.mark(lesson.key, LIVE)
+        # Two branches may each have outdated the other's lesson. The newest of such a ring stands.
+        for lesson in sorted(self.in_state(OUTDATED), key=lambda each: (each.learned_at, each.key))[::-1]:
+            if self._outdates_itself(lesson.key):
+                self.mark(lesson.key, LIVE)
+
+    def _outdates_itself(self, key: str) -> bool:
+        seen, newer = set(), key
+        while self.state(newer) == OUTDATED and newer not in seen:
+            seen.add(newer)
+            newer = self.marks[newer].get("by", "")
+        return newer == key
 
     def _live_order(self) -> list[str]:
         """A lesson that comes back, or that a model wrote, takes the place noted in its mark."""
-        order = [key for key in self.order if self.state(key) == LIVE]
+        order = [key for key in dict.fromkeys(self.order) if self.state(key) == LIVE]
         placed = set(order)
         rest = [key for key in self.items if key not in placed and self.state(key) == LIVE]
         places = {key: self.marks.get(key, {}).get("position", len(self.items)) for key in rest}

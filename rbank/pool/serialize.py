@@ -10,7 +10,7 @@ import msgspec
 from rbank.errors import RbankError
 from rbank.system import jsonio
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PIECE = 1 << 16
 SECTIONS: dict[str, Any] = {"items": list, "episodes": list, "contexts": dict, "curation": dict}
 
@@ -22,6 +22,8 @@ class _Mark(TypedDict, total=False):
     run: int
     position: int
     into: str
+    by: str
+    accepted: bool
     wording: str
     memory_id: str
 
@@ -34,6 +36,7 @@ class _Vote(TypedDict):
 class _Curation(TypedDict, total=False):
     marks: dict[str, _Mark]
     originals: list[dict[str, Any]]
+    set_aside: list[dict[str, Any]]
     feedback: list[_Vote]
     pruned_before: datetime
 

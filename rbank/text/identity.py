@@ -1,0 +1,43 @@
+"""When two texts are one: they differ only in spacing, closing punctuation and a sentence's capital.
+
+This is the only test by which a lesson may be dropped. Whatever could change a meaning counts.
+"""
+
+import re
+import unicodedata
+
+# Text in which every space and letter counts.
+VERBATIM = r"""(?x)(
+    ```(?s:.*?)(?:```|\Z)               # a fenced block
+  | `[^`\n]*+`                          # inline code
+  | "[^"\n]*+"                          # a quoted string
+  | (?<!\w)'[^'\n]*+'(?!\w)
+  | \n[ \t]++\S[^\n]*+                  # an indented line
+)"""
+# "Use" or "A", but not "MM", "R" or "Makefile.am". Two letters before a full stop rule out "e.g.".
+SENTENCE_OPENING = r"(?:\A|(?<=\w\w[.!?] )|(?<=[`\"')][.!?] ))(?:[^\W\d_][^\W\d_A-Z]++|A)(?=[ ,:'’]|\Z)"
+# Not the dots of "git add ." and "cd ..", nor the mark of ":q!".
+CLOSING = r"(?<=[\w`\"'”’)\]%])\.\Z|[。！]\Z"
+
+
+def canonical(text: str) -> str:
+    """The form that all copies of one text share."""
+    pieces = re.split(VERBATIM, unicodedata.normalize("NFC", _without_closing(text.strip())))
+    for at in range(0, len(pieces), 2):
+        prose = re.sub(r"\s+", " ", pieces[at])
+        # A quotation mark stands in for the code before, so that a word after it opens no sentence.
+        before = '"' if at else ""
+        pieces[at] = re.sub(SENTENCE_OPENING, _lower_first, before + prose).removeprefix(before)
+    return "".join(pieces)
+
+
+def _without_closing(text: str) -> str:
+    if text.endswith("!"):
+        last_word = text.rsplit(maxsplit=1)[-1].rstrip("!")
+        if last_word.isalpha() or last_word.endswith("`"):
+            return text.rstrip("!")
+    return re.sub(CLOSING, "", text)
+
+
+def _lower_first(word: re.Match[str]) -> str:
+    return word[0][0].lower() + word[0][1:]
