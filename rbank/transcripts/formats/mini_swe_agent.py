@@ -7,12 +7,20 @@ from rbank.pool.items import as_text
 from rbank.transcripts.formats.chat import parts_of, token_counts
 from rbank.transcripts.labels import instance_task, joined
 from rbank.transcripts.message import Message
-from rbank.transcripts.records import Record, as_records, at, time_span
+from rbank.transcripts.records import Record, as_record, as_records, at, time_span
 from rbank.transcripts.transcript import Transcript
-from rbank.transcripts.turns import call, command_result, opening, output_of, result, run_id
+from rbank.transcripts.turns import call, command_result, opening, output_of, result, run_id, said
 
 FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\r?\n")
 RETURN_CODE = re.compile(r"<returncode>(-?\d+)</returncode>\s*(?:<output>\n?)?")
+# What the interactive agent puts in front of the user's words (agents/interactive.py, v1 and v2).
+NEW_TASK = "The user added a new task: "
+REFUSAL = re.compile(
+    r"Commands? not executed\. (?:The user rejected your commands? with the following message: |Switching.*)"
+)
+INTERRUPTION = re.compile(
+    rf"{NEW_TASK}|Interrupted by user: (?:Temporary interruption caught\.)?|Switched to human mode\."
+)
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -21,23 +29,7 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
 
 def trajectory(run: Record) -> Transcript:
     entries = list(_entries(run))
-    messages: list[Message] = []
-    answered = False
-    for position, entry in enumerate(entries, 1):
-        role = entry.get("role")
-        if role == "tool" or entry.get("type") == "function_call_output":
-            messages.append(_result(entry, position))
-        elif role == "user" and answered:
-            # After the task nobody types: the harness gives a command's output, or complains of the format.
-            follows_call = messages[-1].role == "tool_call"
-            note = Message("user", output_of(entry.get("content")), str(position), hidden=True)
-            messages.append(_result(entry, position) if follows_call else note)
-        else:
-            parts = parts_of(entry, position)
-            if role == "assistant" and len(parts) == 1 and parts[0].role == "assistant":
-                parts = _with_command(parts[0])
-            answered = answered or any(part.role in ("assistant", "tool_call") for part in parts)
-            messages += parts
+    messages = _messages(entries)
     config = at(run, "info", "config")
     responses = [at(entry, "extra", "response") or entry for entry in entries]
     tokens = token_counts(at(response, "usage") for response in responses)
@@ -50,7 +42,7 @@ def trajectory(run: Record) -> Transcript:
         run_id(agent, task_id, first_response, started, messages=opening(messages)),
         messages,
         task_id=task_id,
-        one_task=True,
+        one_task=not any(NEW_TASK in output_of(entry.get("content"))[:40] for entry in entries),
         task_type=task_type,
         agent=agent,
         cwd=joined(at(config, "environment", "cwd")),
@@ -69,6 +61,54 @@ def _entries(run: Record) -> Iterator[Record]:
             yield from as_records(entry.get("output"))
 
 
+def _messages(entries: list[Record]) -> list[Message]:
+    messages: list[Message] = []
+    answered = False
+    for position, entry in enumerate(entries, 1):
+        role = entry.get("role")
+        if role == "tool" or entry.get("type") == "function_call_output":
+            messages.append(_result(entry, position))
+        elif role == "user" and (answered or _is_format_error(entry)):
+            messages += _after_reply(entry, position, messages[-1] if messages else None)
+        else:
+            parts = parts_of(entry, position)
+            if role == "assistant" and not any(part.is_tool for part in parts):
+                # An empty reply is kept, since the harness will turn it down.
+                parts = _with_command(parts[0]) if parts else [_lost_reply(str(position))]
+            answered = answered or any(part.role in ("assistant", "tool_call") for part in parts)
+            messages += parts
+    return messages
+
+
+def _after_reply(entry: Record, position: int, last: Message | None) -> list[Message]:
+    """A turn under the user's name: mostly a command's output, or the harness's complaint."""
+    id, text = str(position), output_of(entry.get("content"))
+    last_role = last.role if last else None
+    if refusal := REFUSAL.match(text):
+        unanswered = [Message("tool_result", "", id, refused=True)] if last_role == "tool_call" else []
+        return unanswered + said("user", text[refusal.end() :], id)
+    if interruption := INTERRUPTION.match(text):
+        return said("user", text[interruption.end() :], id)
+    complaint = Message("user", text, id, hidden=True, rejection=True)
+    if last_role == "assistant":
+        return [complaint]
+    if _is_format_error(entry):
+        # v2 saves the complaint alone, with at most the reply's text inside it.
+        reply = said("assistant", as_text(at(entry, "extra", "model_response")), id)
+        return [*(reply or [_lost_reply(id)]), complaint]
+    if last_role == "tool_call":
+        return [_result(entry, position)]
+    return [Message("user", text, id, hidden=True)]
+
+
+def _is_format_error(entry: Record) -> bool:
+    return bool(at(entry, "extra", "interrupt_type") == "FormatError")
+
+
+def _lost_reply(id: str) -> Message:
+    return Message("assistant", "", id, hidden=True)
+
+
 def _with_command(reply: Message) -> list[Message]:
     """The harness runs a reply's command only if it has exactly one."""
     thought, *blocks = FENCE.split(reply.text)
@@ -80,12 +120,17 @@ def _with_command(reply: Message) -> list[Message]:
 
 
 def _result(entry: Record, position: int) -> Message:
-    text, code = output_of(entry.get("content", entry.get("output"))), at(entry, "extra", "returncode")
-    call_id = entry.get("tool_call_id") or entry.get("call_id")
+    id, text = str(position), output_of(entry.get("content", entry.get("output")))
+    call_id = as_text(entry.get("tool_call_id") or entry.get("call_id"))
+    extra = as_record(entry.get("extra"))
+    problem = as_text(extra.get("exception_info"))
+    if problem == "action was not executed":
+        return Message("tool_result", problem, id, call_id=call_id, refused=True)
     if match := RETURN_CODE.search(text, 0, 2000):
         output = text[: match.start()] + text[match.end() :].rstrip().removesuffix("</output>")
-        return command_result(output, match[1], str(position), call_id)
-    if code is not None:
-        return command_result(as_text(at(entry, "extra", "raw_output")) or text, code, str(position), call_id)
+        return command_result(output, match[1], id, call_id)
+    if extra.get("returncode") is not None:
+        output = "\n".join(filter(None, (as_text(extra.get("raw_output", text)), problem)))
+        return command_result(output, extra["returncode"], id, call_id)
     timed_out = text.startswith("The last command") and "timed out" in text
-    return result(text, str(position), call_id, timed_out)
+    return result(text, id, call_id, timed_out)
