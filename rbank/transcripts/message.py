@@ -32,6 +32,8 @@ class Message:
     command: str = ""
     # A hidden message in which the harness turns down the agent's last reply, as for its format.
     rejection: bool = False
+    # A hidden message in which the host says that the user stopped the agent.
+    interruption: bool = False
 
     @property
     def is_tool(self) -> bool:

@@ -4,52 +4,21 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Callable, Iterator
-from importlib import import_module
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from rbank.errors import RbankError
 from rbank.system.files import decode, display_name, read_bytes
 from rbank.text.plain import digest
-from rbank.transcripts.records import Record, as_records, at, records_in, with_plain_labels
+from rbank.transcripts.formats import readers
+from rbank.transcripts.reader import Reader
+from rbank.transcripts.records import Record, as_records, records_in, with_plain_labels
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import join_calls
+from rbank.transcripts.wording import PLAIN
 
-# A file may open with records of kinds that no signature knows.
+# A file may open with records of kinds that no reader knows.
 LOOK_AHEAD = 50
-
-# The module in formats/ that reads a file with such a record. The first match wins.
-SIGNATURES: dict[str, Callable[[Record], object]] = {
-    "codex": lambda r: (
-        ("payload" in r and r.get("type") in ("session_meta", "response_item", "event_msg", "turn_context"))
-        or "record_type" in r
-        or (r.keys() >= {"id", "timestamp", "instructions"} and "object" not in r)
-    ),
-    "gemini": lambda r: "sessionId" in r and "projectHash" in r,
-    "claude_code": lambda r: (
-        "type" in r
-        and (
-            r.keys() & {"sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate"}
-            or (r["type"] in ("user", "assistant") and at(r, "message", "content") is not None)
-        )
-    ),
-    "tau2": lambda r: isinstance(r.get("simulations"), list),
-    "tau_bench": lambda r: "traj" in r and "task_id" in r,
-    "swe_agent": lambda r: isinstance(r.get("trajectory"), list) and ("history" in r or "info" in r),
-    "mini_swe_agent": lambda r: str(r.get("trajectory_format")).startswith("mini-swe-agent"),
-    "atif": lambda r: str(r.get("schema_version")).startswith("ATIF"),
-    "daedalus": lambda r: isinstance(r.get("turns"), list) and ("task_instruction" in r or "task_id" in r),
-    "openhands": lambda r: "instance_id" in r and "history" in r,
-    "openhands_sdk": lambda r: "source" in r and str(r.get("kind")).endswith(("Event", "Condensation")),
-    "openhands_events": lambda r: "source" in r and ("action" in r or "observation" in r),
-    "chat": lambda r: "role" in r or any("role" in each for each in as_records(r.get("messages"))),
-}
-# What the opening of a transcript holds, for when its JSON cannot be parsed.
-BROKEN = (
-    rb'"(?:parentUuid|sessionId|simulations|traj|trajectory|trajectory_format|task_instruction|user_info'
-    rb'|reward|mini_version|model_stats|instance_id|tool_call_metadata)"\s*:'
-    rb'|"role"\s*:\s*"(?:user|system)"|"ATIF-v|"session_meta"|"source"\s*:\s*"(?:user|agent|environment)"'
-)
 
 
 def read_transcripts(name: str) -> list[Transcript]:
@@ -100,29 +69,33 @@ def _read_json(data: bytes) -> list[Transcript] | None:
     try:
         reader, opening = _recognise(records)
     except RbankError:
-        if re.search(BROKEN, data[:20_000]):
+        if any(re.search(each.sign.encode(), data[:20_000]) for each in readers()):
             raise
         return None
     if reader is None:
         if any(_is_trace(record) for record in opening):
             raise RbankError("OpenTelemetry traces are not read; give the agent's own transcript")
         return None
-    runs = list(import_module(f"{__package__}.formats.{reader}").read(chain(opening, records)))
+    runs = list(reader.read(chain(opening, records)))
+    for run in runs:
+        run.tools = run.tools or reader.tools
+        if run.wording is PLAIN:
+            run.wording = reader.wording
     # What an API or `claude -p` returns is the assistant alone: a reply, and no conversation.
     if runs and all(_is_reply(run) for run in runs):
         return None
     return runs
 
 
-def _recognise(records: Iterator[Record]) -> tuple[str | None, list[Record]]:
+def _recognise(records: Iterator[Record]) -> tuple[Reader | None, list[Record]]:
     opening = []
     for record in islice(records, LOOK_AHEAD):
         # A pool, a line of `extract` or an episode may carry any other field.
         if "messages" not in record and ("items" in record or record.keys() >= {"id", "outcome"}):
             break
         opening.append(record)
-        for reader, matches in SIGNATURES.items():
-            if matches(record):
+        for reader in readers():
+            if reader.matches(record):
                 return reader, opening
     return None, opening
 

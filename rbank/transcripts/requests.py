@@ -4,21 +4,10 @@ import re
 from typing import NamedTuple
 
 from rbank.text.bare_reply import is_bare_reply
-from rbank.text.memory_tag import strip_blocks
+from rbank.transcripts.formats import any_wording
 from rbank.transcripts.message import Message
 from rbank.transcripts.transcript import Transcript
 
-# How harnesses wrap a task: what the prompt must hold, what precedes the task, and what follows it.
-WRAPPERS = (
-    ("", "<pr_description>", "</pr_description>"),
-    ("", "<issue_description>", "</issue_description>"),
-    ("<uploaded_files>", "<issue>", "</issue>"),
-    ("solving the following issue", "ISSUE:\n", "\nINSTRUCTIONS:"),
-    ("You can execute bash commands", "Please solve this issue:", "\nYou can execute bash commands"),
-    ("solving command-line tasks", "Task Description:", "\nCurrent terminal state:"),
-    ("# Context from my IDE setup", "## My request for Codex:", ""),
-    ("# Files mentioned by the user", "## My request for Codex:", ""),
-)
 OPENER = (
     r"(?:(?:yes|yeah|yep|sure|ok|okay|fine|good|great|perfect|nice|thanks|thank you|please|hmm+|oh|ah|and|but"
     r"|so|well|sorry|actually|wait|no wait)\b\W*+)*+"
@@ -66,23 +55,17 @@ def split_requests(transcript: Transcript) -> list[Request]:
     requests = [Request(text, messages[: start + 1])]
     for position in range(start + 1, len(messages)):
         message = messages[position]
-        if message.role == "user" and (text := _new_request(messages, position)):
+        if message.role == "user" and (text := _new_request(transcript, position)):
             requests.append(Request(text, []))
         requests[-1].messages.append(message)
     return requests
 
 
-def request_text(text: str) -> str:
-    """A user's message without rbank's block and without a harness's boilerplate round the task."""
-    text = strip_blocks(text)
-    for sign, before, after in WRAPPERS:
-        if sign in text and before in text:
-            task = text.partition(before)[2]
-            # The task itself may hold what follows it, so the last one counts.
-            task = task.rpartition(after)[0] if after else task
-            if task := task.strip().removeprefix("Consider the following PR description:").strip():
-                return task
-    return text.strip()
+def request_text(prompt: str) -> str:
+    """What a person typed in a prompt from any host: "" if all of it is the host's. Not yet redacted."""
+    wording = any_wording()
+    typed = [message.text for message in wording.split(prompt) if message.typed]
+    return wording.unwrap("\n".join(typed))
 
 
 def _first(transcript: Transcript) -> tuple[int, str]:
@@ -94,18 +77,19 @@ def _first(transcript: Transcript) -> tuple[int, str]:
             continue
         if message.hidden:
             command = command or ((position, text) if (text := _slash_command(messages, position)) else None)
-        elif text := request_text(message.text):
+        elif text := transcript.wording.unwrap(message.text):
             if not _asks_nothing(text):
                 return position, text
             reply = reply or (position, text)
     return command or reply or (-1, "")
 
 
-def _new_request(messages: list[Message], position: int) -> str:
+def _new_request(transcript: Transcript, position: int) -> str:
+    messages = transcript.messages
     message = messages[position]
     if message.hidden or message.summary:
         return _slash_command(messages, position)
-    text = request_text(message.text)
+    text = transcript.wording.unwrap(message.text)
     return "" if _asks_nothing(text) or _follows_on(text, messages[max(position - 4, 0) : position]) else text
 
 
@@ -134,7 +118,7 @@ def _follows_on(text: str, before: list[Message]) -> bool:
 
 
 def is_interruption(message: Message) -> bool:
-    return message.hidden and message.text.startswith(("[Request interrupted", "<turn_aborted>"))
+    return message.interruption
 
 
 def _slash_command(messages: list[Message], position: int) -> str:

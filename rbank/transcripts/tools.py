@@ -44,3 +44,8 @@ def guess_kind(tool: str) -> ToolKind:
         if re.fullmatch(pattern, words):
             return kind
     return ToolKind.OTHER
+
+
+def tool_table(**names: str) -> dict[str, ToolKind]:
+    """A reader's table of tools, from their names by kind: `tool_table(shell="Bash", read="Read Grep")`."""
+    return {tool: ToolKind(kind) for kind, tools in names.items() for tool in tools.split()}

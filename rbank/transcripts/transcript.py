@@ -8,6 +8,7 @@ from functools import cached_property
 from rbank.transcripts.message import Message
 from rbank.transcripts.step import Step, steps_of
 from rbank.transcripts.tools import ToolKind
+from rbank.transcripts.wording import PLAIN, Wording
 
 CODING_HOSTS = ("claude-code", "codex", "gemini-cli")
 
@@ -36,6 +37,8 @@ class Transcript:
     output_tokens: int | None = None
     # What the host's own tools do. Any other tool's kind is guessed from its name.
     tools: Mapping[str, ToolKind] = field(default_factory=dict)
+    # How its host wraps a task. Unless the reader sets it, it is the reader's own.
+    wording: Wording = PLAIN
     # Its user's turns are a parent agent's orders.
     is_subagent: bool = False
     # What could not be read, for the user to hear of.

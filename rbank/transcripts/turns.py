@@ -1,49 +1,18 @@
 """Builds messages from the pieces that most formats share."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import groupby, islice
 from typing import Any
 
 from rbank.pool.items import as_text
 from rbank.system.jsonio import dumps
-from rbank.text.memory_tag import TAG, strip_blocks
 from rbank.text.plain import digest
 from rbank.transcripts.message import Message, Role
 from rbank.transcripts.records import Record, as_flag, as_number, as_record, embedded
 from rbank.transcripts.results import is_refusal, shows_failure
+from rbank.transcripts.wording import PLAIN, Wording
 
-# What hosts put in a user's turn, round text that the user did not type.
-HOST_TAG = re.compile(
-    r"\s*<(system-reminder|(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z-]+-hook"
-    r"|task-notification|user-memory-input|environment_context|environment_details|user_instructions"
-    r"|subagent_notification|turn_aborted|user_shell_command|user_action|skill|recommended_plugins"
-    r"|hook_prompt|hook_context|session_context|state_snapshot)(?: [^<>\n]{0,200})?>"
-)
-HOST_OPENINGS = (
-    "[Request interrupted",
-    "# AGENTS.md instructions",
-    "Caveat: The messages below were generated",
-    "Warning: apply_patch was requested via",
-    "Warning: The maximum number of unified exec",
-    "Stop hook feedback:",
-    "System: Please continue.",
-    "<image name=",
-    "<image>",
-    "</image>",
-    "<command-name>",
-    "<command-message>",
-)
-# Gemini CLI appends the files that a prompt names.
-REFERENCED_FILES = "--- Content from referenced files"
-# Where a host's addition to what the user typed begins.
-HOST_ADDITION = re.compile(rf"\n<(?:system-reminder|hook_context|environment_details)>|{REFERENCED_FILES}")
-SUMMARY_OPENINGS = (
-    "This session is being continued from a previous conversation",
-    "Another language model started to solve this problem",
-    "<state_snapshot>",
-)
 # How many open calls are searched for the one that a result answers.
 WIDEST_BATCH = 64
 NOT_TEXT = ("thinking", "redacted_thinking", "reasoning")
@@ -75,35 +44,13 @@ def output_of(content: Any) -> str:
     return dumps(content).decode() if is_data else ""
 
 
-def said(role: Role, text: str, id: str, hidden: bool = False) -> list[Message]:
+def said(role: Role, text: str, id: str, hidden: bool = False, *, wording: Wording = PLAIN) -> list[Message]:
     """A turn's text as messages: none if it is blank, and a user's words apart from the host's."""
     if not text or text.isspace():
         return []
     if role != "user" or hidden:
         return [Message(role, text, id, hidden)]
-    opening = text[:200].lstrip()
-    if opening.startswith(SUMMARY_OPENINGS):
-        return [Message(role, text, id, summary=True)]
-    if opening.startswith(HOST_OPENINGS):
-        return [Message(role, text, id, hidden=True)]
-    if "<" not in text and REFERENCED_FILES not in text:
-        return [Message(role, text, id)]
-    return [Message(role, part, id, by_host) for part, by_host in _pieces(text) if part.strip()]
-
-
-def _pieces(text: str) -> Iterator[tuple[str, bool]]:
-    """A user's turn in pieces, and whether the host wrote each."""
-    start = 0
-    while start < len(text):
-        if tag := HOST_TAG.match(text, start):
-            end = text.find(f"</{tag[1]}>", start)
-            by_host, end = (False, len(text)) if end < 0 else (True, end + len(f"</{tag[1]}>"))
-        elif by_host := text.startswith(REFERENCED_FILES, start):
-            end = len(text)
-        else:
-            end = addition.start() if (addition := HOST_ADDITION.search(text, start + 1)) else len(text)
-        piece, start = text[start:end], end
-        yield piece, by_host or (TAG in piece and not strip_blocks(piece))
+    return wording.split(text, id)
 
 
 def call(tool: Any, arguments: Any, id: str, call_id: Any = "") -> Message:
@@ -133,10 +80,12 @@ def command_result(output: str, code: Any, id: str, call_id: Any = "") -> Messag
     return result(output, id, call_id, None if number is None else False)
 
 
-def from_blocks(role: Role, content: Any, id: str, *, hidden: bool = False, flagged: bool) -> list[Message]:
+def from_blocks(
+    role: Role, content: Any, id: str, *, hidden: bool = False, flagged: bool, wording: Wording = PLAIN
+) -> list[Message]:
     """Content in Anthropic's shape. With `flagged`, a result that lacks `is_error` did not fail."""
     if isinstance(content, str):
-        return _with_speech_joined(said(role, content, id, hidden))
+        return _with_speech_joined(said(role, content, id, hidden, wording=wording))
     messages: list[Message] = []
     for block in content if isinstance(content, list) else [content]:
         kind = as_text(block.get("type")) if isinstance(block, dict) else ""
@@ -147,7 +96,7 @@ def from_blocks(role: Role, content: Any, id: str, *, hidden: bool = False, flag
             failed = flag if flag is None else as_flag(flag)
             messages.append(result(output_of(block.get("content")), id, block.get("tool_use_id"), failed))
         else:
-            messages += said(role, _block_text(block), id, hidden)
+            messages += said(role, _block_text(block), id, hidden, wording=wording)
     return _with_speech_joined(messages)
 
 

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from rbank.transcripts.calls import cleaned
-from rbank.transcripts.requests import is_interruption, request_text
 from rbank.transcripts.results import reason_for_refusal
 from rbank.transcripts.transcript import Transcript
 
@@ -37,8 +36,8 @@ def user_turns(transcript: Transcript) -> list[UserTurn]:
         elif message.refused:
             stopped, typed = True, reason_for_refusal(message.text)
         elif message.typed:
-            typed = request_text(message.text)
-        elif is_interruption(message):
+            typed = transcript.wording.unwrap(message.text)
+        elif message.interruption:
             stopped = True
         if typed:
             turns.append(UserTurn(at, typed, stopped_agent=stopped, is_opening=opening))

@@ -4,16 +4,27 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
+from rbank.transcripts.formats import any_wording
 from rbank.transcripts.labels import joined
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_flag, as_records, at, time_span, total
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, opening, output_of, result, run_id, said, text_of
+from rbank.transcripts.wording import Wording, Wrapper
 
 # Converters write these for a step in which the agent said nothing.
 FILLER = re.compile(r"Executed \S+(?: \S+)?|\(no assistant text\)|\(tool use\)")
 # The converter for Claude Code appends a second copy of each result.
 APPENDIX = re.compile(r"\n\n\[(?:stdout\]\n|stderr\]\n|metadata\] \{)")
+# Terminus's. A trajectory may also be converted from any other host's session.
+WORDING = Wording(
+    wrappers=(Wrapper("Task Description:", "\nCurrent terminal state:", sign="solving command-line tasks"),)
+)
+
+
+def matches(record: Record) -> bool:
+    return str(record.get("schema_version")).startswith("ATIF")
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -36,6 +47,7 @@ def _trajectory(run: Record) -> Transcript:
         run_id(run.get("session_id"), agent, started, messages=opening(messages)),
         messages,
         one_task=True,
+        wording=any_wording(),
         agent=agent,
         cwd=next(filter(None, (joined(at(step, "extra", "cwd")) for step in steps)), None),
         started_at=started,
@@ -48,7 +60,13 @@ def _trajectory(run: Record) -> Transcript:
 def _parts(step: Record, position: int) -> list[Message]:
     id, text = as_text(step.get("step_id")) or str(position), text_of(step.get("message"))
     if step.get("source") == "user":
-        return said("user", text, id, as_flag(at(step, "extra", "is_sidechain")) and position > 1)
+        return said(
+            "user",
+            text,
+            id,
+            as_flag(at(step, "extra", "is_sidechain")) and position > 1,
+            wording=any_wording(),
+        )
     if step.get("source") != "agent":
         return said("system", text, id, hidden=position > 1)
     parts = [] if FILLER.fullmatch(text) else said("assistant", text, id)
@@ -62,3 +80,6 @@ def _parts(step: Record, position: int) -> list[Message]:
         output = APPENDIX.split(output, maxsplit=1)[0] if converted else output
         parts.append(result(output, id, each.get("source_call_id"), failed))
     return parts
+
+
+READER = Reader(matches, read, sign='"ATIF-v', wording=WORDING)

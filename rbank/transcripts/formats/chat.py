@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from rbank.pool.items import as_text
+from rbank.transcripts.formats import any_wording
 from rbank.transcripts.formats.responses import tool_item
 from rbank.transcripts.labels import joined, scored
 from rbank.transcripts.message import Message, Role
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import (
     ANTHROPIC_INPUT,
     END_OF_LIST,
@@ -31,6 +33,7 @@ from rbank.transcripts.turns import (
     said,
     text_of,
 )
+from rbank.transcripts.wording import Wording
 
 SPEAKERS: dict[str, Role] = {
     **dict.fromkeys(("user", "human"), "user"),
@@ -49,6 +52,12 @@ IDENTITY = (
     "model",
     "created_at",
 )
+# Cline's, which saves its tasks as message lists.
+WORDING = Wording(appended_tags=("environment_details",))
+
+
+def matches(record: Record) -> bool:
+    return "role" in record or any("role" in entry for entry in as_records(record.get("messages")))
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -89,7 +98,9 @@ def parts_of(entry: Record, position: int) -> list[Message]:
     elif role in RESULT_ROLES:
         parts = [_result(entry, content, id)]
     elif role in SPEAKERS:
-        parts = from_blocks(SPEAKERS[role], content or entry.get("text"), id, flagged=False)
+        parts = from_blocks(
+            SPEAKERS[role], content or entry.get("text"), id, flagged=False, wording=any_wording()
+        )
         if calls := entry.get("tool_calls") or entry.get("function_call"):
             parts += function_calls(as_records(calls if isinstance(calls, list) else [calls]), id)
     else:
@@ -148,6 +159,7 @@ def conversation(saved: Record | list[Record]) -> Transcript:
         task_type=joined(record.get("task_type")),
         agent=joined(record.get("agent"), record.get("model")),
         outcome=outcome,
+        wording=any_wording(),
         started_at=started,
         ended_at=ended,
         input_tokens=tokens[0],
@@ -176,3 +188,6 @@ def _edited_away(entries: list[Record]) -> set[str]:
     while last in parents:
         last = parents.pop(last)
     return set(parents)
+
+
+READER = Reader(matches, read, sign='"role" *: *"(?:user|system)"', wording=WORDING)

@@ -7,6 +7,7 @@ from rbank.pool.items import as_text
 from rbank.text.memory_tag import TAG
 from rbank.transcripts.labels import joined, project_of
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import (
     ANTHROPIC_INPUT,
     Record,
@@ -16,10 +17,41 @@ from rbank.transcripts.records import (
     time_span,
     total,
 )
+from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import from_blocks, run_id, said, text_of
+from rbank.transcripts.wording import Wording
 
 ROOT = -1
+
+TOOLS = tool_table(
+    shell="Bash PowerShell",
+    read="Read NotebookRead Grep Glob LS LSP WebFetch WebSearch ToolSearch",
+    edit="Edit MultiEdit Write NotebookEdit",
+    plan="TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet",
+    ask="AskUserQuestion",
+    aid="EnterPlanMode ExitPlanMode BashOutput KillShell KillBash TaskOutput TaskStop",
+    other="Task Agent Skill SlashCommand SendMessage",
+)
+WORDING = Wording(
+    tags=(
+        "(?:local-)?command-[a-z]+",
+        "bash-(?:input|stdout|stderr)",
+        "ide_[a-z_]+",
+        "[a-z-]+-hook",
+        "task-notification",
+        "user-memory-input",
+    ),
+    appended_tags=("system-reminder",),
+    openings=(
+        "Caveat: The messages below were generated",
+        "Stop hook feedback:",
+        "<command-name>",
+        "<command-message>",
+    ),
+    interruptions=("[Request interrupted",),
+    summaries=("This session is being continued from a previous conversation",),
+)
 
 
 class Node(NamedTuple):
@@ -27,6 +59,14 @@ class Node(NamedTuple):
     # The response or the prompt that the line is part of. Results and bookkeeping have none.
     turn: str
     messages: list[Message]
+
+
+def matches(record: Record) -> bool:
+    if "type" not in record:
+        return False
+    if record.keys() & {"sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate"}:
+        return True
+    return record["type"] in ("user", "assistant") and at(record, "message", "content") is not None
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -150,7 +190,7 @@ def _user_line(line: Record, uuid: str) -> list[Message]:
     content = at(line, "message", "content")
     if line.get("isCompactSummary"):
         return [Message("user", text_of(content), uuid, summary=True)]
-    return from_blocks("user", content, uuid, hidden=bool(line.get("isMeta")), flagged=True)
+    return from_blocks("user", content, uuid, hidden=bool(line.get("isMeta")), flagged=True, wording=WORDING)
 
 
 def _context(line: Record, uuid: str) -> list[Message]:
@@ -158,10 +198,15 @@ def _context(line: Record, uuid: str) -> list[Message]:
     attachment = as_record(line.get("attachment"))
     kind = attachment.get("type")
     if kind == "queued_command":
-        return said("user", text_of(attachment.get("prompt")), uuid, bool(attachment.get("isMeta")))
+        return said(
+            "user", text_of(attachment.get("prompt")), uuid, bool(attachment.get("isMeta")), wording=WORDING
+        )
     if kind in ("hook_additional_context", "hook_success"):
         printed = as_text(attachment.get("stdout"))
         text = text_of(attachment.get("content")) or (printed if TAG in printed else "")
         return said("user", text, uuid, hidden=True)
     text = as_text(at(attachment, "content", "content") if kind == "nested_memory" else line.get("content"))
     return said("user", text, uuid, hidden=True) if TAG in text else []
+
+
+READER = Reader(matches, read, sign='"(?:parentUuid|sessionId)" *:', tools=TOOLS, wording=WORDING)

@@ -8,9 +8,55 @@ from rbank.pool.items import as_text
 from rbank.transcripts.formats.responses import running_process, tool_item
 from rbank.transcripts.labels import joined, project_of
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_number, as_record, at, time_span, total
+from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import command_result, from_blocks, run_id, text_of
+from rbank.transcripts.wording import Wording, Wrapper
+
+LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
+TOOLS = tool_table(
+    shell="shell shell_command exec_command exec",
+    read="web_search view_image read_file list_dir grep_files",
+    edit="apply_patch",
+    plan="update_plan",
+    ask="request_user_input",
+    aid="write_stdin wait wait_agent",
+)
+WORDING = Wording(
+    tags=(
+        "environment_context",
+        "user_instructions",
+        "subagent_notification",
+        "user_shell_command",
+        "user_action",
+        "skill",
+        "recommended_plugins",
+        "hook_prompt",
+    ),
+    openings=(
+        "# AGENTS.md instructions",
+        "Warning: apply_patch was requested via",
+        "Warning: The maximum number of unified exec",
+        "<image name=",
+        "<image>",
+        "</image>",
+    ),
+    interruptions=("<turn_aborted>",),
+    summaries=("Another language model started to solve this problem",),
+    wrappers=(
+        Wrapper("## My request for Codex:", sign="# Context from my IDE setup"),
+        Wrapper("## My request for Codex:", sign="# Files mentioned by the user"),
+    ),
+)
+
+
+def matches(record: Record) -> bool:
+    if "payload" in record and record.get("type") in LINE_TYPES:
+        return True
+    is_old_header = record.keys() >= {"id", "timestamp", "instructions"} and "object" not in record
+    return is_old_header or "record_type" in record
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -56,7 +102,7 @@ class Rollout:
         elif payload.get("type") == "message":
             role, content = payload.get("role"), payload.get("content")
             if role in ("user", "assistant"):
-                self.messages += from_blocks(role, content, id, flagged=False)
+                self.messages += from_blocks(role, content, id, flagged=False, wording=WORDING)
             else:
                 self.messages.append(Message("system", text_of(content), id, hidden=True))
         elif message := tool_item(payload, id):
@@ -120,3 +166,6 @@ class Rollout:
             input_tokens=total([at(self.usage, "input_tokens")]),
             output_tokens=total([at(self.usage, "output_tokens")]),
         )
+
+
+READER = Reader(matches, read, sign='"session_meta"', tools=TOOLS, wording=WORDING)

@@ -6,12 +6,17 @@ from collections.abc import Iterable, Iterator
 from rbank.pool.items import as_text
 from rbank.transcripts.labels import joined, scored
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_flag, as_records, as_time, at, total
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, opening, output_of, result, run_id, said, text_of
 
 # One line of words side by side, which no Python statement is unless it opens with a keyword.
 SHELL_LINE = r"(?!(?:import|from|print|del|assert|raise|return|pass)\b)!?[\w./-]++(?: [\w./-][^\n(]*+)?"
+
+
+def matches(record: Record) -> bool:
+    return isinstance(record.get("turns"), list) and ("task_instruction" in record or "task_id" in record)
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -57,3 +62,6 @@ def _turn(turn: Record, id: str) -> list[Message]:
         flag = turn.get("execution_success")
         messages.append(result(output, id, failed=None if flag is None or as_flag(flag) else True))
     return messages
+
+
+READER = Reader(matches, read, sign='"task_instruction" *:')

@@ -6,10 +6,33 @@ from collections.abc import Iterable, Iterator
 from rbank.pool.items import as_text
 from rbank.transcripts.labels import joined, project_of
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_records, as_time, at, time_span, total
 from rbank.transcripts.results import exit_code
+from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, output_of, result, run_id, said, text_of
+from rbank.transcripts.wording import Wording
+
+TOOLS = tool_table(
+    shell="run_shell_command",
+    read="read_file read_many_files list_directory glob grep_search search_file_content web_fetch",
+    edit="replace write_file",
+    plan="write_todos",
+    ask="ask_user",
+)
+WORDING = Wording(
+    tags=("session_context",),
+    appended_tags=("hook_context",),
+    # The files that a prompt names follow it.
+    trailers=("--- Content from referenced files",),
+    openings=("System: Please continue.",),
+    summaries=("<state_snapshot>",),
+)
+
+
+def matches(record: Record) -> bool:
+    return "sessionId" in record and "projectHash" in record
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -75,7 +98,7 @@ class Chat:
 def _parts(entry: Record, id: str) -> list[Message]:
     text = text_of(entry.get("content"))
     if entry.get("type") == "user":
-        parts = said("user", text, id)
+        parts = said("user", text, id, wording=WORDING)
         for part in parts:
             if part.hidden and "<hook_context>" in part.text:
                 # The host escapes what a hook prints.
@@ -102,3 +125,6 @@ def _result(tool_call: Record, id: str) -> Message:
     if status == "cancelled":
         message.failed, message.refused = False, True
     return message
+
+
+READER = Reader(matches, read, sign='"projectHash" *:', tools=TOOLS, wording=WORDING)

@@ -7,9 +7,11 @@ from rbank.pool.items import as_text
 from rbank.transcripts.formats.chat import parts_of, token_counts
 from rbank.transcripts.labels import instance_task, joined
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_record, as_records, at, time_span
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, command_result, opening, output_of, result, run_id, said
+from rbank.transcripts.wording import Wording, Wrapper
 
 FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\r?\n")
 RETURN_CODE = re.compile(r"<returncode>(-?\d+)</returncode>\s*(?:<output>\n?)?")
@@ -21,6 +23,11 @@ REFUSAL = re.compile(
 INTERRUPTION = re.compile(
     rf"{NEW_TASK}|Interrupted by user: (?:Temporary interruption caught\.)?|Switched to human mode\."
 )
+WORDING = Wording(wrappers=(Wrapper("Please solve this issue:", "\nYou can execute bash commands"),))
+
+
+def matches(record: Record) -> bool:
+    return str(record.get("trajectory_format")).startswith("mini-swe-agent")
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -43,6 +50,7 @@ def trajectory(run: Record) -> Transcript:
         messages,
         task_id=task_id,
         one_task=not any(NEW_TASK in output_of(entry.get("content"))[:40] for entry in entries),
+        wording=WORDING,
         task_type=task_type,
         agent=agent,
         cwd=joined(at(config, "environment", "cwd")),
@@ -134,3 +142,6 @@ def _result(entry: Record, position: int) -> Message:
         return command_result(output, extra["returncode"], id, call_id)
     timed_out = text.startswith("The last command") and "timed out" in text
     return result(text, id, call_id, timed_out)
+
+
+READER = Reader(matches, read, sign='"(?:trajectory_format|mini_version)" *:', wording=WORDING)

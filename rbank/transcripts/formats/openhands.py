@@ -6,9 +6,17 @@ from rbank.pool.items import as_text
 from rbank.transcripts.formats import openhands_events, openhands_sdk
 from rbank.transcripts.formats.chat import token_counts
 from rbank.transcripts.labels import instance_task, joined, scored
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_records, at
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import run_id, said
+from rbank.transcripts.wording import Wording, Wrapper
+
+WORDING = Wording(wrappers=(Wrapper("<issue>", "</issue>", sign="<uploaded_files>"),))
+
+
+def matches(record: Record) -> bool:
+    return "instance_id" in record and "history" in record
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -42,3 +50,6 @@ def _events(history: object) -> list[Record]:
     """The oldest files pair each action with its observation."""
     entries = history if isinstance(history, list) else []
     return [event for entry in entries for event in as_records(entry if isinstance(entry, list) else [entry])]
+
+
+READER = Reader(matches, read, sign='"instance_id" *:', wording=WORDING)

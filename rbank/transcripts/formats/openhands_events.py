@@ -5,9 +5,11 @@ from itertools import groupby
 
 from rbank.errors import RbankError
 from rbank.pool.items import as_text
+from rbank.transcripts.formats import any_wording
 from rbank.transcripts.formats.chat import token_counts
 from rbank.transcripts.labels import joined
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import END_OF_LIST, Record, as_record, at, time_span
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, command_result, opening, result, run_id, said
@@ -19,6 +21,10 @@ NOT_ARGUMENTS = (
     *("thought", "hidden", "blocking", "confirmation_state", "security_risk", "is_static"),
     *("impl_source", "translated_ipython_code"),
 )
+
+
+def matches(record: Record) -> bool:
+    return "source" in record and ("action" in record or "observation" in record)
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -53,6 +59,7 @@ def session(events: list[Record]) -> Transcript:
         run_id("openhands", started, messages=() if started else opening(messages)),
         messages,
         agent=joined("openhands", next((each.get("model") for each in responses.values()), None)),
+        wording=any_wording(),
         started_at=started,
         ended_at=ended,
         input_tokens=tokens[0],
@@ -103,3 +110,6 @@ def _observation(event: Record, id: str) -> Message:
     if kind in ("read", "edit"):
         return result(text, id, cause, text.startswith("ERROR:"))
     return result(text, id, cause, True if kind == "error" or at(event, "extras", "error") is True else None)
+
+
+READER = Reader(matches, read, sign='"tool_call_metadata" *:')

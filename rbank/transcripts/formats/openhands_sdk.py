@@ -3,13 +3,19 @@
 from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
+from rbank.transcripts.formats import any_wording
 from rbank.transcripts.formats.chat import token_counts
 from rbank.transcripts.formats.openhands_events import conversations
 from rbank.transcripts.labels import joined
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_flag, as_record, at, time_span
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, command_result, result, run_id, said, text_of
+
+
+def matches(record: Record) -> bool:
+    return "source" in record and str(record.get("kind")).endswith(("Event", "Condensation"))
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -27,6 +33,7 @@ def session(events: list[Record]) -> Transcript:
         run_id("openhands-sdk", events[0].get("id"), started),
         [part for position, event in enumerate(events, 1) for part in _parts(event, position)],
         agent=joined("openhands", at(metrics[0], "model_name") if metrics else None),
+        wording=any_wording(),
         started_at=started,
         ended_at=ended,
         input_tokens=tokens[0],
@@ -69,3 +76,6 @@ def _observation(seen: Record, id: str, call_id: str) -> Message:
     if as_flag(seen.get("is_error") or seen.get("error") is not None):
         return result(text, id, call_id, True)
     return command_result(text, seen.get("exit_code") or 0, id, call_id)
+
+
+READER = Reader(matches, read, sign='"source" *: *"(?:user|agent|environment)"')

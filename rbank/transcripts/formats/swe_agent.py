@@ -8,24 +8,32 @@ from contextlib import suppress
 from rbank.pool.items import as_text
 from rbank.transcripts.labels import instance_task, joined
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_records, at, embedded, total
+from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, opening, result, run_id, said, text_of
+from rbank.transcripts.wording import Wording, Wrapper
 
 OPENERS = ("open", "create")
 # These change the file that was opened last.
 CHANGERS = ("edit", "insert", "append")
-TOOLS = (
-    *OPENERS,
-    *CHANGERS,
-    *("str_replace_editor", "goto", "scroll_up", "scroll_down", "find_file", "search_dir", "search_file"),
-    *("filemap", "set_cursors", "submit", "exit_forfeit"),
-)
 COMPLAINT = re.compile(
     r"\s*(?:File .{1,300} not found|Directory .{1,300} not found|No file open|No replacement was performed"
     r"|The path .{1,300} does not exist|File already exists at|Invalid `|Parameter `|Usage: "
     r"|Your edit was not applied|The command .{1,300} was cancelled|EXECUTION TIMED OUT)"
 )
+TOOLS = tool_table(
+    shell="bash",
+    read="open goto scroll_up scroll_down find_file search_dir search_file filemap",
+    edit="create edit insert append str_replace_editor",
+    other="set_cursors submit exit_forfeit",
+)
+WORDING = Wording(wrappers=(Wrapper("ISSUE:\n", "\nINSTRUCTIONS:", sign="solving the following issue"),))
+
+
+def matches(record: Record) -> bool:
+    return isinstance(record.get("trajectory"), list) and ("history" in record or "info" in record)
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -81,7 +89,7 @@ def _steps(steps: list[Record]) -> Iterator[Message]:
 
 def _call(action: str, open_file: str, id: str) -> Message:
     tool = action.split(maxsplit=1)[0]
-    if tool not in TOOLS:
+    if tool == "bash" or tool not in TOOLS:
         return call("bash", {"command": action}, id)
     arguments = {"path": open_file} if tool in CHANGERS else {}
     if tool in OPENERS:
@@ -101,3 +109,6 @@ def _operands(action: str) -> list[str]:
         while len(words) < 3 and (word := lexer.get_token()) is not None:
             words.append(word)
     return words[1:]
+
+
+READER = Reader(matches, read, sign='"(?:trajectory|model_stats)" *:', tools=TOOLS, wording=WORDING)

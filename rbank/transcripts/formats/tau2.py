@@ -6,9 +6,14 @@ from rbank.pool.items import as_text
 from rbank.transcripts.formats.chat import parts_of, token_counts
 from rbank.transcripts.labels import joined, scored
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_flag, as_records, as_time, at
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import output_of, result, run_id, said
+
+
+def matches(record: Record) -> bool:
+    return isinstance(record.get("simulations"), list)
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -54,3 +59,6 @@ def _parts(entry: Record, position: int) -> list[Message]:
         ]
     parts = parts_of(entry, position)
     return [part for part in parts if part.role != "tool_call" or entry.get("role") == "assistant"]
+
+
+READER = Reader(matches, read, sign='"simulations" *:')

@@ -6,9 +6,14 @@ from collections.abc import Iterable, Iterator
 from rbank.transcripts.formats.chat import messages_of
 from rbank.transcripts.labels import joined, scored
 from rbank.transcripts.message import Message
+from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_records
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import run_id
+
+
+def matches(record: Record) -> bool:
+    return "traj" in record and "task_id" in record
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
@@ -36,3 +41,6 @@ def _domain(messages: list[Message]) -> str | None:
     policy = messages[0].text[:200] if messages and messages[0].role == "system" else ""
     heading = re.search(r"(?i)\b(\w+) agent policy", policy)
     return heading[1].lower() if heading else None
+
+
+READER = Reader(matches, read, sign='"(?:traj|user_info|reward)" *:')

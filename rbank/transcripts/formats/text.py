@@ -3,6 +3,7 @@
 import re
 
 from rbank.text.memory_tag import strip_blocks
+from rbank.transcripts.formats import any_wording
 from rbank.transcripts.message import Message, Role
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import opening, result, run_id, said
@@ -36,8 +37,10 @@ def parse(text: str) -> list[Transcript] | None:
     messages: list[Message] = said("system", preamble.strip(), "0", hidden=True)
     for position, (role, lines) in enumerate(turns, 1):
         body, id = "\n".join(lines).strip(), str(position)
-        messages += [result(body, id)] if role == "tool_result" else said(role, body, id)
-    return [Transcript("text", run_id("text", messages=opening(messages)), messages)]
+        messages += (
+            [result(body, id)] if role == "tool_result" else said(role, body, id, wording=any_wording())
+        )
+    return [Transcript("text", run_id("text", messages=opening(messages)), messages, wording=any_wording())]
 
 
 def _turns(text: str) -> tuple[str, list[tuple[Role, list[str]]]]:

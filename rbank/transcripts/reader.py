@@ -1,0 +1,23 @@
+"""What rbank knows of one format. Each module in formats/ declares one, as `READER`."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from rbank.transcripts.records import Record
+from rbank.transcripts.tools import ToolKind
+from rbank.transcripts.transcript import Transcript
+from rbank.transcripts.wording import PLAIN, Wording
+
+
+@dataclass(frozen=True)
+class Reader:
+    # Whether a file that has this record among its first is in the format.
+    matches: Callable[[Record], object]
+    # The runs in a file's records.
+    read: Callable[[Iterable[Record]], Iterator[Transcript]]
+    # A pattern that the start of such a file holds, for when its JSON cannot be parsed.
+    sign: str
+    # What the host's own tools do. Any other tool's kind is guessed from its name.
+    tools: Mapping[str, ToolKind] = field(default_factory=dict)
+    # `read` passes it to `said` and `from_blocks`. It also serves for message lists, from any host.
+    wording: Wording = PLAIN
