@@ -16,7 +16,7 @@ from rbank.text.redact import redact
 
 if TYPE_CHECKING:
     from rbank.bank.add import Banking
-    from rbank.llm.backends import Model
+    from rbank.llm.model import Model
     from rbank.transcripts.transcript import Transcript
 
 # A transcript file, or a list of OpenAI or Anthropic messages.

@@ -20,6 +20,8 @@ class Response(NamedTuple):
     # Never answer, or never finish answering.
     hang: bool = False
     drip: bool = False
+    flood: bool = False
+    headers: tuple = (("Retry-After-Ms", "1"),)
     # Sent in place of a chat completion.
     body: bytes | None = None
 
@@ -33,6 +35,7 @@ class ScriptedServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script = script
         self.requests = []
+        self.headers_seen = []
         self.closing = threading.Event()
         self._lock = threading.Lock()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
@@ -64,6 +67,7 @@ class ScriptedServer(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
+        self.server.headers_seen.append(self.headers)
         response = self.server.respond(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         if response.hang:
             self.server.closing.wait()
@@ -71,10 +75,13 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self.send_response(response.status)
             self.send_header("Content-Type", "application/json")
-            self.send_header("Retry-After-Ms", "1")
+            for name, value in response.headers:
+                self.send_header(name, value)
             self.end_headers()
             while response.drip and not self.server.closing.wait(0.02):
                 self.wfile.write(b" ")
+            while response.flood and not self.server.closing.is_set():
+                self.wfile.write(b" " * 2**16)
             self.wfile.write(response.body or json.dumps(body_of(response)).encode())
 
     def log_message(self, *arguments):

@@ -8,7 +8,8 @@ import pytest
 
 from rbank.errors import RbankError
 from rbank.llm import answers
-from rbank.llm.backends import Answer, ModelError, choose_model
+from rbank.llm.backends import choose_model
+from rbank.llm.model import Answer, ModelError
 from tests.scripted_server import Response, ScriptedServer
 
 

@@ -38,13 +38,13 @@ class Tally:
     lessons: int = 0
     failures: int = 0
     # Failures for want of calls, which are reported together.
-    capped: int = 0
+    skipped: int = 0
 
     def add(self, result: Result) -> None:
         self.runs += sum(len(experience.episodes) for experience in result.experiences)
         self.lessons += sum(len(experience.lessons) for experience in result.experiences)
         self.failures += result.failure is not None
-        self.capped += result.capped
+        self.skipped += result.skipped
 
 
 def command(
@@ -100,7 +100,7 @@ def command(
     with progress_bar("Learning") as progress, closing(stream(sources, settings, asker, progress)) as results:
         for result in results:
             tally.add(result)
-            for message in filter(None, (result.note, None if result.capped else result.failure)):
+            for message in filter(None, (result.note, None if result.skipped else result.failure)):
                 say(f"rbank: {message}")
             for experience in () if dry_run else result.experiences:
                 if json or not is_terminal():
@@ -114,7 +114,7 @@ def command(
         if not asker:
             say("No model is named, so the work is offline; add --model or --model-command to plan with one.")
     elif tally.runs:
-        _say_count(tally, asker.usage if asker else None)
+        _say_count(tally, asker)
     if tally.failures:
         raise typer.Exit(1)
 
@@ -143,14 +143,17 @@ def _print_plan(tally: Tally, usage: Usage, max_calls: int, json: bool) -> None:
         say(f"That is more than the cap of {max_calls:,}; raise --max-calls, or run it more than once.")
 
 
-def _say_count(tally: Tally, usage: Usage | None) -> None:
+def _say_count(tally: Tally, asker: Asker | None) -> None:
     found = f"{plural(tally.runs, 'run')}, {plural(tally.lessons, 'lesson')}"
     failures = plural(tally.failures, "failure")
-    if usage is None:
+    if asker is None:
         say(f"{found} found offline" + (f"; {failures}" if tally.failures else ""))
         return
-    if tally.capped:
-        say(f"rbank: the cap on calls left {tally.capped:,} unfinished; run it again, or raise --max-calls")
+    usage = asker.usage
+    if tally.skipped and asker.locked_out:
+        say(f"rbank: the key or quota was refused, so {tally.skipped:,} more were not sent")
+    elif tally.skipped:
+        say(f"rbank: the cap on calls left {tally.skipped:,} unfinished; run it again, or raise --max-calls")
     tokens = (
         "tokens not reported" if usage.tokens is None and usage.calls else plural(usage.tokens or 0, "token")
     )

@@ -34,7 +34,8 @@ ModelName = Annotated[
     str | None, Option("--model", envvar="RBANK_MODEL", help="A model at an OpenAI-compatible endpoint.")
 ]
 BaseUrl = Annotated[
-    str | None, Option(envvar="OPENAI_BASE_URL", help="The endpoint. Its key comes from OPENAI_API_KEY.")
+    str | None,
+    Option(envvar="OPENAI_BASE_URL", help="The endpoint. Its key is RBANK_API_KEY, else OPENAI_API_KEY."),
 ]
 ModelCommand = Annotated[
     str | None,

@@ -8,8 +8,8 @@ from rbank.curate.consolidate import Rewrite
 from rbank.errors import NoLessonError
 from rbank.llm import templates
 from rbank.llm.asking import Asker
-from rbank.llm.backends import Answer, ModelError
 from rbank.llm.batch import in_order
+from rbank.llm.model import Answer, ModelError
 from rbank.pool.items import StoredLesson
 from rbank.pool.lessons import Lesson
 from rbank.progress import Progress, silent
@@ -52,7 +52,10 @@ def _prompt(cluster: Sequence[StoredLesson]) -> str:
 
 
 def _read(answer: Answer) -> Lesson | None:
-    lessons = parse_reply(answer.text, cut_off=answer.cut_off).lessons
+    reply = parse_reply(answer.text, cut_off=answer.cut_off)
+    if reply.cut_off:
+        raise NoLessonError("the reply was cut off")
+    lessons = reply.lessons
     if len(lessons) > 1:
         raise NoLessonError(f"the model wrote {len(lessons)} lessons, not one")
     return redact_lesson(lessons[0]) if lessons else None

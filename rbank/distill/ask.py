@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rbank.distill.render import TITLE
 from rbank.llm import answers
-from rbank.llm.backends import Answer, Model, ModelError
+from rbank.llm.model import Answer, Model, ModelError
 from rbank.llm.templates import render
 from rbank.progress import Progress
 from rbank.replies.parse import reply_text

@@ -11,7 +11,7 @@ from rbank.progress import Progress, silent
 from rbank.transcripts.transcript import Transcript
 
 if TYPE_CHECKING:
-    from rbank.llm.backends import Model
+    from rbank.llm.model import Model
 
 BUDGET = 6000
 

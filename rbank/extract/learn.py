@@ -15,8 +15,8 @@ from rbank.extract.runs import Result, Run, Task, file_lessons, task_of
 from rbank.extract.settings import DEFAULTS, Settings
 from rbank.extract.sources import Source, source_of
 from rbank.llm.asking import Asker, Usage
-from rbank.llm.backends import Model
 from rbank.llm.batch import in_order
+from rbank.llm.model import Model
 from rbank.pool.lessons import Experience, Lesson
 from rbank.progress import Progress, silent, stage
 from rbank.transcripts.transcript import Transcript

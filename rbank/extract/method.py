@@ -9,11 +9,12 @@ from rbank.errors import NoLessonError
 from rbank.extract.prompts import RunExcerpt, judge_prompt, lessons_prompt
 from rbank.extract.runs import Result, Task, file_lessons
 from rbank.extract.settings import Settings
-from rbank.llm.asking import Asker, CapError
-from rbank.llm.backends import Answer, ModelError
+from rbank.llm.asking import Asker, SkippedError
+from rbank.llm.model import Answer, ModelError
 from rbank.pool.lessons import Lesson
-from rbank.replies.parse import parse_reply, read_verdict
+from rbank.replies.parse import Reply, parse_reply, read_verdict
 
+TOO_LONG = r"(?i)context.(?:size|length|window)|too long|too many tokens|maximum number of tokens"
 REQUEST_NUMBER = r"(?i) ?[(\[]request ?#?(\d{1,6})[)\]]"
 
 
@@ -38,10 +39,13 @@ def ask_lessons(
     if not any(study.agent_acted for study in studies):
         return [], Result()
     try:
-        lessons = asker.ask(lessons_prompt(studies, settings), _lessons)
+        reply = asker.ask(lessons_prompt(studies, settings), _reply, is_whole=lambda reply: not reply.cut_off)
     except (ModelError, NoLessonError) as error:
         return [], _failed(studies[0], error)
-    return [redact_lesson(lesson) for lesson in lessons[: settings.most_lessons(len(studies))]], Result()
+    lessons = [redact_lesson(lesson) for lesson in reply.lessons[: settings.most_lessons(len(studies))]]
+    if reply.cut_off:
+        return lessons, Result(note=f"{studies[0].name}: the reply was cut off; its whole lessons are kept")
+    return lessons, Result()
 
 
 def teach(study: RunExcerpt, verdict: Result, asker: Asker, settings: Settings) -> Result:
@@ -51,23 +55,24 @@ def teach(study: RunExcerpt, verdict: Result, asker: Asker, settings: Settings) 
     for lesson in lessons:
         taught[study.tasks[_request_of(lesson, study)]].append(_unmarked(lesson))
     experiences = file_lessons(study.episode, study.tasks[0], taught)
-    return result._replace(experiences=experiences, note=verdict.note)
+    return result._replace(experiences=experiences, note=result.note or verdict.note)
 
 
 def _verdict(answer: Answer) -> str:
+    if answer.cut_off:
+        raise NoLessonError("the reply was cut off")
     if verdict := read_verdict(answer.text):
         return verdict
     raise NoLessonError("the reply has no `Status:` line")
 
 
-def _lessons(answer: Answer) -> list[Lesson]:
-    return parse_reply(answer.text, cut_off=answer.cut_off).lessons
+def _reply(answer: Answer) -> Reply:
+    return parse_reply(answer.text, cut_off=answer.cut_off)
 
 
 def _failed(study: RunExcerpt, error: Exception) -> Result:
-    is_too_long = re.search(r"(?i)context.(?:size|length|window)|too long", str(error))
-    remedy = "; a lower --budget makes the prompt shorter" if is_too_long else ""
-    return Result(failure=f"{study.name}: {error}{remedy}", capped=isinstance(error, CapError))
+    remedy = "; a lower --budget makes the prompt shorter" if re.search(TOO_LONG, str(error)) else ""
+    return Result(failure=f"{study.name}: {error}{remedy}", skipped=isinstance(error, SkippedError))
 
 
 def _request_of(lesson: Lesson, study: RunExcerpt) -> int:

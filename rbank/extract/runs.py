@@ -21,8 +21,8 @@ class Result(NamedTuple):
     failure: str | None = None
     # Worth saying, and no failure.
     note: str | None = None
-    # Its failure is that the cap on calls was reached.
-    capped: bool = False
+    # Its failure is that its call was not made, as the batch had stopped.
+    skipped: bool = False
 
 
 class Task(NamedTuple):

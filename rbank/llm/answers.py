@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rbank.errors import RbankError
-from rbank.llm.backends import Answer, Model
+from rbank.llm.model import Answer, Model
 from rbank.system import jsonio
 from rbank.system.files import replace_file
 from rbank.system.folders import cache_folder
@@ -18,16 +18,17 @@ FOLDER = "answers"
 def recall(model: Model, prompt: str) -> Answer | None:
     """What this model said to this prompt before, if it was kept."""
     try:
-        text, cut_off = jsonio.loads(_path(model, prompt).read_bytes())
-    except (OSError, RbankError, TypeError, ValueError):
+        text = jsonio.loads(_path(model, prompt).read_bytes())
+    except (OSError, RbankError):
         return None
-    return Answer(text, bool(cut_off)) if isinstance(text, str) else None
+    return Answer(text) if isinstance(text, str) else None
 
 
 def keep(model: Model, prompt: str, answer: Answer) -> None:
-    """Keep an answer that proved usable. One that did not is left out, so that a rerun asks again."""
-    with suppress(OSError):
-        replace_file(_path(model, prompt), jsonio.dumps([redact(answer.text), answer.cut_off]))
+    """Keep an answer that proved usable. One that was cut off is left out, so that a rerun asks again."""
+    if not answer.cut_off:
+        with suppress(OSError):
+            replace_file(_path(model, prompt), jsonio.dumps(redact(answer.text)))
 
 
 def drop_quoting(texts: list[str]) -> None:

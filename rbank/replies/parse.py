@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from rbank.errors import NoLessonError
+from rbank.llm.envelopes import open_envelope
 from rbank.pool.episodes import outcome_of
 from rbank.pool.items import as_text
 from rbank.pool.lessons import Lesson
-from rbank.replies.envelopes import open_envelope
 from rbank.replies.markdown import Draft, read_drafts
 from rbank.replies.thinking import drop_thinking
 from rbank.text.plain import folded, one_line
@@ -35,20 +35,30 @@ class Reply(NamedTuple):
     lessons: list[Lesson]
     # The model's own verdict on the run, if it gave one.
     outcome: str | None
+    # Its end is missing, so `lessons` has only those that were finished before it.
+    cut_off: bool = False
 
 
 def parse_reply(text: str, *, cut_off: bool = False) -> Reply:
     """Raises NoLessonError, saying why, unless the reply has a lesson or says that there is none."""
     opened = open_envelope(text)
-    text, cut_off = drop_thinking(opened.text), cut_off or opened.cut_off
-    drafts = _drafts(text) or _drafts(_xml_as_markdown(text))
-    if drafts and _is_cut(drafts[-1], cut_off):
-        cut_off = True
+    text = drop_thinking(opened.text)
+    drafts = read_drafts(text)
+    if not any(draft.labels for draft in drafts):
+        drafts = read_drafts(_xml_as_markdown(text))
+    cut_off = cut_off or opened.cut_off or _ends_mid_content(drafts[-1])
+    if cut_off:
+        # Only the start of the next item shows for certain that one is finished.
         del drafts[-1]
-    lessons = _usable(map(_from_draft, drafts)) or _usable(_from_json(text))
-    if not lessons and not re.search(NO_LESSONS, text):
+    drafts = [draft for draft in drafts if draft.labels]
+    lessons = _usable(map(_from_draft, drafts))
+    if not lessons:
+        found, has_open_end = _from_json(text)
+        lessons = _usable(found)
+        cut_off = cut_off or (bool(lessons) and has_open_end)
+    if not lessons and (cut_off or not re.search(NO_LESSONS, text)):
         raise NoLessonError(f"no lesson found: {_why_none(text, drafts, cut_off)}")
-    return Reply(lessons, _verdict(text))
+    return Reply(lessons, _verdict(text), cut_off)
 
 
 def reply_text(text: str) -> str:
@@ -68,10 +78,6 @@ def lesson_from_record(record: dict[str, Any]) -> Lesson:
     return Lesson(fields.get("title", ""), fields.get("description", ""), fields.get("content", ""))
 
 
-def _drafts(text: str) -> list[Draft]:
-    return [draft for draft in read_drafts(text) if draft.labels]
-
-
 def _xml_as_markdown(text: str) -> str:
     if "</content>" not in text:
         return ""
@@ -84,10 +90,10 @@ def _verdict(text: str) -> str | None:
     return next((verdict for verdict in reversed(verdicts) if verdict in ("success", "failure")), None)
 
 
-def _is_cut(last: Draft, cut_off: bool) -> bool:
+def _ends_mid_content(last: Draft) -> bool:
     if last.open != "content":
         return False
-    return cut_off or last.unfinished or bool(re.search(DANGLING, last.text("content")[-20:]))
+    return last.unfinished or bool(re.search(DANGLING, last.text("content")[-20:]))
 
 
 def _from_draft(draft: Draft) -> Lesson:
@@ -107,18 +113,26 @@ def _unwrap(text: str) -> str:
     return match[1] or match[2] if match else text.strip()
 
 
-def _from_json(text: str) -> Iterator[Lesson]:
-    """Each whole object is read by itself, so prose round the JSON or a cut-off end costs nothing."""
+def _from_json(text: str) -> tuple[list[Lesson], bool]:
+    """The lessons, and whether the JSON breaks off.
+
+    Each whole object is read by itself, so prose round the JSON or a cut-off end costs nothing.
+    """
     decoder, opening = json.JSONDecoder(strict=False), re.compile(r'\{\s*+"')
     text = re.sub(r",(?=[ \t]*+\n\s*+[}\]])", "", text)
-    at = failures = 0
+    lessons: list[Lesson] = []
+    at, failures, last_is_broken = 0, 0, False
     while failures < MOST_JSON_ATTEMPTS and (start := opening.search(text, at)):
         try:
             value, at = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError):
-            at, failures = start.end(), failures + 1
+            at = start.end()
+            failures += 1
+            last_is_broken = True
         else:
-            yield from _lessons_within(value)
+            lessons += _lessons_within(value)
+            last_is_broken = False
+    return lessons, last_is_broken or text[at:].strip().startswith(",")
 
 
 def _lessons_within(value: Any) -> Iterator[Lesson]:
@@ -129,7 +143,7 @@ def _lessons_within(value: Any) -> Iterator[Lesson]:
             yield from _lessons_within(each)
 
 
-def _usable(lessons: Iterator[Lesson]) -> list[Lesson]:
+def _usable(lessons: Iterable[Lesson]) -> list[Lesson]:
     whole = (_unbracket(each) for each in lessons if each.title and each.content and not _is_template(each))
     return list({(folded(lesson.title), folded(lesson.content)): lesson for lesson in whole}.values())
 

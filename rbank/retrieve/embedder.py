@@ -38,9 +38,13 @@ def choose_embedder(name: str | None, base_url: str | None = None) -> Embedder:
         return BUILT_IN
     if "://" in name:
         raise RbankError("--embedder takes a model's name; give its endpoint with --base-url")
-    from rbank.retrieve import model_embedders
-
+    is_folder = name.startswith((".", "~")) or os.path.isabs(name)
     # None of OpenAI's own models has a slash in its name.
-    if name.startswith((ONNX, ".", "~")) or os.path.isabs(name) or ("/" in name and not base_url):
-        return model_embedders.from_onnx(name.removeprefix(ONNX))
-    return model_embedders.at_endpoint(name, base_url)
+    is_on_hub = "/" in name and not base_url
+    if name.startswith(ONNX) or is_folder or is_on_hub:
+        from rbank.retrieve.onnx_embedder import from_onnx
+
+        return from_onnx(name.removeprefix(ONNX))
+    from rbank.retrieve.endpoint_embedder import at_endpoint
+
+    return at_endpoint(name, base_url)

@@ -3,11 +3,15 @@
 from typing import Any, NamedTuple
 
 from rbank.errors import NoLessonError, RbankError
+from rbank.llm.model import brief
 from rbank.system import jsonio
-from rbank.text.plain import clip, one_line
-from rbank.text.redact import redact
 
-CUT_SHORT = ("length", "max_tokens", "incomplete", "content_filter", "model_context_window_exceeded")
+# How servers say that the model itself ended its reply. They have many more words for cutting one off.
+FINISHED = (
+    *("stop", "stop_sequence", "end", "end_turn", "eos", "eos_token", "normal"),
+    *("complete", "completed", "finished", "success", "tool_calls", "tool_use", "function_call"),
+)
+NOT_STATED = ("", "none", "null", "unknown")
 
 
 class Opened(NamedTuple):
@@ -32,12 +36,18 @@ def open_envelope(text: str) -> Opened:
         return Opened(text)
 
 
+def is_cut_off(stop_reason: object) -> bool:
+    return str(stop_reason).lower() not in (*FINISHED, *NOT_STATED)
+
+
 def _open(record: dict[str, Any]) -> Opened | None:
     if error := record.get("error") or (record.get("is_error") and (record.get("result") or "no message")):
         message = error.get("message", error) if isinstance(error, dict) else error
-        raise NoLessonError(f"the reply is an error: {clip(one_line(redact(str(message))), 200)}")
+        raise NoLessonError(f"the reply is an error: {brief(str(message))}")
     match record:
-        case {"response": {"body": dict(inner)}} | {"output": {"message": _} as inner}:
+        case {"response": {"body": dict(inner)}}:
+            return _open(inner)
+        case {"output": {"message": _} as inner}:
             return _open({**inner, "done_reason": record.get("stopReason")})
         case {"structured_output": dict(value)}:
             return Opened(jsonio.dumps(value).decode())
@@ -57,12 +67,18 @@ def _open(record: dict[str, Any]) -> Opened | None:
             stop = record.get("done_reason")
         case _:
             return None
-    return Opened(_visible(content or "").replace("\r\n", "\n"), str(stop).lower() in CUT_SHORT)
+    return Opened(visible_text(content or "").replace("\r\n", "\n"), is_cut_off(stop))
 
 
-def _visible(content: str | list[dict[str, Any]]) -> str:
+def visible_text(content: str | list[dict[str, Any]]) -> str:
+    """A message's content as one text, without the model's thinking."""
     if isinstance(content, str):
         return content
-    spoken = (part for part in content if part.get("type", "text") in ("text", "output_text"))
-    given = (jsonio.dumps(part["input"]).decode() for part in content if part.get("type") == "tool_use")
-    return "".join(part.get("text", "") for part in spoken if not part.get("thought")) + "\n".join(given)
+    spoken, tool_inputs = [], []
+    for part in content:
+        kind = part.get("type", "text")
+        if kind in ("text", "output_text") and not part.get("thought"):
+            spoken.append(part.get("text", ""))
+        elif kind == "tool_use":
+            tool_inputs.append(jsonio.dumps(part["input"]).decode())
+    return "".join(spoken) + "\n".join(tool_inputs)
