@@ -108,14 +108,18 @@ class Bank:
         task_type: str | None = None,
         agent: str | None = None,
         model: "Model | None" = None,
+        trust_user: bool = False,
     ) -> "Banking":
-        """Bank a run's lessons and its episode. A failed model call raises, after the episode is banked."""
+        """Bank a run's lessons and its episode. A failed model call raises, after the episode is banked.
+
+        `trust_user` says that the run's user owns the project, so that their rules become lessons.
+        """
         from rbank.bank.add import bank
         from rbank.bank.replies import Labels
         from rbank.extract.learn import learn
         from rbank.extract.settings import Settings
 
-        settings = Settings(Labels(task_id=task_id, outcome=outcome), task_type, agent)
+        settings = Settings(Labels(task_id=task_id, outcome=outcome), task_type, agent, trust_user=trust_user)
         learned = learn(_read_runs(run), settings, model)
         return _unless(learned.failures, bank(self._store, learned.experiences))
 

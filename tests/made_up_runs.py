@@ -53,3 +53,21 @@ def trial(task_id, number, reward, *turns):
     """A run in tau-bench's shape."""
     info = {"task": {"instruction": "THE-ANSWER-KEY", "actions": [{"name": "THE-ANSWER-KEY"}]}}
     return {"task_id": task_id, "trial": number, "reward": reward, "info": info, "traj": messages(*turns)}
+
+
+def session(name, *turns, day=1, project="shop"):
+    """Save a session of Claude Code that took place on this day of the month."""
+    lines = []
+    for at, message in enumerate(messages(*turns)):
+        record = {
+            "type": message["role"],
+            "uuid": f"{name}-{at}",
+            "parentUuid": f"{name}-{at - 1}" if at else None,
+            "sessionId": name,
+            "cwd": f"/home/dev/{project}",
+            "timestamp": f"2026-09-{day:02}T10:{at // 60:02}:{at % 60:02}Z",
+            "message": message,
+        }
+        lines.append(json.dumps(record) + "\n")
+    Path(f"{name}.jsonl").write_text("".join(lines))
+    return f"{name}.jsonl"

@@ -215,7 +215,7 @@ def test_a_session_costs_two_calls_and_each_lesson_finds_its_request(rbank):
     later = (user("Now publish the handbook"), ok("mkdocs gh-deploy"), user("Add a sitemap"), agent("Added."))
     lessons = reply("Numbered (request 3)", "Deploying mkdocs", "Running pytest (request 9)")
     with ScriptedServer(model(lessons)) as server:
-        lines = rbank("extract", save("run.json", *RUN, *later), *server.flags).lines
+        lines = rbank("extract", save("run.json", *RUN, *later), "--trust-user", *server.flags).lines
     assert len(server.prompts) == 2
     assert {line["query"]: titles(line) for line in lines} == {
         "Fix the invoice export": ["Running pytest"],

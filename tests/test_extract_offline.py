@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rbank.extract.learn import learn
+from rbank.extract.settings import Settings
 from rbank.transcripts.read import parse_transcripts
 from tests.made_up_runs import agent, edit, fail, messages, ok, save, tool, trial, user
 
@@ -19,7 +20,8 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
 
 def experiences(*turns):
-    return learn(parse_transcripts(json.dumps(messages(TASK, *turns)).encode(), "run")).experiences
+    runs = parse_transcripts(json.dumps(messages(TASK, *turns)).encode(), "run")
+    return learn(runs, Settings(trust_user=True)).experiences
 
 
 def lessons(*turns):
@@ -357,7 +359,7 @@ def test_banking_a_growing_session_adds_only_what_is_new(rbank):
         ok("pytest"),
     ]
     for end in range(2, len(turns) + 1):
-        rbank("bank", stdin=rbank("extract", save("run.json", *turns[:end])).out)
+        rbank("bank", stdin=rbank("extract", "--trust-user", save("run.json", *turns[:end])).out)
     pool = json.loads(Path("pool.json").read_text())
     assert [item["tags"]["evidence"] for item in pool["items"]] == ["repeat", "correction", "fix"]
     assert len(pool["episodes"]) == 1

@@ -8,7 +8,7 @@ from rbank.bank.replies import Labels, experience_from_reply, redact_lesson
 from rbank.errors import NoLessonError, RbankError
 from rbank.pool.episodes import Episode, parse_outcome
 from rbank.pool.items import KEY, belongs_to_project
-from rbank.pool.lessons import Experience, Lesson, in_namespace, task_id_for_lessons
+from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for_lessons
 from rbank.system import files
 from rbank.text.redact import redact, redact_all
 
@@ -63,7 +63,7 @@ def _prepare_experience(experience: Experience, labels: Labels) -> Experience:
     task_id = redact(experience.task_id or labels.task_id or "") or task_id_for_lessons(query, lessons)
     return Experience(
         in_namespace(task_id, labels.namespace),
-        query,
+        capped_task(query),
         parse_outcome(labels.outcome) if experience.outcome == "unknown" else experience.outcome,
         lessons,
         [_prepare_episode(episode, labels) for episode in experience.episodes],

@@ -8,7 +8,7 @@ from rbank.bank import other_banks
 from rbank.errors import RbankError
 from rbank.pool.episodes import Episode, parse_episode
 from rbank.pool.export import items_with_marks
-from rbank.pool.lessons import Experience
+from rbank.pool.lessons import Experience, capped_task
 from rbank.pool.serialize import check_version
 from rbank.system import jsonio
 from rbank.text.plain import folded
@@ -103,7 +103,7 @@ class _Reader:
         wordings: dict[str, dict[str, None]] = {}
         for at in range(first, len(found)):
             shared = wordings.setdefault(found[at].task_id, {})
-            shared[folded(found[at].query)] = None
+            shared[folded(capped_task(found[at].query))] = None
             found[at] = found[at]._replace(wordings=shared)
 
     def read_wrapper(self, record: dict[str, Any], place: str) -> bool:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rbank.pool.episodes import parse_outcome
-from rbank.pool.lessons import Experience, Lesson, in_namespace, task_id_for_lessons
+from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for_lessons
 from rbank.replies.parse import parse_reply
 from rbank.text.redact import redact, redact_all
 
@@ -30,7 +30,9 @@ def experience_from_reply(text: str, labels: Labels, max_items: int | None = MAX
     # From the lessons and not the raw reply, so that neither its layout nor the cap changes the id.
     task_id = labels.task_id or task_id_for_lessons(query, lessons)
     outcome = parse_outcome(labels.outcome or reply.outcome)
-    return Experience(in_namespace(task_id, labels.namespace), query, outcome, lessons[:max_items])
+    return Experience(
+        in_namespace(task_id, labels.namespace), capped_task(query), outcome, lessons[:max_items]
+    )
 
 
 def redact_lesson(lesson: Lesson) -> Lesson:

@@ -65,6 +65,7 @@ def command(
     contrast: Annotated[
         bool, Option("--contrast", help="Set each task's runs side by side, and learn from how they differ.")
     ] = False,
+    trust_user: options.TrustUser = False,
     print_prompt: Annotated[
         bool, Option("--print-prompt", help="Print the prompt, to pipe to a model yourself.")
     ] = False,
@@ -87,7 +88,7 @@ def command(
     Example: `rbank extract runs/ | rbank bank`
     """
     labels = Labels(query, task_id, outcome, namespace).redacted()
-    settings = Settings(labels, task_type, agent, max_items, contrast, budget, jobs, max_calls)
+    settings = Settings(labels, task_type, agent, max_items, contrast, budget, jobs, max_calls, trust_user)
     sources = Sources(files, settings, only or ())
     if print_prompt:
         prompt = prompt_for(sources, settings)

@@ -26,6 +26,9 @@ Query = Annotated[str | None, Option("--query", "-q", help="The task as it was a
 TaskId = Annotated[str | None, Option(help="The task's id. By default it comes from the query.")]
 Outcome = Annotated[str | None, Option(help="How the run ended: success, failure, partial or unknown.")]
 Namespace = Annotated[str | None, Option(help="A prefix for task ids, to keep two sources apart.")]
+TrustUser = Annotated[
+    bool, Option("--trust-user", help="Learn the user's rules from any run, as from a coding host's session.")
+]
 
 LessonId = Annotated[str, Argument(metavar="ID", help="A lesson's memory id or key.")]
 Description = Annotated[str | None, Option(help="When the lesson applies. It is never injected.")]

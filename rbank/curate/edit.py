@@ -11,7 +11,7 @@ from rbank.pool.curation import Votes, count_votes, current_key
 from rbank.pool.document import Pool
 from rbank.pool.items import FORMER, KEY, StoredLesson, former_wordings, item_text, with_tags
 from rbank.pool.ledger import Ledger
-from rbank.pool.lessons import Experience, Lesson, title_for
+from rbank.pool.lessons import Experience, Lesson, capped_task, title_for
 from rbank.pool.store import Store, apply
 from rbank.text.plain import folded
 from rbank.text.redact import redact
@@ -50,6 +50,8 @@ def edit(
     """Reword a lesson. It keeps its id and key, and so its evidence."""
     given = {"title": title, "description": description, "content": content, "query": query}
     changes = {field: redact(text).strip() for field, text in given.items() if text is not None}
+    if "query" in changes:
+        changes["query"] = capped_task(changes["query"])
     if not changes or "" in (changes.get("title"), changes.get("content")):
         raise RbankError(
             "give the new text, --title, --description or --query; `rbank forget` removes a lesson"

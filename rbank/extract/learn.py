@@ -87,7 +87,7 @@ def _offline(sources: Iterable[Source], settings: Settings) -> Generator[Result,
         if isinstance(source, Result):
             return source
         taught: dict[Task, list[Lesson]] = defaultdict(list)
-        found = find_lessons(source.requests, settings.most_lessons(), real_user=source.real_user)
+        found = find_lessons(source.requests, settings.most_lessons(), real_user=source.trusts_user)
         for request, lessons in found.items():
             taught[task_of(source, request, settings)] += lessons
         return Result(file_lessons(source.episode, task_of(source, 0, settings), taught))

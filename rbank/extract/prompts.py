@@ -33,6 +33,7 @@ class RunExcerpt(NamedTuple):
     excerpt: Excerpt
     # A run that ended before the agent said or did anything is worth no call.
     agent_acted: bool
+    trusts_user: bool
 
     @property
     def outcome(self) -> str:
@@ -42,7 +43,8 @@ class RunExcerpt(NamedTuple):
 def study_of(run: Run, settings: Settings) -> RunExcerpt:
     tasks = [task_of(run, request, settings) for request in range(len(run.requests))]
     acted = any(m.role in ("assistant", "tool_call") for request in run.requests for m in request.messages)
-    return RunExcerpt(run.name, run.episode, tasks, excerpt_of(run.requests, settings.budget), acted)
+    excerpt = excerpt_of(run.requests, settings.budget)
+    return RunExcerpt(run.name, run.episode, tasks, excerpt, acted, run.trusts_user)
 
 
 def judge_prompt(study: RunExcerpt, settings: Settings, *, again: bool = False) -> str:
@@ -63,6 +65,7 @@ def lessons_prompt(studies: Sequence[RunExcerpt], settings: Settings, *, by_hand
         studies,
         settings,
         outcome=outcome,
+        trusts_user=all(study.trusts_user for study in studies),
         max_items=settings.most_lessons(len(studies)),
         number_requests=not by_hand and len(studies) == 1 and len(studies[0].tasks) > 1,
     )

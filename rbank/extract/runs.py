@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from rbank.extract.settings import Settings
 from rbank.pool.episodes import Episode, parse_outcome
-from rbank.pool.lessons import Experience, Lesson, in_namespace, task_id_for
+from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for
 from rbank.text.plain import printable
 from rbank.text.redact import redact
 from rbank.transcripts.episode import episode_of
-from rbank.transcripts.requests import Request, split_requests
+from rbank.transcripts.requests import Request, first_request, split_requests
 from rbank.transcripts.transcript import Transcript
 
 
@@ -34,9 +34,10 @@ class Run(NamedTuple):
     # Where it came from, for messages.
     name: str
     episode: Episode
+    transcript: Transcript
     requests: list[Request]
-    # A benchmark's user is a model or a script, and what it says is part of the task.
-    real_user: bool
+    # Whether the user's words may be kept. A customer's are no rule for the next, and may be private.
+    trusts_user: bool
 
 
 def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
@@ -51,18 +52,21 @@ def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
     )
     episode["id"] = in_namespace(episode["id"], labels.namespace)
     episode["task_id"] = in_namespace(episode["task_id"] or "", labels.namespace)
-    requests = split_requests(transcript)
-    if labels.query or labels.task_id:
-        # The user says that all of it is one task.
-        requests = [Request(labels.query or requests[0].text, transcript.messages)]
-    return Run(name, episode, requests, real_user=not transcript.one_task or transcript.format == "messages")
+    trusts_user = transcript.user_owns_project or settings.trust_user
+    if labels.query or labels.task_id or not trusts_user:
+        requests = [Request(labels.query or first_request(transcript), transcript.messages)]
+    else:
+        requests = split_requests(transcript)
+    return Run(name, episode, transcript, requests, trusts_user)
 
 
 def task_of(run: Run, request: int, settings: Settings) -> Task:
     query = redact(printable(run.requests[request].text)).strip()
     if request == 0:
-        return Task(run.episode["task_id"] or "", query)
-    return Task(in_namespace(task_id_for(query), settings.labels.namespace), query)
+        task_id = run.episode["task_id"] or ""
+    else:
+        task_id = in_namespace(task_id_for(query), settings.labels.namespace)
+    return Task(task_id, capped_task(query))
 
 
 def file_lessons(episode: Episode, first: Task, taught: Mapping[Task, Sequence[Lesson]]) -> list[Experience]:

@@ -18,6 +18,8 @@ class Settings(NamedTuple):
     # Calls at a time, and in all.
     jobs: int = 4
     max_calls: int = 500
+    # Take the user for the project's owner in any run, and not only in a coding host's session.
+    trust_user: bool = False
 
     def most_lessons(self, runs: int = 1) -> int:
         return self.max_items or (MAX_CONTRAST_ITEMS if runs > 1 else MAX_ITEMS)

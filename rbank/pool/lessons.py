@@ -9,6 +9,9 @@ from rbank.pool.episodes import Episode
 from rbank.text.plain import clip, digest, folded, one_line, printable
 
 NOTHING: Mapping[str, Any] = MappingProxyType({})
+# Characters. Each lesson stores its task, so a pasted log must not come along whole.
+LONGEST_TASK = 8000
+CUT = "\n[…]\n"
 
 
 class Lesson(NamedTuple):
@@ -49,6 +52,17 @@ class Experience(NamedTuple):
             "items": [lesson.to_json() for lesson in self.lessons],
             "episodes": list(self.episodes),
         }
+
+
+def capped_task(text: str) -> str:
+    """A task as it is stored. Redact it first, and take its id from the whole.
+
+    Both ends are kept, since the question may stand before a paste or after it.
+    """
+    if len(text) <= LONGEST_TASK:
+        return text
+    half = (LONGEST_TASK - len(CUT)) // 2
+    return text[:half] + CUT + text[-half:]
 
 
 def task_id_for(text: str) -> str:
