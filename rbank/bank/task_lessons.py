@@ -18,7 +18,7 @@ from rbank.pool.items import (
     task_id_of,
 )
 from rbank.pool.ledger import fresh_ids
-from rbank.pool.lessons import Experience, Lesson
+from rbank.pool.lessons import Experience, Lesson, capped_task
 from rbank.similar.neighbours import Repeats
 from rbank.similar.wording import wording_of
 from rbank.text.plain import digest, folded
@@ -41,7 +41,7 @@ class _Task:
         for item in items:
             lesson = read_item(item)
             self.keys.update((lesson.key, *former_wordings(item)))
-            self.queries.add(folded(lesson.sources[0].query))
+            self.queries.add(folded(capped_task(lesson.sources[0].query)))
             self.wordings.add(wording_of(lesson.title, lesson.content), True)
 
 
