@@ -7,6 +7,7 @@ from rbank.bank.inputs import read_inputs
 from rbank.bank.replies import Labels
 from rbank.cli import options
 from rbank.cli.views.terminal import print_json, print_text, say
+from rbank.errors import RbankError
 from rbank.pool.store import DEFAULT_POOL, Store, open_store
 from rbank.text.plain import plural
 
@@ -41,7 +42,11 @@ def command(
 
 def announced_name(store: Store) -> str:
     """From the wrong folder, a write would otherwise start a second pool unnoticed."""
-    return store.name if store.local_file() else f"a new pool, {store.name}"
+    try:
+        return store.name if store.local_file() else f"a new pool, {store.name}"
+    except RbankError:
+        # A bucket may let a pool be made without saying that it is missing. If not, the write says why.
+        return store.name
 
 
 def report(result: Banking, pool: str, *, dry_run: bool, as_json: bool) -> None:

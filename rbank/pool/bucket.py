@@ -1,10 +1,12 @@
 """A pool in S3 or a store like it. A write names the version it replaces, so no writer undoes another."""
 
+import json
 import os
 import random
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
@@ -27,12 +29,26 @@ except ImportError as error:
 T = TypeVar("T")
 
 WRITE_WAIT_SECONDS = 120
+# The object's metadata lists the ids of its latest writes, so that a writer whose reply was lost can tell
+# whether its write was made, even after others. S3 allows 2 KB of metadata.
+WRITES = "rbankwrites"
+MOST_WRITES = 100
+PERMISSIONS = "it needs s3:GetObject and s3:PutObject on the key, and s3:ListBucket on the bucket"
 
 
 class Version(NamedTuple):
     data: bytes
     # None if there is no pool yet.
     tag: str | None
+    # Oldest first.
+    writes: tuple[str, ...] = ()
+
+
+NO_POOL = Version(b"", None)
+
+
+class ForbiddenError(RbankError):
+    pass
 
 
 class BucketStore:
@@ -72,18 +88,41 @@ class BucketStore:
 
     def change(self, edit: Callable[[Pool], T]) -> T:
         deadline, pause = time.monotonic() + WRITE_WAIT_SECONDS, 0.02
-        while time.monotonic() < deadline:
-            data, tag = self._fetch()
-            pool = Pool(data, self.name)
+        try:
+            old = self._fetch()
+        except ForbiddenError:
+            # Without s3:ListBucket a missing key is forbidden too. Trying to create it can overwrite nothing.
+            old = NO_POOL
+        while True:
+            pool = Pool(old.data, self.name)
             result = edit(pool)
-            chunks = pool.changed_chunks() if tag else [pool.to_bytes()]
-            if chunks is None or self._put(b"".join(chunks), tag):
+            chunks = pool.changed_chunks() if old.tag else [pool.to_bytes()]
+            if chunks is None or self._replace(old, b"".join(chunks)):
                 return result
+            if time.monotonic() > deadline:
+                raise RbankError(
+                    f"{self.name}: other writers came first for {WRITE_WAIT_SECONDS} s; nothing was written"
+                )
             # At random, or the writers that lost would collide again.
             time.sleep(random.uniform(0, pause))
             pause = min(pause * 2, 2)
+            old = self._fetch()
+
+    def _replace(self, old: Version, data: bytes) -> bool:
+        """False if another writer came first."""
+        new = Version(data, None, (*old.writes, os.urandom(6).hex())[-MOST_WRITES:])
+        for tag in _spellings(old.tag):
+            if self._put(new, tag):
+                return True
+            # The client sends a write again if its reply is lost, and is then refused for its own write.
+            now = self._fetch()
+            if _was_written(new, now):
+                return True
+            if now.tag != old.tag or not old.tag:
+                return False
         raise RbankError(
-            f"{self.name}: other writers came first for {WRITE_WAIT_SECONDS} s; nothing was written"
+            f"{self.name}: the store refuses a write on condition of its own ETag, quoted or not; "
+            "it must support If-Match"
         )
 
     def _fetch(self) -> Version:
@@ -92,15 +131,15 @@ class BucketStore:
             reply = self._client.get(self._key, options={"if_none_match": kept.tag} if kept.tag else None)
             if reply.meta["size"] > MAX_BYTES:
                 raise RbankError(f"{self.name}: larger than the limit of 1 GiB")
-            tag = reply.meta["e_tag"]
-            fetched = Version(reply.bytes().to_bytes(), tag)
+            tag, writes = reply.meta["e_tag"], reply.attributes.get(WRITES, "").split()
+            fetched = Version(reply.bytes().to_bytes(), tag, tuple(writes))
         except exceptions.NotModifiedError:
             return kept
         except FileNotFoundError as error:
             # A missing bucket, or some other server's 404, is no empty bank.
             if "NoSuchKey" not in str(error):
                 raise self._failed("read", error) from error
-            return Version(b"", None)
+            return NO_POOL
         except (exceptions.BaseError, OSError, ValueError) as error:
             raise self._failed("read", error) from error
         if not tag:
@@ -108,41 +147,64 @@ class BucketStore:
         self._keep(fetched)
         return fetched
 
-    def _put(self, data: bytes, tag: str | None) -> bool:
-        """False if another writer came first."""
+    def _put(self, new: Version, old_tag: str | None) -> bool:
+        """False if the store says that it no longer holds the version with that tag."""
         try:
             reply = self._client.put(
-                self._key, data, mode={"e_tag": tag} if tag else "create", use_multipart=False
+                self._key,
+                new.data,
+                attributes={WRITES: " ".join(new.writes)},
+                mode={"e_tag": old_tag} if old_tag else "create",
+                use_multipart=False,
             )
         except (exceptions.PreconditionError, exceptions.AlreadyExistsError):
             return False
         except (exceptions.BaseError, OSError, ValueError) as error:
+            with suppress(RbankError):
+                if _was_written(new, self._fetch()):
+                    return True
             raise self._failed("written", error) from error
-        self._keep(Version(data, reply["e_tag"]))
+        self._keep(new._replace(tag=reply["e_tag"]))
         return True
 
     def _kept(self) -> Version:
         """The copy in the cache, if its note vouches for exactly these bytes."""
-        try:
-            checksum, _, tag = self._copy.with_suffix(".tag").read_text("utf-8", "replace").partition(" ")
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            note = json.loads(self._copy.with_suffix(".tag").read_bytes())
             data = self._copy.read_bytes()
-        except OSError:
-            return Version(b"", None)
-        return Version(data, tag if checksum == xxhash.xxh3_128_hexdigest(data) else None)
+            if note["checksum"] == xxhash.xxh3_128_hexdigest(data):
+                return Version(data, note["tag"], tuple(note["writes"]))
+        return NO_POOL
 
     def _keep(self, version: Version) -> None:
-        note = f"{xxhash.xxh3_128_hexdigest(version.data)} {version.tag or ''}"
         try:
             replace_file(self._copy, version.data)
         except OSError:
             self._copy = Path(_spare_folder().name) / self._copy.name
             replace_file(self._copy, version.data)
-        replace_file(self._copy.with_suffix(".tag"), note.encode())
+        checksum = xxhash.xxh3_128_hexdigest(version.data)
+        note = {"checksum": checksum, "tag": version.tag, "writes": version.writes}
+        replace_file(self._copy.with_suffix(".tag"), json.dumps(note).encode())
 
     def _failed(self, action: str, error: Exception) -> RbankError:
         # obstore follows its message with a long dump for debugging.
         cause = clip(one_line(str(error).partition("\n\nDebug source")[0]), 400)
-        return RbankError(f"{self.name}: cannot be {action}: {cause}")
+        message = f"{self.name}: cannot be {action}: {cause}"
+        if isinstance(error, exceptions.PermissionDeniedError):
+            return ForbiddenError(f"{message}\nCheck the keys; {PERMISSIONS}.")
+        return RbankError(message)
+
+
+def _spellings(tag: str | None) -> list[str | None]:
+    """DigitalOcean Spaces and older versions of Ceph match an ETag only without its quotes."""
+    return [tag, tag.removeprefix("W/").strip('"')] if tag else [None]
+
+
+def _was_written(new: Version, now: Version) -> bool:
+    if now.writes:
+        return new.writes[-1] in now.writes
+    # The store keeps no metadata.
+    return now.data == new.data
 
 
 @cache
