@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -70,8 +71,16 @@ def test_mcp_with_the_sdks_own_client(tmp_path):
         async def call(tool, **arguments):
             return (await session.call_tool(tool, arguments)).content[0].text
 
-        await session.initialize()
-        assert all(tool.description for tool in (await session.list_tools()).tools)
+        assert (await session.initialize()).server_info.version
+        tools = (await session.list_tools()).tools
+        assert all(tool.description for tool in tools)
+        assert [tool.name for tool in tools if tool.annotations.destructive_hint is not False] == [
+            "context_add",
+            "context_remove",
+        ]
+        shown = re.search("used=([^ >]+)", await call("retrieve", query="bake a cake"))[1]
+        assert json.loads(await call("feedback", memory_id=shown, vote="harmful"))["harmful"] == 1
+        assert Bank("team.json").retrieve("bake a cake") == []
         assert "No lesson" in await call("retrieve", query=TASK)
         (name,) = json.loads(await call("bank", content="Wait for the redirect.", query=TASK))["memory_ids"]
         assert "Wait for the redirect." in await call("retrieve", query="the login test is flaky again")
@@ -82,8 +91,10 @@ def test_mcp_with_the_sdks_own_client(tmp_path):
             assert json.loads(await call("context_show"))["blockers"] == blockers
 
     async def connect(errors):
+        Bank("team.json").add("Preheat the oven.", query="bake a cake", task_id="a cake@home")
+        arguments = ["-m", "rbank", "mcp", "--also", "team.json", "--project", os.getcwd()]
         server = mcp.StdioServerParameters(
-            command=sys.executable, args=["-m", "rbank", "mcp"], env=dict(os.environ)
+            command=sys.executable, args=arguments, env=dict(os.environ), cwd=tmp_path
         )
         async with stdio_client(server, errors) as streams, mcp.ClientSession(*streams) as session:
             await talk(session)

@@ -1,13 +1,17 @@
 """The MCP server: the Python API's operations as tools. `prompts/mcp_tools.j2` describes them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
+from importlib.metadata import version
 from typing import Any, Literal
+from urllib.parse import unquote
 
 from rbank.api import Bank
 from rbank.context.fields import DEFAULT_NAME
 from rbank.errors import RbankError
 from rbank.llm.templates import render
+from rbank.pool.ledger import Ledger
+from rbank.pool.store import open_store
 from rbank.text.redact import redact
 
 try:
@@ -29,7 +33,9 @@ Field = Literal[
 ]
 
 
-def build_server(pool: Bank) -> MCPServer:
+def build_server(pool: Bank, locations: Sequence[str]) -> MCPServer:
+    """`locations` are all the pools that `pool` searches, with the one that it writes first."""
+
     def retrieve(query: str, k: int = 1) -> str:
         return pool.inject(query, k).text or render("mcp_nothing_relevant")
 
@@ -44,7 +50,8 @@ def build_server(pool: Bank) -> MCPServer:
         return {**result.to_json(), "memory_ids": [lesson.memory_id for lesson in result.added]}
 
     def feedback(memory_id: str, vote: Literal["helpful", "harmful"]) -> dict[str, Any]:
-        return pool.feedback(memory_id, vote)._asdict()
+        location, key = _find_lesson(locations, memory_id)
+        return Bank(location).feedback(key, vote)._asdict()
 
     def context_show(context: str = DEFAULT_NAME) -> dict[str, Any]:
         return pool.context(context).to_json()
@@ -55,13 +62,33 @@ def build_server(pool: Bank) -> MCPServer:
     def context_remove(field: Field, text: str, context: str = DEFAULT_NAME) -> dict[str, Any]:
         return pool.unremember(field, text, context=context).to_json()
 
-    server = MCPServer("rbank", log_level="WARNING")
+    server = MCPServer("rbank", version=version("rbank"), log_level="WARNING")
     for tool in (retrieve, bank, feedback, context_show, context_add, context_remove):
-        hints = ToolAnnotations(read_only_hint=tool in (retrieve, context_show), open_world_hint=False)
+        hints = ToolAnnotations(
+            read_only_hint=tool in (retrieve, context_show),
+            # Adding to a full list of working memory drops its oldest entry.
+            destructive_hint=tool in (context_add, context_remove),
+            open_world_hint=False,
+        )
         server.add_tool(
             _reporting(tool), description=render("mcp_tools", tool=tool.__name__), annotations=hints
         )
     return server
+
+
+def _find_lesson(locations: Sequence[str], name: str) -> tuple[str, str]:
+    """The first pool that has a lesson, and its key. `name` is an id, a key, or the two as id@key."""
+    # The key is what tells apart two pools' lessons of one id.
+    names = (name, unquote(name.rpartition("@")[2]))
+    errors = []
+    for location in locations:
+        ledger = Ledger(open_store(location).read())
+        for each in names:
+            try:
+                return location, ledger.find(each)
+            except RbankError as error:
+                errors.append(error)
+    raise errors[0]
 
 
 def _reporting(tool: Callable[..., Any]) -> Callable[..., Any]:
