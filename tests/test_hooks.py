@@ -41,6 +41,10 @@ def cache():
     return Path(os.environ["RBANK_CACHE_DIR"])
 
 
+def data():
+    return Path(os.environ["RBANK_DATA_DIR"])
+
+
 def log():
     path = cache() / "logs/hooks.log"
     return path.read_text() if path.exists() else ""
@@ -55,7 +59,7 @@ def eventually(condition):
 
 
 def learned():
-    eventually(lambda: not list(cache().glob("backlog/*/*.json")))
+    eventually(lambda: not list(data().glob("backlog/*/*.json")))
     return load(current_project().personal_pool)
 
 
@@ -80,7 +84,7 @@ def test_a_strangers_pool_never_steers_the_agent(rbank, tmp_path, monkeypatch):
     monkeypatch.chdir(twin)
     monkeypatch.setenv("RBANK_POOL", str(twin / "pool.json"))
     assert send(PROMPT, prompt=TASK) == send(END) == {}
-    assert not (cache() / "backlog").exists()
+    assert not (data() / "backlog").exists()
     assert "redirect" in context(PROMPT, "--pool", "pool.json", prompt=TASK)
 
 
@@ -164,7 +168,7 @@ def test_gemini_gets_a_briefing_only_after_a_real_compaction(rbank, sizes, given
 def test_each_part_can_be_switched_off(rbank):
     rbank("setup", "claude-code", "--no-inject", "--no-compact", "--no-learn")
     assert [send(COMPACT), send(START, source="compact"), send(PROMPT, prompt=TASK), send(END)] == [{}] * 4
-    assert not (cache() / "backlog").exists()
+    assert not (data() / "backlog").exists()
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from rbank.hosts.hosts import COMPACT, END, PROMPT, Host
 from rbank.hosts.log import describe
 from rbank.hosts.session import find_session
 from rbank.hosts.settings import hook_command, update_settings
-from rbank.llm.backends import choose_model
+from rbank.hosts.worker import chosen_model
 from rbank.llm.templates import render
 from rbank.pool.local import LocalStore
 from rbank.system.folders import shipped
@@ -62,7 +62,7 @@ def check(host: Host, project: Project, settings: Path) -> tuple[list[Check], in
         "pools can be read and written": lambda: check_pools(session),
         "a sample session is learned, recalled and briefed": lambda: _replay_sample(host),
     }
-    if model := choose_model(choices.model, choices.model_command, choices.base_url):
+    if model := chosen_model(choices):
         steps["the model answers"] = lambda: model.ask(render("ping"))
     return [_tried(name, step) for name, step in steps.items()], len(backlog.waiting(session))
 
