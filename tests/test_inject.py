@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from rbank.context.fields import Context
 from rbank.inject.block import Holdout, build_block, draw
-from rbank.inject.section import END, START
 from rbank.pool.items import StoredLesson
+from rbank.text.marked_section import END, START
 from rbank.text.memory_tag import CLOSE, TAG, find_markers, strip_blocks
 from tests.pools import line, load, quick, reply, save
 

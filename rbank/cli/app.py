@@ -68,6 +68,9 @@ def run(arguments: list[str]) -> int:
     except RecursionError:
         say("rbank: the input is nested too deeply")
         return 2
+    except MemoryError:
+        say("rbank: the input is too large for the memory that is free; split it")
+        return 2
     except OSError as error:
         say(f"rbank: {error}")
         return 2

@@ -8,7 +8,7 @@ from rbank.cli.options import BaseUrl, Budget, Json, PoolPath
 from rbank.cli.views.terminal import print_json, print_text, say
 from rbank.errors import RbankError
 from rbank.inject.block import BUDGET, Injection, build_block, draw, lessons_of
-from rbank.inject.section import MARKERS_SIZE, write_section
+from rbank.inject.section import MARKERS_SIZE, has_section, write_section
 from rbank.pool.store import DEFAULT_POOL, open_store
 from rbank.retrieve.retriever import Retriever
 from rbank.system.files import STDIN
@@ -44,7 +44,9 @@ def command(
 
     Example: `rbank inject "the login test is flaky again"`
     """
-    retriever = searching.open_pools([pool, *(also or ())], embedder, base_url, require_pool)
+    # A mistyped pool must not erase the lessons that the file holds.
+    must_exist = require_pool or (into is not None and has_section(Path(into).expanduser()))
+    retriever = searching.open_pools([pool, *(also or ())], embedder, base_url, must_exist)
     if into is not None:
         _check_target(into, retriever, queries)
         budget -= MARKERS_SIZE

@@ -126,11 +126,5 @@ def _check_target(html: str, read: list[str]) -> None:
 def _write_page(report: Report, html: str) -> None:
     from rbank.cli.views.report.page import to_html
 
-    path, page = Path(html).expanduser(), to_html(report).encode()
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # Not replaced by a rename, which would break a pipe or a device. A page can always be made again.
-        path.write_bytes(page)
-    except OSError as error:
-        raise RbankError(f"{html}: cannot be written ({error.strerror})") from error
+    files.write_file(Path(html).expanduser(), to_html(report).encode())
     say(f"Wrote {html}")

@@ -116,7 +116,8 @@ def _action(value: Any) -> str:
 
 def _error(value: Any) -> dict[str, Any]:
     error = {"message": value} if isinstance(value, str) else value
-    return {**error, "tool": _name(error.get("tool") or ""), "message": _name(error["message"])}
+    message = "" if error["message"] is None else _name(error["message"])
+    return {**error, "tool": _name(error.get("tool") or ""), "message": message}
 
 
 def _each(parse: Callable[[Any], object]) -> Callable[[Any], list[object]]:

@@ -1,18 +1,19 @@
 """Reading the files that users name, and replacing a file safely."""
 
+import io
 import json
 import os
 import stat
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from rbank.errors import RbankError
 
 STDIN = "-"
 MAX_BYTES = 1 << 30
+GZIP, ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 
 def list_inputs(names: Sequence[str] | None) -> list[str]:
@@ -46,12 +47,33 @@ def read_bytes(name: str | Path) -> bytes:
     try:
         if name != STDIN:
             with open(name, "rb") as file:
-                return _read_within_limit(file, str(name))
+                return _read_within_limit(file.read, str(name), os.fstat(file.fileno()).st_size)
         if sys.stdin is None or sys.stdin.isatty():
             raise RbankError("nothing is piped in; name a file, or pipe one")
-        return _read_within_limit(sys.stdin.buffer, STDIN)
+        return _read_within_limit(sys.stdin.buffer.read, STDIN)
     except OSError as error:
         raise RbankError(f"{display_name(str(name))}: cannot be read ({error.strerror})") from error
+
+
+def read_expanded(name: str | Path) -> bytes:
+    """Like `read_bytes`, but what gzip or Zstandard compressed is expanded."""
+    data = read_bytes(name)
+    if not data.startswith((GZIP, ZSTANDARD)):
+        return data
+    import gzip
+    import zlib
+
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    packed = io.BytesIO(data)
+    try:
+        with gzip.open(packed) if data.startswith(GZIP) else zstd.open(packed) as file:
+            return _read_within_limit(file.read, str(name))
+    except (OSError, EOFError, zlib.error, zstd.ZstdError) as error:
+        raise RbankError(f"{display_name(str(name))}: cannot be decompressed ({error})") from error
 
 
 def decode(data: bytes, name: str) -> str:
@@ -62,6 +84,19 @@ def decode(data: bytes, name: str) -> str:
             f"{display_name(name)}: byte {error.start} is not UTF-8 or UTF-16 text; save the file as UTF-8"
         ) from error
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """Write a file that the user named. If that fails, the old one is left whole."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            # A pipe or a device cannot be replaced by a rename.
+            path.write_bytes(data)
+        else:
+            replace_file(path, data)
+    except OSError as error:
+        raise RbankError(f"{path}: cannot be written ({error.strerror})") from error
 
 
 def replace_file(path: Path, *chunks: bytes | memoryview) -> None:
@@ -111,15 +146,18 @@ def _walk(folder: str) -> list[str]:
     return found
 
 
-def _read_within_limit(file: BinaryIO, name: str) -> bytes:
-    size = 0
-    with suppress(OSError):
-        size = os.fstat(file.fileno()).st_size
-    chunks, total = [], 0
-    # A pipe has no size to go by, so it is read in pieces.
-    while max(size, total) <= MAX_BYTES and (chunk := file.read(max(size - total, 1 << 20))):
-        chunks.append(chunk)
-        total += len(chunk)
-    if max(size, total) > MAX_BYTES:
-        raise RbankError(f"{display_name(name)}: larger than the limit of 1 GiB; split it")
-    return b"".join(chunks)
+def _read_within_limit(read: Callable[[int], bytes], name: str, size: int = 0) -> bytes:
+    """A pipe or a compressed file has no size to go by, so it is read in pieces."""
+    chunks: list[bytes] = []
+    total = 0
+    try:
+        while max(size, total) <= MAX_BYTES:
+            chunk = read(max(size - total, 1 << 20))
+            if not chunk:
+                return b"".join(chunks)
+            chunks.append(chunk)
+            total += len(chunk)
+    except MemoryError:
+        chunks.clear()
+        raise RbankError(f"{display_name(name)}: too large for the memory that is free; split it") from None
+    raise RbankError(f"{display_name(name)}: larger than the limit of 1 GiB; split it")

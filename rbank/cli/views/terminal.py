@@ -4,13 +4,14 @@ Rich is imported only for a terminal: a pipe gets plain lines and does not wait 
 """
 
 import json
-import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rbank.errors import RbankError
 from rbank.progress import Progress, silent
 from rbank.system import jsonio
 from rbank.text.plain import one_line, printable
@@ -37,7 +38,9 @@ def is_terminal() -> bool:
 
 def say(message: str) -> None:
     """A message for the person, on standard error. It may quote their input, so it is redacted."""
-    print(printable(redact(message)), file=sys.stderr, flush=True)
+    # There is nowhere to report that this failed, and the work must not stop for it.
+    with suppress(OSError):
+        print(printable(redact(message)), file=sys.stderr, flush=True)
 
 
 def print_text(text: str) -> None:
@@ -62,23 +65,35 @@ def print_table(
     A column whose name starts with ">" is aligned right, and one that starts with "=" is never wrapped.
     """
     cells = [[_cell(value) for value in row] for row in rows]
-    names = [name.lstrip(">=") for name in columns]
-    if not is_terminal():
-        lines = ["\t".join(one_line(cell.text) for cell in row) for row in cells]
-        print_text(
-            "".join(f"{line}\n" for line in (title, "\t".join(names), *lines, caption) if line.strip())
-        )
+    if is_terminal():
+        _print_rich_table(columns, cells, title, caption)
         return
+    header = [name.lstrip(">=") for name in columns]
+    body = ([cell.text for cell in row] for row in cells)
+    lines = ("\t".join(map(_tsv_field, row)) for row in ([title], header, *body, [caption]))
+    _write("".join(f"{line}\n" for line in lines if line.strip()))
 
+
+def _tsv_field(text: str) -> str:
+    text = one_line(printable(text))
+    # A spreadsheet would run it as a formula. A signed number, or a sign alone, is none.
+    if text.startswith(("=", "+", "-", "@")) and not re.fullmatch(r"[+-][\d.,]*%?", text):
+        return f"'{text}"
+    # Only a quote that opens a field means anything to a reader of CSV.
+    if text.startswith('"'):
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def _print_rich_table(columns: Sequence[str], cells: list[list[Styled]], title: str, caption: str) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
+    names = [name.lstrip(">=") for name in columns]
     # In a narrow terminal an empty column takes room from the rest.
-    filled = (
-        [any(row[at].text for row in cells) for at in range(len(columns))] if cells else [True] * len(columns)
-    )
+    filled = [not cells or any(row[at].text for row in cells) for at in range(len(columns))]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(names))
     for column, name in compress(zip(columns, names, strict=True), filled):
         justify: Any = "right" if column.startswith(">") else "left"
@@ -126,9 +141,10 @@ def _write(text: str) -> None:
         sys.stdout.write(text)
         sys.stdout.flush()
     except BrokenPipeError:
-        # The reader has what it wanted. Python flushes once more at exit, which must not complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has what it wanted.
         raise SystemExit(0) from None
+    except OSError as error:
+        raise RbankError(f"standard output cannot be written ({error.strerror})") from error
 
 
 def _cell(value: object) -> Styled:
