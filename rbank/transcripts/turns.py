@@ -7,6 +7,7 @@ from typing import Any
 
 from rbank.pool.items import as_text
 from rbank.system.jsonio import dumps
+from rbank.text.memory_tag import TAG, strip_blocks
 from rbank.text.plain import digest
 from rbank.transcripts.message import Message, Role
 from rbank.transcripts.records import Record, as_flag, as_number, as_record, embedded
@@ -163,3 +164,9 @@ def opening(messages: Sequence[Message]) -> Sequence[Message]:
         if asked and message.role == "assistant":
             answer = message.id
     return messages
+
+
+def denied_by_hook(text: str, id: str, call_id: Any = "") -> list[Message]:
+    """The result of a call that a hook would not let run, and any block of rbank's in the hook's reason."""
+    refusal = Message("tool_result", strip_blocks(text), id, call_id=as_text(call_id), refused=True)
+    return [refusal, Message("system", text, id, hidden=True)] if TAG in text else [refusal]

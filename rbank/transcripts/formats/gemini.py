@@ -4,30 +4,47 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
+from rbank.transcripts.formats.gemini_log import SNAPSHOT, ChatLog, parts_named
+from rbank.transcripts.formats.gemini_results import HOOK_OPEN, SHELL, result_messages, unescaped
 from rbank.transcripts.labels import joined, project_of
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
-from rbank.transcripts.records import Record, as_records, as_time, at, time_span, total
-from rbank.transcripts.results import exit_code
+from rbank.transcripts.records import Record, as_record, as_records, as_time, at, time_span, total
 from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
-from rbank.transcripts.turns import call, output_of, result, run_id, said, text_of
+from rbank.transcripts.turns import call, output_of, run_id, said, text_of
 from rbank.transcripts.wording import Wording
 
+# The names and the wording are those of Gemini CLI 0.72, and `search_file_content` is an older name.
 TOOLS = tool_table(
-    shell="run_shell_command",
-    read="read_file read_many_files list_directory glob grep_search search_file_content web_fetch",
+    shell=SHELL,
+    read="read_file read_many_files list_directory glob grep_search search_file_content web_fetch"
+    " google_web_search get_internal_docs read_mcp_resource list_mcp_resources",
     edit="replace write_file",
     plan="write_todos",
     ask="ask_user",
+    aid="update_topic activate_skill enter_plan_mode exit_plan_mode complete_task tracker_create_task"
+    " tracker_update_task tracker_get_task tracker_list_tasks tracker_add_dependency tracker_visualize",
 )
 WORDING = Wording(
     tags=("session_context",),
     appended_tags=("hook_context",),
-    # The files that a prompt names follow it.
-    trailers=("--- Content from referenced files",),
-    openings=("System: Please continue.",),
-    summaries=("<state_snapshot>",),
+    # The files that a prompt names follow it, and so does a nudge after an empty reply.
+    trailers=("--- Content from referenced files", "[System: You "),
+    openings=(
+        "System: Please continue.",
+        "System: Potential loop detected.",
+        "Here is the user's editor context",
+        "Here is a summary of changes in the user's editor context",
+    ),
+    summaries=(SNAPSHOT,),
+)
+# What the host says in the model's name, to keep the turns alternating.
+STOCK_REPLIES = (
+    "Got it. Thanks for the additional context!",
+    "[The previous response was interrupted before it completed.]",
+    "[Continuing from previous AI thoughts...]",
+    "Binary content received. Proceeding with analysis.",
 )
 
 
@@ -36,95 +53,111 @@ def matches(record: Record) -> bool:
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
-    chat = Chat({})
+    header: Record = {}
+    log = ChatLog()
     for line in records:
-        if "sessionId" in line and line["sessionId"] != chat.header.get("sessionId"):
-            yield chat.transcript()
-            chat = Chat(line)
-        chat.apply(line)
-    yield chat.transcript()
+        if "sessionId" in line and line["sessionId"] != header.get("sessionId"):
+            yield _transcript(header, log)
+            header, log = line, ChatLog()
+        log.apply(line)
+    yield _transcript(header, log)
 
 
-class Chat:
-    def __init__(self, header: Record) -> None:
-        self.header = header
-        # Every message by id, and the ids of those that the conversation still has.
-        self.spent: dict[str, Record] = {}
-        self.live: dict[str, None] = {}
-
-    def apply(self, line: Record) -> None:
-        if (target := as_text(line.get("$rewindTo"))) in self.live:
-            while self.live.popitem()[0] != target:
-                pass
-        elif isinstance(entries := at(line.get("$set", line), "messages"), list):
-            self._replace(as_records(entries))
-        elif "type" in line:
-            self._put(line)
-
-    def _replace(self, entries: list[Record]) -> None:
-        # What a compaction drops still happened.
-        if not any("<state_snapshot>" in text_of(entry.get("content"))[:2000] for entry in entries[:3]):
-            self.live = {}
-        for entry in entries:
-            self._put(entry)
-
-    def _put(self, entry: Record) -> None:
-        id = as_text(entry.get("id")) or str(len(self.spent) + 1)
-        self.spent[id] = self.spent.get(id, {}) | entry
-        self.live[id] = None
-
-    def transcript(self) -> Transcript:
-        entries = self.spent.values()
-        started, ended = time_span(entry.get("timestamp") for entry in entries)
-        dead = (part for id, entry in self.spent.items() if id not in self.live for part in _parts(entry, id))
-        context = text_of(at(next(iter(entries), None), "content"))
-        folder = re.search(r"\*\*Workspace Directories:\*\*\s+- (.+)", context)
-        cwd = folder[1].strip() if folder else None
-        return Transcript(
-            "gemini-cli",
-            run_id("gemini-cli", self.header.get("sessionId"), as_time(self.header.get("startTime"))),
-            [part for id in self.live for part in _parts(self.spent[id], id)],
-            [part for part in dead if part.is_tool],
-            task_type=project_of(cwd),
-            cwd=cwd,
-            agent=joined("gemini-cli", next(filter(None, (entry.get("model") for entry in entries)), None)),
-            started_at=started,
-            ended_at=ended,
-            input_tokens=total(at(entry, "tokens", "input") for entry in entries),
-            output_tokens=total(at(e, "tokens", key) for e in entries for key in ("output", "thoughts")),
-        )
+def _transcript(header: Record, log: ChatLog) -> Transcript:
+    messages, abandoned = _messages(log)
+    entries = list(log.entries.values())
+    started, ended = time_span(entry.get("timestamp") for entry in entries)
+    context = text_of(entries[0].get("content")) if entries else ""
+    folder = re.search(r"\*\*Workspace Directories:\*\*\s+- (.+)", context)
+    cwd = folder[1].strip() if folder else None
+    model = next((entry["model"] for entry in entries if entry.get("model")), None)
+    return Transcript(
+        "gemini-cli",
+        run_id("gemini-cli", header.get("sessionId"), as_time(header.get("startTime"))),
+        messages,
+        abandoned,
+        task_type=project_of(cwd),
+        cwd=cwd,
+        agent=joined("gemini-cli", model),
+        started_at=started,
+        ended_at=ended,
+        input_tokens=total(at(entry, "tokens", "input") for entry in entries),
+        output_tokens=total(at(entry, "tokens", key) for entry in entries for key in ("output", "thoughts")),
+        is_subagent=header.get("kind") == "subagent",
+    )
 
 
-def _parts(entry: Record, id: str) -> list[Message]:
-    text = text_of(entry.get("content"))
-    if entry.get("type") == "user":
-        parts = said("user", text, id, wording=WORDING)
-        for part in parts:
-            if part.hidden and "<hook_context>" in part.text:
-                # The host escapes what a hook prints.
-                part.text = part.text.replace("&lt;", "<").replace("&gt;", ">")
-        return parts
-    if entry.get("type") != "gemini":
-        return []
-    calls = as_records(entry.get("toolCalls"))
-    return [
-        *said("assistant", text, id),
-        *(call(each.get("name"), each.get("args"), id, each.get("id")) for each in calls),
-        *(_result(each, id) for each in calls if each.get("result") or each.get("status") == "error"),
-    ]
+def _messages(log: ChatLog) -> tuple[list[Message], list[Message]]:
+    """The conversation, and the calls and results that were taken back."""
+    responses: dict[str, Record] = {}
+    for entry in log.entries.values():
+        for response in parts_named(entry, "functionResponse"):
+            responses.setdefault(as_text(response.get("id")), response)
+    responses.pop("", None)
+    messages: list[Message] = []
+    abandoned: list[Message] = []
+    seen_calls: set[str] = set()
+    for id, entry in log.entries.items():
+        if id in log.originals:
+            continue
+        text = text_of(entry.get("content"))
+        if id in log.summaries:
+            parts = [Message("user", text, id, summary=True)]
+        elif entry.get("type") == "user":
+            parts = _user_turn(text, id)
+        elif entry.get("type") == "gemini":
+            calls = as_records(entry.get("toolCalls")) or _restored_calls(entry, responses, seen_calls)
+            seen_calls.update(as_text(each["id"]) for each in calls if each.get("id"))
+            parts = _reply(text, calls, id)
+        else:
+            continue
+        if id in log.undone:
+            abandoned += [part for part in parts if part.is_tool]
+        else:
+            messages += parts
+    return messages, abandoned
 
 
-def _result(tool_call: Record, id: str) -> Message:
-    saved, status = tool_call.get("result"), tool_call.get("status")
-    responses = filter(None, (at(part, "functionResponse", "response") for part in as_records(saved)))
-    text = output_of([output_of(at(each, "error") or at(each, "output") or each) for each in responses])
-    text = text or text_of(saved) or as_text(tool_call.get("resultDisplay"))
-    # A command that failed is still a call that succeeded.
-    failed = status == "error" or (tool_call.get("name") == "run_shell_command" and bool(exit_code(text)))
-    message = result(text, id, tool_call.get("id"), failed)
-    if status == "cancelled":
-        message.failed, message.refused = False, True
-    return message
+def _user_turn(text: str, id: str) -> list[Message]:
+    parts = said("user", text, id, wording=WORDING)
+    for part in parts:
+        if part.hidden and HOOK_OPEN in part.text:
+            part.text = unescaped(part.text)
+    return parts
+
+
+def _restored_calls(entry: Record, responses: dict[str, Record], seen: set[str]) -> list[Record]:
+    """History that came from a checkpoint has its calls only in the API's own shape."""
+    calls = []
+    for each in parts_named(entry, "functionCall"):
+        call_id = as_text(each.get("id"))
+        if call_id in seen:
+            continue
+        if response := responses.get(call_id):
+            status = "error" if at(response, "response", "error") else "success"
+            each = each | {"result": [{"functionResponse": response}], "status": status}
+        calls.append(each)
+    return calls
+
+
+def _reply(text: str, calls: list[Record], id: str) -> list[Message]:
+    parts = [] if text.strip() in STOCK_REPLIES else said("assistant", text, id)
+    parts += [call(each.get("name"), each.get("args"), id, each.get("id")) for each in calls]
+    for each in calls:
+        tool, status = as_text(each.get("name")), as_text(each.get("status"))
+        if each.get("result") or status in ("error", "cancelled"):
+            parts += result_messages(_output(each), tool, status, id, as_text(each.get("id")))
+    return parts
+
+
+def _output(tool_call: Record) -> str:
+    saved = tool_call.get("result")
+    responses = as_records([part.get("functionResponse") for part in as_records(saved)])
+    # After a resume or a failed request, each call holds the responses of its whole batch.
+    own = [each for each in responses if each.get("id") == tool_call.get("id")] or responses
+    bodies = [as_record(each.get("response")) for each in own]
+    text = output_of([output_of(body.get("error") or body.get("output") or body) for body in bodies if body])
+    return text or text_of(saved) or as_text(tool_call.get("resultDisplay"))
 
 
 READER = Reader(matches, read, sign='"projectHash" *:', tools=TOOLS, wording=WORDING)
