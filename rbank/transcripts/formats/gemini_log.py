@@ -64,12 +64,15 @@ class ChatLog:
         if not dropped:
             return
         newest = before[before.index(dropped[-1]) + 1 :]
-        self._trace_copies(newest, dropped)
         snapshots = {id for id in newest if self._is_snapshot(id)}
         self.summaries |= snapshots
-        # What is dropped to save room still happened. Only the end of a conversation can be taken back.
-        if snapshots or any(self._is_from_model(id) for id in newest):
+        if any("model" in self.entries[id] for id in newest):
+            # A copy does not name the model, so older turns were only dropped to save room.
             return
+        self._trace_copies(newest, dropped)
+        if snapshots:
+            return
+        # Only the end of a conversation can be taken back.
         survivors = {self._original(id) for id in kept}
         for id in reversed(before[: len(before) - len(newest)]):
             if self._original(id) in survivors:
@@ -82,20 +85,15 @@ class ChatLog:
             alike.setdefault(_likeness(self.entries[id]), []).append(id)
         # From the end, since it is the latest turns that are kept.
         for id in reversed(newest):
-            if not self._is_from_model(id) and (candidates := alike.get(_likeness(self.entries[id]))):
+            if candidates := alike.get(_likeness(self.entries[id])):
                 self.originals[id] = self._original(candidates.pop())
 
     def _original(self, id: str) -> str:
         return self.originals.get(id, id)
 
-    def _is_from_model(self, id: str) -> bool:
-        """A copy does not name the model."""
-        return "model" in self.entries[id]
-
     def _is_snapshot(self, id: str) -> bool:
         entry = self.entries[id]
-        is_new = entry.get("type") == "user" and id not in self.originals
-        return is_new and SNAPSHOT in text_of(entry.get("content"))
+        return entry.get("type") == "user" and SNAPSHOT in text_of(entry.get("content"))
 
 
 def parts_named(entry: Record, kind: str) -> list[Record]:
