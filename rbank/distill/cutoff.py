@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from rbank.errors import RbankError
 from rbank.transcripts.message import Message
-from rbank.transcripts.requests import first_request, request_text, split_requests
-from rbank.transcripts.results import reason_for_refusal
+from rbank.transcripts.requests import first_request, split_requests
 from rbank.transcripts.transcript import Transcript
+from rbank.transcripts.user_turns import user_turns
 
 
 class Span(NamedTuple):
@@ -66,15 +66,18 @@ def conversation(transcript: Transcript, messages: list[Message]) -> list[Messag
     has_hidden = any(message.hidden and message.role == "user" for message in messages)
     requests = split_requests(part)[1:] if has_hidden else []
     commands = {id(request.messages[0]): request.text for request in requests}
+    # What the user said within a result: the reason for a refusal, or answers.
+    replies: dict[int, list[str]] = {}
+    for turn in user_turns(part):
+        replies.setdefault(turn.at, []).append(turn.typed)
     shown = []
-    for message in messages:
+    for at, message in enumerate(messages):
         if message.typed or id(message) in commands:
-            if text := commands.get(id(message)) or request_text(message.text):
+            if text := commands.get(id(message)) or transcript.wording.unwrap(message.text):
                 shown.append(Message("user", text, message.id))
         elif is_shown(message):
             shown.append(message)
-            if message.refused and (reason := reason_for_refusal(message.text)):
-                shown.append(Message("user", reason, message.id))
+            shown += [Message("user", reply, message.id) for reply in replies.get(at, [])]
     if not any(message.typed for message in shown) and (command := first_request(part)):
         shown.insert(0, Message("user", command))
     return shown

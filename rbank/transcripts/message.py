@@ -34,6 +34,8 @@ class Message:
     rejection: bool = False
     # A hidden message in which the host says that the user stopped the agent.
     interruption: bool = False
+    # A request in an agent's words, such as a plan that the user approved. It holds no rule of the user's.
+    relayed: bool = False
 
     @property
     def is_tool(self) -> bool:
@@ -41,5 +43,5 @@ class Message:
 
     @property
     def typed(self) -> bool:
-        """Whether these are the user's own words."""
+        """Whether the user sent this, and not the host. `user_turns` gives the words that are their own."""
         return self.role == "user" and not self.hidden and not self.summary

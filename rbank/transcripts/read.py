@@ -81,6 +81,8 @@ def _read_json(data: bytes) -> list[Transcript] | None:
         run.tools = run.tools or reader.tools
         if run.wording is PLAIN:
             run.wording = reader.wording
+        if run.user_owns_project and run.place:
+            run.task_type = run.place.project
     # What an API or `claude -p` returns is the assistant alone: a reply, and no conversation.
     if runs and all(_is_reply(run) for run in runs):
         return None

@@ -50,7 +50,7 @@ def split_requests(transcript: Transcript) -> list[Request]:
     """Every live message, under the request that it arose from. The first has `first_request` as its text."""
     messages = transcript.messages
     start, text = _first(transcript)
-    if transcript.one_task or transcript.task_id:
+    if transcript.one_task or transcript.task_id or transcript.is_subagent:
         return [Request(text, list(messages))]
     requests = [Request(text, messages[: start + 1])]
     for position in range(start + 1, len(messages)):
@@ -63,9 +63,7 @@ def split_requests(transcript: Transcript) -> list[Request]:
 
 def request_text(prompt: str) -> str:
     """What a person typed in a prompt from any host: "" if all of it is the host's. Not yet redacted."""
-    wording = any_wording()
-    typed = [message.text for message in wording.split(prompt) if message.typed]
-    return wording.unwrap("\n".join(typed))
+    return any_wording().typed(prompt)
 
 
 def _first(transcript: Transcript) -> tuple[int, str]:
@@ -89,6 +87,9 @@ def _new_request(transcript: Transcript, position: int) -> str:
     message = messages[position]
     if message.hidden or message.summary:
         return _slash_command(messages, position)
+    if any(each.relayed and each.id == message.id for each in messages[max(position - 2, 0) : position]):
+        # The user's comment on the plan that it follows.
+        return ""
     text = transcript.wording.unwrap(message.text)
     return "" if _asks_nothing(text) or _follows_on(text, messages[max(position - 4, 0) : position]) else text
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from rbank.transcripts.message import Message
+from rbank.transcripts.project import Place, locate
 from rbank.transcripts.step import Step, steps_of
 from rbank.transcripts.tools import ToolKind
 from rbank.transcripts.wording import PLAIN, Wording
@@ -29,7 +30,10 @@ class Transcript:
     task_type: str | None = None
     agent: str | None = None
     outcome: str = "unknown"
+    # Where it ran, and what the file says of git there.
     cwd: str | None = None
+    branch: str = ""
+    remote: str = ""
     started_at: datetime | None = None
     ended_at: datetime | None = None
     # Input includes cache reads and writes.
@@ -48,6 +52,15 @@ class Transcript:
     def steps(self) -> list[Step]:
         """Each call of the live branch with its result."""
         return steps_of(self.messages, self.tools)
+
+    @cached_property
+    def place(self) -> Place | None:
+        return locate(self.cwd, self.branch, self.remote) if self.cwd else None
+
+    @property
+    def root(self) -> str | None:
+        """The folder that the run's paths should be made relative to: the top of its working tree."""
+        return self.place.root if self.place else None
 
     @property
     def user_owns_project(self) -> bool:

@@ -51,7 +51,13 @@ def said(role: Role, text: str, id: str, hidden: bool = False, *, wording: Wordi
         return []
     if role != "user" or hidden:
         return [Message(role, text, id, hidden)]
-    return wording.split(text, id)
+    messages = []
+    for piece in wording.pieces(text):
+        message = Message(role, piece.text, id, summary=piece.kind == "summary")
+        message.hidden = piece.kind in ("host", "interruption")
+        message.interruption = piece.kind == "interruption"
+        messages.append(message)
+    return messages
 
 
 def call(tool: Any, arguments: Any, id: str, call_id: Any = "") -> Message:

@@ -1,17 +1,18 @@
-"""How a host words what it files under the user's name, and so how to tell it from what was typed."""
+"""How a host words what it files under the user's name, and so how to tell it from what was typed.
+
+The prompt hook loads this module, so it imports little.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache
+from typing import Literal, NamedTuple
 
 from rbank.text.memory_tag import TAG, strip_blocks
-from rbank.transcripts.message import Message
 
 
 class Wrapper(NamedTuple):
-    """Boilerplate round a task that a person wrote."""
+    """Boilerplate round a task."""
 
     before: str
     # If empty, the task runs to the end.
@@ -28,99 +29,104 @@ COMMON_WRAPPERS = (
 COMMON_PREAMBLES = ("Consider the following PR description:",)
 
 
-@dataclass(frozen=True)
-class Wording:
+class Piece(NamedTuple):
+    text: str
+    kind: Literal["typed", "host", "interruption", "summary"]
+
+
+class Wording(NamedTuple):
     # Patterns for the names of tags round the host's text, where they open a turn or follow such a tag.
     tags: tuple[str, ...] = ()
-    # Those of the tags that the host also appends, on a new line, to what was typed.
+    # More such tags, which the host also appends, on a new line, to what was typed.
     appended_tags: tuple[str, ...] = ()
-    # All from one of these to the end of the turn is the host's.
+    # All from one of these to the end of the turn is the host's, wherever it stands.
     trailers: tuple[str, ...] = ()
-    # A turn that opens with one of these is wholly the host's.
+    # Likewise, but only where nothing typed precedes it.
     openings: tuple[str, ...] = ()
-    # It says that the user stopped the agent.
+    # Openings which say that the user stopped the agent.
     interruptions: tuple[str, ...] = ()
-    # It is a summary that a compaction left.
+    # Openings of the summary that a compaction leaves.
     summaries: tuple[str, ...] = ()
     wrappers: tuple[Wrapper, ...] = ()
     # What the host puts in front of a task.
     preambles: tuple[str, ...] = ()
+    # Patterns whose group is an answer of the user's, in the result of a tool that asks a question.
+    answers: tuple[str, ...] = ()
 
-    @staticmethod
-    def of_all(wordings: Iterable["Wording"]) -> "Wording":
-        merged: dict[str, tuple] = {field.name: () for field in fields(Wording)}  # type: ignore[type-arg]
-        for wording in wordings:
-            for name in merged:
-                merged[name] += getattr(wording, name)
-        return Wording(**merged)
+    def pieces(self, text: str) -> Iterator[Piece]:
+        """A user's turn in pieces, by who wrote each."""
+        start = 0
+        while start < len(text):
+            piece = self._piece_at(text, start)
+            start += len(piece.text)
+            if piece.kind == "typed" and TAG in piece.text and not strip_blocks(piece.text):
+                yield Piece(piece.text, "host")
+            elif not piece.text.isspace():
+                yield piece
 
-    def split(self, text: str, id: str = "") -> list[Message]:
-        """A user's turn as messages, of which the host's are hidden."""
-        opening = text[:200].lstrip()
-        if opening.startswith(self.summaries):
-            return [Message("user", text, id, summary=True)]
-        if opening.startswith(self.interruptions):
-            return [Message("user", text, id, hidden=True, interruption=True)]
-        if opening.startswith(self.openings):
-            return [Message("user", text, id, hidden=True)]
-        if "<" not in text and not any(trailer in text for trailer in self.trailers):
-            return [Message("user", text, id)]
-        messages = []
-        for piece, by_host in self._pieces(text):
-            if piece.strip():
-                is_our_block = TAG in piece and not strip_blocks(piece)
-                messages.append(Message("user", piece, id, hidden=by_host or is_our_block))
-        return messages
+    def typed(self, text: str) -> str:
+        """What a person typed in a user's turn, unwrapped: "" if all of it is the host's."""
+        return self.unwrap("\n".join(piece.text for piece in self.pieces(text) if piece.kind == "typed"))
 
     def unwrap(self, text: str) -> str:
         """A typed message without rbank's block, and without the boilerplate round its task."""
         text = strip_blocks(text).strip()
         for wrapper in self.wrappers + COMMON_WRAPPERS:
-            if wrapper.sign in text and wrapper.before in text:
-                task = text.partition(wrapper.before)[2]
-                if wrapper.after:
-                    # The task itself may hold what follows it, so the last one counts.
-                    task = task.rpartition(wrapper.after)[0]
-                if task.strip():
-                    text = task.strip()
-                    break
+            if task := _task_in(text, wrapper):
+                text = task
+                break
         for preamble in self.preambles + COMMON_PREAMBLES:
             text = text.removeprefix(preamble).strip()
         return text
 
-    def _pieces(self, text: str) -> Iterator[tuple[str, bool]]:
-        """A turn in pieces, and whether the host wrote each."""
-        start = 0
-        while start < len(text):
-            end, by_host = self._piece_at(text, start)
-            yield text[start:end], by_host
-            start = end
-
-    def _piece_at(self, text: str, start: int) -> tuple[int, bool]:
-        if tag := self._tag.match(text, start):
+    def _piece_at(self, text: str, start: int) -> Piece:
+        opening = text[start : start + 200].lstrip()
+        if opening.startswith(self.summaries):
+            return Piece(text[start:], "summary")
+        if opening.startswith(self.interruptions):
+            return Piece(text[start:], "interruption")
+        if opening.startswith(self.openings + self.trailers):
+            return Piece(text[start:], "host")
+        if opening.startswith("<") and (tag := _tag(self.tags + self.appended_tags).match(text, start)):
             closing = f"</{tag[1]}>"
             end = text.find(closing, start)
             # A tag that is never closed was typed.
-            return (len(text), False) if end < 0 else (end + len(closing), True)
-        if text.startswith(self.trailers, start):
-            return len(text), True
-        addition = self._addition.search(text, start + 1)
-        return (addition.start() if addition else len(text)), False
+            return (
+                Piece(text[start:], "typed") if end < 0 else Piece(text[start : end + len(closing)], "host")
+            )
+        addition = _addition(self.appended_tags, self.trailers).search(text, start + 1)
+        return Piece(text[start : addition.start() if addition else None], "typed")
 
-    @cached_property
-    def _tag(self) -> re.Pattern[str]:
-        return re.compile(rf"\s*+<({_either(self.tags + self.appended_tags)})(?: [^<>\n]{{0,200}})?>")
 
-    @cached_property
-    def _addition(self) -> re.Pattern[str]:
-        trailers = _either(map(re.escape, self.trailers))
-        return re.compile(rf"\n<(?:{_either(self.appended_tags)})>|{trailers}")
+# For a format whose host adds nothing.
+PLAIN = Wording()
+
+
+def together(wordings: Iterable[Wording]) -> Wording:
+    """One wording, in which each field lists what that field lists in any of these."""
+    return Wording(*(sum(field, ()) for field in zip(*wordings, strict=True)))
+
+
+def _task_in(text: str, wrapper: Wrapper) -> str:
+    if wrapper.sign not in text:
+        return ""
+    task = text.partition(wrapper.before)[2]
+    if wrapper.after:
+        # The task itself may hold what follows it, so the last one counts.
+        task = task.rpartition(wrapper.after)[0]
+    return task.strip()
+
+
+@cache
+def _tag(names: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(rf"\s*+<({_either(names)})(?: [^<>\n]{{0,200}})?>")
+
+
+@cache
+def _addition(tags: tuple[str, ...], trailers: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(_either([*(f"\n<{tag}>" for tag in tags), *map(re.escape, trailers)]))
 
 
 def _either(patterns: Iterable[str]) -> str:
     """With no patterns, one that matches nothing."""
     return "|".join(patterns) or "(?!)"
-
-
-# For a format whose host adds nothing.
-PLAIN = Wording()

@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from rbank.transcripts.reader import Reader
-from rbank.transcripts.wording import Wording
+from rbank.transcripts.wording import Wording, together
 
 # The first that matches a record reads the file, so the loosest test comes last.
 MODULES = (
@@ -34,4 +34,4 @@ def readers() -> Iterator[Reader]:
 @cache
 def any_wording() -> Wording:
     """Every host's wording together, for text that may come from any."""
-    return Wording.of_all(reader.wording for reader in readers())
+    return together(reader.wording for reader in readers())

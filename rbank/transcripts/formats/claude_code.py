@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from rbank.pool.items import as_text
 from rbank.text.memory_tag import TAG
-from rbank.transcripts.labels import joined, project_of
+from rbank.transcripts.formats.claude_code_wording import WORDING
+from rbank.transcripts.labels import joined
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import (
@@ -20,7 +21,6 @@ from rbank.transcripts.records import (
 from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import from_blocks, run_id, said, text_of
-from rbank.transcripts.wording import Wording
 
 ROOT = -1
 
@@ -33,25 +33,9 @@ TOOLS = tool_table(
     aid="EnterPlanMode ExitPlanMode BashOutput KillShell KillBash TaskOutput TaskStop",
     other="Task Agent Skill SlashCommand SendMessage",
 )
-WORDING = Wording(
-    tags=(
-        "(?:local-)?command-[a-z]+",
-        "bash-(?:input|stdout|stderr)",
-        "ide_[a-z_]+",
-        "[a-z-]+-hook",
-        "task-notification",
-        "user-memory-input",
-    ),
-    appended_tags=("system-reminder",),
-    openings=(
-        "Caveat: The messages below were generated",
-        "Stop hook feedback:",
-        "<command-name>",
-        "<command-message>",
-    ),
-    interruptions=("[Request interrupted",),
-    summaries=("This session is being continued from a previous conversation",),
-)
+# What an idle subagent is sent at start-up, to fill the cache.
+WARM_UP = "Warmup"
+PLAN_FEEDBACK = "\nUser feedback on this plan: "
 
 
 class Node(NamedTuple):
@@ -63,7 +47,8 @@ class Node(NamedTuple):
 
 def matches(record: Record) -> bool:
     if "type" not in record:
-        return False
+        # `agent-….meta.json` lies beside a subagent's file, and holds no run.
+        return "agentType" in record and "messages" not in record and "role" not in record
     if record.keys() & {"sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate"}:
         return True
     return record["type"] in ("user", "assistant") and at(record, "message", "content") is not None
@@ -79,7 +64,13 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
             main = Session()
         (side if line.get("isSidechain") or line.get("parent_tool_use_id") else main).add(line)
     # A subagent's lines are its own run only in a file of their own.
-    yield (main if main.stamps else side).transcript()
+    if main.stamps:
+        yield main.transcript()
+        return
+    subagent = side.transcript()
+    subagent.is_subagent = True
+    if next((message.text for message in subagent.messages if message.typed), "") != WARM_UP:
+        yield subagent
 
 
 class Session:
@@ -90,7 +81,7 @@ class Session:
         self.stamps: list[Any] = []
         self.first: Record = {}
         self.session_id: Any = None
-        self.model = self.cwd = ""
+        self.model = self.cwd = self.branch = ""
         self.linked = False
 
     def is_ended_by(self, line: Record) -> bool:
@@ -110,7 +101,8 @@ class Session:
             return
         self.first = self.first or line
         self.session_id = line.get("sessionId", self.session_id)
-        self.cwd = self.cwd or as_text(line.get("cwd"))
+        if not self.cwd:
+            self.cwd, self.branch = as_text(line.get("cwd")), as_text(line.get("gitBranch"))
         kind, turn = line.get("type"), ""
         if kind == "assistant":
             turn, messages = self._response(line, uuid)
@@ -176,9 +168,9 @@ class Session:
             ),
             [m for index, node in enumerate(self.nodes) if index not in dead for m in node.messages],
             [m for index in sorted(dead) for m in self.nodes[index].messages if m.is_tool],
-            task_type=project_of(self.cwd),
             agent=joined("claude-code", self.model),
             cwd=self.cwd or None,
+            branch=self.branch,
             started_at=started,
             ended_at=ended,
             input_tokens=total(usage.get(key) for usage in self.usage.values() for key in ANTHROPIC_INPUT),
@@ -190,7 +182,24 @@ def _user_line(line: Record, uuid: str) -> list[Message]:
     content = at(line, "message", "content")
     if line.get("isCompactSummary"):
         return [Message("user", text_of(content), uuid, summary=True)]
-    return from_blocks("user", content, uuid, hidden=bool(line.get("isMeta")), flagged=True, wording=WORDING)
+    if "planContent" in line:
+        return _approved_plan(text_of(content), uuid)
+    return from_blocks("user", content, uuid, hidden=_is_by_host(line), flagged=True, wording=WORDING)
+
+
+def _approved_plan(text: str, uuid: str) -> list[Message]:
+    """The agent wrote the plan. Only the feedback after it was typed."""
+    plan, _, feedback = text.partition(PLAN_FEEDBACK)
+    messages = said("user", plan, uuid, wording=WORDING)
+    for message in messages:
+        message.relayed = True
+    return messages + said("user", feedback, uuid)
+
+
+def _is_by_host(prompt: Record) -> bool:
+    """Newer versions say where a prompt came from. In a subagent's file, its task comes from an agent."""
+    is_from_others = at(prompt, "origin", "kind") not in (None, "human") and not prompt.get("isSidechain")
+    return bool(prompt.get("isMeta")) or is_from_others
 
 
 def _context(line: Record, uuid: str) -> list[Message]:
@@ -198,9 +207,7 @@ def _context(line: Record, uuid: str) -> list[Message]:
     attachment = as_record(line.get("attachment"))
     kind = attachment.get("type")
     if kind == "queued_command":
-        return said(
-            "user", text_of(attachment.get("prompt")), uuid, bool(attachment.get("isMeta")), wording=WORDING
-        )
+        return said("user", text_of(attachment.get("prompt")), uuid, _is_by_host(attachment), wording=WORDING)
     if kind in ("hook_additional_context", "hook_success"):
         printed = as_text(attachment.get("stdout"))
         text = text_of(attachment.get("content")) or (printed if TAG in printed else "")

@@ -1,0 +1,42 @@
+"""What Claude Code files under the user's name."""
+
+from rbank.transcripts.wording import Wording
+
+WORDING = Wording(
+    tags=(
+        "(?:local-)?command-[a-z]+",
+        "bash-(?:input|stdout|stderr)",
+        "ide_[a-z_]+",
+        "[a-z-]+-hook",
+        "user-memory-input",
+    ),
+    appended_tags=("system-reminder",),
+    trailers=(
+        "If you need specific details from before exiting plan mode",
+        "Note: The user's next message may contain a correction",
+    ),
+    openings=(
+        "<command-name>",
+        "<command-message>",
+        "Caveat: The messages below were generated",
+        "Base directory for this skill:",
+        "The user wants to clarify these questions.",
+        # Notices, which may go on after their closing tag.
+        "<task-notification>",
+        "[SYSTEM NOTIFICATION",
+        # Hooks.
+        "Operation stopped by hook",
+        "Stop hook feedback:",
+        "SubagentStop hook feedback:",
+        # Other agents.
+        "Another Claude session sent a message",
+        "<teammate-message",
+        "<cross-session-message",
+        "<agent-message",
+    ),
+    interruptions=("[Request interrupted",),
+    summaries=("This session is being continued from a previous conversation",),
+    preambles=("Implement the following plan:",),
+    # "Which store?"="Redis", "When?"="Now". You can now continue…
+    answers=(r'(?s)"="(.*?)(?:"(?:, "|\. You can now| selected preview:| user notes:|\.?\s*\Z)|\Z)',),
+)
