@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 from rbank.context import memory
 from rbank.context.fields import DEFAULT_NAME, Context
 from rbank.errors import RbankError
-from rbank.inject.block import BUDGET, Injection, build_block, draw, lessons_of
+from rbank.inject.block import BUDGET, Injection
+from rbank.inject.holdout import draw
+from rbank.inject.recall import Request, recall
 from rbank.pool.curation import Votes
 from rbank.pool.items import StoredLesson
 from rbank.pool.store import DEFAULT_POOL, open_store
@@ -52,23 +54,57 @@ class Bank:
         exclude_task: str | Collection[str] = (),
     ) -> list[Hit]:
         """The past tasks most like this one, with their lessons. Empty if none is relevant."""
-        return [_redacted(hit) for hit in self._retriever.search(query, k, min_score, exclude_task)]
+        hits = self._retriever.search(query, k, min_score, exclude_task)
+        return [hit._replace(query=redact(hit.query), lessons=_redacted(hit.lessons)) for hit in hits]
 
     def inject(
         self,
-        query: str,
+        query: str = "",
         k: int = 1,
         *,
         budget: int = BUDGET,
+        min_score: float | None = None,
+        all: bool = False,
+        standing: bool | None = None,
+        standing_budget: int | None = None,
+        task_type: str | None = None,
+        invite: bool = False,
+        error: str | None = None,
+        command: str | None = None,
+        tool: str | None = None,
         exclude_task: str | Collection[str] = (),
         context: str | None = None,
         holdout: float | None = None,
         seed: object = None,
     ) -> Injection:
-        """The block for a prompt, in `.text`. `context` names a working memory to add."""
-        lessons = lessons_of(self.retrieve(query, k, exclude_task=exclude_task))
-        working = self.context(context) if context else None
-        return build_block(lessons, budget, holdout=draw(holdout, query, seed), context=working)
+        """The block for a prompt, in `.text`: the standing lessons, then those for the task in `query`.
+
+        `standing=True` gives only the first part and `False` only the second. `context` names a working
+        memory to add. With `error`, the output of a failed `command` or `tool`, it gives only its lessons.
+        """
+        request = Request(
+            query=query,
+            k=k,
+            min_score=min_score,
+            whole_bank=all,
+            standing=standing,
+            task_type=task_type,
+            invite=invite,
+            error=error,
+            command=command,
+            tool=tool,
+            exclude_task=exclude_task,
+            budget=budget,
+            standing_budget=standing_budget,
+            context=self.context(context) if context else None,
+            holdout=draw(holdout, error or query, seed),
+        )
+        result = recall(self._retriever, request)
+        return result._replace(
+            used=_redacted(result.used),
+            dropped=_redacted(result.dropped),
+            withheld=_redacted(result.withheld),
+        )
 
     def add(
         self,
@@ -160,13 +196,17 @@ def _read_runs(run: Run) -> "list[Transcript]":
     raise RbankError("the messages are not a conversation; each needs a role and a content")
 
 
-def _redacted(hit: Hit) -> Hit:
-    def clean(lesson: StoredLesson) -> StoredLesson:
-        sources = tuple(source._replace(query=redact(source.query)) for source in lesson.sources)
-        texts = redact(lesson.title), redact(lesson.description), redact(lesson.content)
-        return StoredLesson(lesson.key, lesson.memory_id, *texts, sources)
-
-    return hit._replace(query=redact(hit.query), lessons=[clean(lesson) for lesson in hit.lessons])
+def _redacted(lessons: list[StoredLesson]) -> list[StoredLesson]:
+    return [
+        lesson._replace(
+            title=redact(lesson.title),
+            description=redact(lesson.description),
+            content=redact(lesson.content),
+            sources=tuple(source._replace(query=redact(source.query)) for source in lesson.sources),
+            on_error=tuple(each._replace(error=redact(each.error)) for each in lesson.on_error),
+        )
+        for lesson in lessons
+    ]
 
 
 def _unless(failures: Sequence[str], result: "Banking") -> "Banking":

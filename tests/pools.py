@@ -31,6 +31,11 @@ def tagged(task, content, **tags):
     return json.dumps({"task_id": task, "query": f"do {task}", "outcome": "success", "items": items}) + "\n"
 
 
+def item(task, content, **tags):
+    """An item of a pool, as if written by hand."""
+    return {"memory_id": f"{task}#0", "type": "memory_item", "text": "", "tags": {"content": content, **tags}}
+
+
 def reply(*pairs):
     return "".join(
         f"# Memory Item {number}\n## Title {title}\n## Description Use it.\n## Content {content}\n\n"

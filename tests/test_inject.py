@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rbank.context.fields import Context
-from rbank.inject.block import Holdout, build_block, draw
+from rbank.inject.block import build_block
+from rbank.inject.holdout import Holdout, draw
 from rbank.pool.items import StoredLesson
 from rbank.text.marked_section import END, START
 from rbank.text.memory_tag import CLOSE, TAG, find_markers, strip_blocks
@@ -55,9 +56,17 @@ def test_the_budget_drops_whole_lessons_and_says_which(rbank, banked):
 
 @pytest.mark.parametrize("budget", [100, 200, 400])
 def test_a_best_lesson_over_the_budget_is_shortened(budget):
-    result = build_block([lesson("a", "Poll for it. " * 50), lesson("b", "Short.")], budget)
+    result = build_block([lesson("a", "Poll for it. " * 50), lesson("b", "Read the log. " * 50)], budget)
     assert "Poll for it." in result.text and "[shortened]" in result.text and len(result.text) <= budget
     assert result.to_json()["dropped"] == ["b"]
+
+
+@pytest.mark.parametrize(("budget", "used"), [(100, ["b"]), (500, ["b", "a"])])
+def test_a_lesson_over_the_budget_does_not_crowd_out_a_short_one_of_its_task(budget, used):
+    result = build_block([lesson("a", "Poll for it. " * 50), lesson("b", "Keep this one.")], budget)
+    assert "Keep this one.\n" in result.text
+    assert result.to_json()["used"] == used
+    assert len(result.text) <= budget
 
 
 @quick
@@ -161,8 +170,8 @@ def test_into_appends_through_a_symlink_and_no_lesson_ends_the_section(rbank):
 def test_into_counts_its_markers_and_makes_no_empty_file(rbank, banked):
     rbank("inject", "bake a cake", "--into", "new.md")
     assert not Path("new.md").exists()
-    rbank("inject", AGAIN, "--into", "new.md", "--budget", 400)
-    assert 350 < len(Path("new.md").read_text()) <= 400
+    rbank("inject", AGAIN, "--into", "new.md", "--budget", 420)
+    assert 400 < len(Path("new.md").read_text()) <= 420
 
 
 @pytest.mark.parametrize("markers", [[START], [END], [END, START], [START, END, START, END]])

@@ -225,12 +225,12 @@ def test_a_search_imports_nothing_heavy(bank, find):
     bank()
     find(AGAIN)
     script = (
-        "import sys; from rbank.inject import block as inject;"
-        "from rbank.retrieve import retriever as retrieve;"
+        "import sys; from rbank.inject.recall import Request, recall;"
+        "from rbank.retrieve.retriever import Retriever;"
         "from rbank.pool.store import open_store;"
-        f"hits = retrieve.Retriever([open_store('pool.json')]).search({AGAIN!r});"
-        "assert inject.build_block(inject.lessons_of(hits)).text; print(*sys.modules)"
+        f"assert recall(Retriever([open_store('pool.json')]), Request({AGAIN!r})).text; print(*sys.modules)"
     )
+    subprocess.check_output([sys.executable, "-c", script])
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "jinja2", "typer", "rich", "msgspec", "wordllama"} & set(loaded)
 

@@ -7,11 +7,13 @@ from rbank.cli import searching
 from rbank.cli.options import BaseUrl, Budget, Json, PoolPath
 from rbank.cli.views.terminal import print_json, print_text, say
 from rbank.errors import RbankError
-from rbank.inject.block import BUDGET, Injection, build_block, draw, lessons_of
+from rbank.inject.block import BUDGET, Injection
+from rbank.inject.holdout import draw
+from rbank.inject.recall import STANDING_BUDGET, Request, recall
 from rbank.inject.section import MARKERS_SIZE, has_section, write_section
 from rbank.pool.store import DEFAULT_POOL, open_store
 from rbank.retrieve.retriever import Retriever
-from rbank.system.files import STDIN
+from rbank.system.files import STDIN, read_text
 from rbank.text.plain import plural
 
 MOST_NAMED = 10
@@ -21,7 +23,30 @@ def command(
     query: searching.Task = None,
     k: searching.Count = 1,
     whole_bank: Annotated[bool, Option("--all", help="Give the whole bank, best supported first.")] = False,
+    standing: Annotated[
+        bool | None,
+        Option(
+            help="Give only the standing lessons, which needs no query, or only the task's.",
+            show_default=False,
+        ),
+    ] = None,
+    task_type: Annotated[
+        str | None, Option(metavar="PROJECT", help="Give no standing or error lesson of another project.")
+    ] = None,
+    invite: Annotated[bool, Option("--invite", help="Ask the agent for notes, as the hooks do.")] = False,
+    error: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="Give only the lessons for this output of a failed call; `-` reads it."),
+    ] = None,
+    failed_command: Annotated[
+        str | None, Option("--command", metavar="CMD", help="With --error: the command that failed.")
+    ] = None,
+    tool: Annotated[str | None, Option(metavar="NAME", help="With --error: the tool that failed.")] = None,
     budget: Budget = BUDGET,
+    standing_budget: Annotated[
+        int | None,
+        Option(min=1, help=f"The most characters for standing lessons.  [default: {STANDING_BUDGET}]"),
+    ] = None,
     context: Annotated[str | None, Option("--context", "-c", help="Add this working memory.")] = None,
     into: Annotated[
         str | None, Option(metavar="FILE", help="Keep the block in a marked section of this file.")
@@ -40,7 +65,7 @@ def command(
     base_url: BaseUrl = None,
     json: Json = False,
 ) -> None:
-    """Print the lessons for a new task as a block for its prompt. With nothing relevant, print nothing.
+    """Print the standing lessons and a new task's as a block for its prompt. With none, print nothing.
 
     Example: `rbank inject "the login test is flaky again"`
     """
@@ -50,23 +75,40 @@ def command(
     if into is not None:
         _check_target(into, retriever, queries)
         budget -= MARKERS_SIZE
-    if whole_bank and query is None and queries is None:
+    if error is not None and (query is not None or queries is not None):
+        raise RbankError("give a query or --error, not both")
+    searches = not whole_bank and not standing and error is None
+    if not searches and query is None and queries is None:
         query = ""
-    tasks = searching.read_queries(query, queries, optional=context is not None)
-    if require_pool or not whole_bank:
+    tasks = searching.read_queries(query, queries, optional=context is not None or invite)
+    if error == STDIN:
+        error = read_text(STDIN)
+    if require_pool or searches:
         searching.build_indexes(retriever, require_pool)
     memory = None
     if context is not None:
         from rbank.context.memory import read_context
 
         memory = read_context(open_store(pool), context)
-    excluded = exclude_task or ()
-    for task in tasks:
-        if whole_bank:
-            lessons = retriever.best_supported(excluded)
-        else:
-            lessons = lessons_of(retriever.search(task, k, min_score, excluded))
-        result = build_block(lessons, budget, holdout=draw(holdout, task, seed), context=memory)
+    request = Request(
+        k=k,
+        min_score=min_score,
+        whole_bank=whole_bank,
+        standing=standing,
+        task_type=task_type,
+        invite=invite,
+        error=error,
+        command=failed_command,
+        tool=tool,
+        exclude_task=exclude_task or (),
+        budget=budget,
+        standing_budget=standing_budget,
+        context=memory,
+    )
+    for number, task in enumerate(tasks):
+        result = recall(retriever, request._replace(query=task, holdout=draw(holdout, error or task, seed)))
+        if result.projects and number == 0:
+            _report_projects(result.projects)
         if into is not None:
             changed = write_section(Path(into).expanduser(), result.text)
             say(f"{into}: {plural(len(result.used), 'lesson')}, {'updated' if changed else 'unchanged'}")
@@ -74,6 +116,8 @@ def command(
             print_json(result.to_json())
         else:
             print_text(result.text if into is None else "")
+        # A standing lesson that does not fit is missed on every task, so even a script's user is told.
+        if not json or any(lesson.always for lesson in result.dropped):
             _report_losses(result)
 
 
@@ -87,9 +131,17 @@ def _check_target(into: str, retriever: Retriever, queries: str | None) -> None:
         raise RbankError(f"{into}: is a pool; --into takes a file such as AGENTS.md")
 
 
+def _report_projects(projects: tuple[str, ...]) -> None:
+    names = ", ".join(projects[:MOST_NAMED]) + (", …" if len(projects) > MOST_NAMED else "")
+    say(
+        f"rbank: the standing lessons come from several projects ({names}), so only those with no project"
+        " are given; name one with --task-type"
+    )
+
+
 def _report_losses(result: Injection) -> None:
     if result.shortened:
-        say(f"rbank: {result.used[0].memory_id} was shortened to fit the budget")
+        say(f"rbank: {result.used[-1].memory_id} was shortened to fit the budget")
     if dropped := result.dropped:
         names = ", ".join(lesson.memory_id for lesson in dropped[:MOST_NAMED])
         more = " and more, which --json lists" if len(dropped) > MOST_NAMED else ""

@@ -14,8 +14,9 @@ from rbank.system.projects import Choices, set_up_project
 from rbank.text.plain import digest
 
 KEEP_DAYS = 30
-# What a session remembers: the opening tags of the blocks it was given, and a briefing to give back.
-GIVEN, BRIEFING = "given", "briefing"
+# What a session remembers: the opening tags of the blocks it was given, the keys of the lessons that it has
+# had since its last compaction, and a briefing to give back.
+GIVEN, SEEN, BRIEFING = "given", "seen", "briefing"
 
 
 class Session(NamedTuple):

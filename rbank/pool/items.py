@@ -74,6 +74,14 @@ class StoredLesson(NamedTuple):
     cost: int = 0
     # When the last of those runs took place.
     learned_at: str = ""
+    # Read for a standing or error lesson only: how it was made, and when it came into the pool.
+    found: str = ""
+    banked_at: str = ""
+
+    @property
+    def waits_for_error(self) -> bool:
+        """Whether it is an error lesson with no task, which no request calls up."""
+        return bool(self.on_error) and not any(source.query for source in self.sources)
 
     def wording_digest(self) -> str:
         """The same as its key, until it is reworded."""
@@ -175,11 +183,12 @@ def read_item(item: Item) -> StoredLesson:
     key = as_text(tags.get(KEY)) or lesson_key(own.task_id, title, content)
     lesson = StoredLesson(key, as_text(item.get("memory_id")), title, description, content, sources)
     if ALWAYS in tags or ON_ERROR in tags or PROJECT in tags or SUPPORT in tags:
-        return _with_triggers(lesson, tags)
+        return _with_triggers(lesson, item)
     return lesson
 
 
-def _with_triggers(lesson: StoredLesson, tags: Mapping[str, Any]) -> StoredLesson:
+def _with_triggers(lesson: StoredLesson, item: Item) -> StoredLesson:
+    tags = tags_of(item)
     errors, support, cost = tags.get(ON_ERROR), tags.get(SUPPORT), tags.get(COST)
     triggers = []
     for record in errors if isinstance(errors, list) else ():
@@ -193,6 +202,8 @@ def _with_triggers(lesson: StoredLesson, tags: Mapping[str, Any]) -> StoredLesso
         runs=len(support) if isinstance(support, list) else 0,
         cost=cost if type(cost) is int else 0,
         learned_at=as_text(tags.get(LEARNED_AT)),
+        found=as_text(tags.get(FOUND)),
+        banked_at=as_text(item.get("extraction_timestamp")),
     )
 
 

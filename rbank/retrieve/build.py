@@ -1,4 +1,4 @@
-"""Brings an index up to date. A first build, a `bank` and an outside edit all come this way.
+"""Brings a search index up to date. A first build, a `bank` and an outside edit all come this way.
 
 The result depends on the pool alone; the old index only spares the work on items that it has seen.
 """
@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from rbank.progress import Progress, stage
 from rbank.retrieve.embedder import Embedder
-from rbank.retrieve.index_file import ARRAYS, IN_LESSON, IndexFile
+from rbank.retrieve.index_file import ARRAYS, IN_LESSON, IndexFile, text_digest
 from rbank.retrieve.items import Items
 from rbank.retrieve.passages import lesson_text, passages
 from rbank.retrieve.postings import merge_postings, postings_of, run_starts
@@ -68,11 +68,13 @@ def _read(items: Items, numbers: list[int], first_row: int, progress: Progress) 
         labelled = {}
         for number in numbers[done : done + BATCH]:
             item, lesson = xxh3_64_intdigest(items.texts[number]), items.lesson(number)
-            for at, (source, passage, whole) in enumerate(passages(lesson) if lesson.content else ()):
+            if not lesson.content or lesson.waits_for_error:
+                continue
+            for at, (source, passage, whole) in enumerate(passages(lesson)):
                 row = first_row + len(rows)
                 # With no task, a lesson is an experience of its own, whatever id it shares.
-                experience = _digest(source.task_id if source.query else f"\0{lesson.key}")
-                texts[digest := _digest(passage)] = passage
+                experience = text_digest(source.task_id if source.query else f"\0{lesson.key}")
+                texts[digest := text_digest(passage)] = passage
                 rows.append((item, at, experience, digest))
                 if whole:
                     labelled[row] = passage
@@ -110,7 +112,3 @@ def _find(values: "Matrix", among: "Matrix") -> "Matrix":
     order = np.argsort(among, kind="stable")
     places = order[np.searchsorted(among[order], values).clip(max=len(among) - 1)]
     return np.where(among[places] == values, places, -1)
-
-
-def _digest(text: str) -> int:
-    return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"))

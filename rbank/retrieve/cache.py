@@ -1,36 +1,43 @@
-"""Keeps a pool's index in the cache, true to the pool. Any process may replace it at any time."""
+"""Keeps a pool's indexes in the cache, true to the pool. Any process may replace one at any time."""
 
 import io
 import os
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from threading import Lock
-from typing import BinaryIO, TypeVar
+from typing import TYPE_CHECKING, BinaryIO, Generic, TypeVar
 
 from xxhash import xxh3_64_hexdigest
 
 from rbank.errors import RbankError
 from rbank.pool.curation import count_votes, refused_keys
 from rbank.progress import Progress, silent
+from rbank.retrieve import triggers
 from rbank.retrieve.embedder import BUILT_IN, Embedder
-from rbank.retrieve.index_file import VERSION, IndexFile, digest_rest, encode, is_intact
-from rbank.retrieve.snapshot import PoolChangedError, Snapshot
+from rbank.retrieve.index_file import VERSION, Content, IndexFile, digest_rest, encode, is_intact
+from rbank.retrieve.indexed_pool import IndexedPool, PoolChangedError
+from rbank.retrieve.snapshot import Snapshot
 from rbank.system import files
 from rbank.system.folders import cache_folder, private_folder
 from rbank.text.plain import digest
 
+if TYPE_CHECKING:
+    from rbank.retrieve.items import Items
+
 T = TypeVar("T")
+View = TypeVar("View", bound=IndexedPool)
 
 ATTEMPTS = 5
 # Bytes of new items that the built-in embedder takes in without a noticeable wait.
 QUICK_BYTES = 3_000_000
 
 
-class CachedIndex:
-    def __init__(self, pool: Path, name: str, embedder: Embedder) -> None:
-        self._pool, self.name, self._embedder = pool, name, embedder
+class CachedIndex(ABC, Generic[View]):
+    def __init__(self, pool: Path, name: str, file_name: str, view: type[View]) -> None:
+        self._pool, self.name, self._file_name, self._view = pool, name, file_name, view
         self._lock = Lock()
         # The index itself, where the cache cannot be written.
         self._held: bytes | None = None
@@ -39,7 +46,7 @@ class CachedIndex:
         # The digest and items of a pool that cannot be read in pieces.
         self._copy = ("", b"")
 
-    def use(self, action: Callable[[Snapshot], T], progress: Progress = silent) -> T:
+    def use(self, action: Callable[[View], T], progress: Progress = silent) -> T:
         """Run `action` on the pool as it is now."""
         for _ in range(ATTEMPTS):
             with suppress(PoolChangedError), ExitStack() as stack:
@@ -48,28 +55,19 @@ class CachedIndex:
                 return action(snapshot)
         raise RbankError(f"{self.name}: another program keeps changing it; try again")
 
-    def needs_long_build(self) -> bool:
-        """A guess from sizes alone. False if the cache is unwritable, since building ahead would not help."""
-        try:
-            if not os.access(self._path().parent.parent, os.W_OK):
-                return False
-            unseen = self._pool.stat().st_size
-        except OSError:
-            return False
-        with suppress(OSError, ValueError, KeyError, TypeError), self._open_index() as file:
-            unseen -= IndexFile(file).header["pool_size"]
-        return unseen > (QUICK_BYTES if self._embedder is BUILT_IN else 0)
+    @abstractmethod
+    def _build(self, items: "Items", old: IndexFile | None, progress: Progress) -> Content: ...
 
-    def _snapshot(self, stack: ExitStack, progress: Progress) -> Snapshot:
+    def _snapshot(self, stack: ExitStack, progress: Progress) -> View:
         index, current = None, False
         # Without an index there is a sync to do, and that also says why a pool cannot be read.
         with suppress(OSError):
             pool = stack.enter_context(self._pool.open("rb"))
             index, current = self._check(pool, stack.enter_context(self._open_index()))
         if index and current and index.header["in_place"]:
-            return Snapshot(index, pool)
+            return self._view(index, pool)
         if index and current and index.header["pool_digest"] == self._copy[0]:
-            return Snapshot(index, io.BytesIO(self._copy[1]))
+            return self._view(index, io.BytesIO(self._copy[1]))
         return self._sync(index, progress)
 
     def _check(self, pool: BinaryIO, file: BinaryIO) -> tuple[IndexFile | None, bool]:
@@ -87,12 +85,11 @@ class CachedIndex:
         self._stamp = stamp
         if stamp:
             with suppress(OSError):
-                _write(self._path().with_suffix(".checked"), stamp)
+                _write(self._stamp_path(), stamp)
         return index, True
 
-    def _sync(self, old: IndexFile | None, progress: Progress) -> Snapshot:
+    def _sync(self, old: IndexFile | None, progress: Progress) -> View:
         from rbank.pool.document import Pool
-        from rbank.retrieve.build import build_arrays
         from rbank.retrieve.items import locate_items
 
         data = files.read_bytes(self._pool)
@@ -105,25 +102,62 @@ class CachedIndex:
             "votes": count_votes(pool.curation),
             "refused": sorted(refused_keys(pool.curation)),
         }
-        content = encode(header, build_arrays(items, old, self._embedder, progress))
+        built = self._build(items, old, progress)
+        content = encode({**header, **built.header}, built.arrays)
         self._copy = ("", b"") if items.data is data else (pool_digest, items.data)
         self._stamp = self._held = None
         try:
             _write(self._path(), content)
         except OSError:
             self._held = content
-        return Snapshot(IndexFile(io.BytesIO(content)), io.BytesIO(items.data))
+        return self._view(IndexFile(io.BytesIO(content)), io.BytesIO(items.data))
 
     def _saved_stamp(self) -> bytes | None:
         with suppress(OSError):
-            return self._path().with_suffix(".checked").read_bytes()
+            return self._stamp_path().read_bytes()
         return None
 
     def _open_index(self) -> BinaryIO:
         return io.BytesIO(self._held) if self._held else self._path().open("rb")
 
     def _path(self) -> Path:
-        return _folder(self._pool) / f"{digest(str(VERSION), self._embedder.name)}.index"
+        return _folder(self._pool) / self._file_name
+
+    def _stamp_path(self) -> Path:
+        return self._path().with_suffix(".checked")
+
+
+class SearchIndex(CachedIndex[Snapshot]):
+    def __init__(self, pool: Path, name: str, embedder: Embedder) -> None:
+        super().__init__(pool, name, f"{digest(str(VERSION), embedder.name)}.index", Snapshot)
+        self._embedder = embedder
+
+    def needs_long_build(self) -> bool:
+        """A guess from sizes alone. False if the cache is unwritable, since building ahead would not help."""
+        try:
+            if not os.access(self._path().parent.parent, os.W_OK):
+                return False
+            unseen = self._pool.stat().st_size
+        except OSError:
+            return False
+        with suppress(OSError, ValueError, KeyError, TypeError), self._open_index() as file:
+            unseen -= IndexFile(file).header["pool_size"]
+        return unseen > (QUICK_BYTES if self._embedder is BUILT_IN else 0)
+
+    def _build(self, items: "Items", old: IndexFile | None, progress: Progress) -> Content:
+        from rbank.retrieve.build import build_arrays
+
+        return Content({}, build_arrays(items, old, self._embedder, progress))
+
+
+class TriggerIndex(CachedIndex[triggers.Triggers]):
+    def __init__(self, pool: Path, name: str) -> None:
+        super().__init__(pool, name, triggers.file_name(), triggers.Triggers)
+
+    def _build(self, items: "Items", old: IndexFile | None, progress: Progress) -> Content:
+        from rbank.retrieve.triggers_build import build_triggers
+
+        return build_triggers(items, old)
 
 
 def remove_indexes(pool: Path) -> None:

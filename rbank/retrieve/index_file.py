@@ -1,20 +1,22 @@
-"""The index file: a checksum, a JSON header and flat arrays. It holds numbers only, never text.
+"""An index file: a checksum, a JSON header and flat arrays. It holds numbers only, never text.
 
-A row is one passage of one item. Rows are sorted by experience and then by text, and a run of rows
-that share both is an entry, which has one vector.
+In the search index, a row is one passage of one item. Rows are sorted by experience and then by text, and
+the rows that share both are an entry, which has one vector. triggers.py describes the trigger index.
 """
 
 import json
+import struct
 from collections.abc import Mapping
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, NamedTuple
 
-from xxhash import xxh3_64
+from xxhash import xxh3_64, xxh3_64_intdigest
 
 # Part of the file's name. Raise it when the layout, the terms or the vectors change.
-VERSION = 2
+VERSION = 3
 CHECKSUM_BYTES, LENGTH_BYTES = 8, 4
 # The type of each array, as `struct` and numpy spell it.
-ARRAYS: dict[str, Literal["B", "I", "Q"]] = {
+Types = dict[str, Literal["B", "I", "Q"]]
+ARRAYS: Types = {
     # By row: the item's digest and place in the pool, which of its passages this is, and two more digests.
     "item": "Q",
     "start": "I",
@@ -31,8 +33,15 @@ ARRAYS: dict[str, Literal["B", "I", "Q"]] = {
     "first_posting": "I",
     "postings": "I",
 }
+TRIGGER_ARRAYS: Types = {"term": "Q", "start": "I", "length": "I", "item": "Q", "detail": "Q"}
+TYPES = ARRAYS | TRIGGER_ARRAYS
 # Added to a term of a lesson's own text, to tell it from one of a task.
 IN_LESSON = 1
+
+
+class Content(NamedTuple):
+    header: Mapping[str, Any]
+    arrays: Mapping[str, memoryview]
 
 
 class IndexFile:
@@ -47,8 +56,13 @@ class IndexFile:
 
     def __getitem__(self, name: str) -> memoryview:
         if name not in self._arrays:
-            self._arrays[name] = memoryview(self.read(name, 0, self.size(name))).cast(ARRAYS[name])
+            self._arrays[name] = memoryview(self.read(name, 0, self.size(name))).cast(TYPES[name])
         return self._arrays[name]
+
+    def part(self, name: str, start: int, stop: int) -> memoryview:
+        """A slice of an array, without reading the rest."""
+        size = struct.calcsize(TYPES[name])
+        return memoryview(self.read(name, start * size, (stop - start) * size)).cast(TYPES[name])
 
     def size(self, name: str) -> int:
         """In bytes."""
@@ -71,6 +85,10 @@ def encode(header: Mapping[str, Any], arrays: Mapping[str, memoryview]) -> bytes
     for chunk in chunks:
         checksum.update(chunk)
     return b"".join([checksum.digest(), *chunks])
+
+
+def text_digest(text: str) -> int:
+    return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"))
 
 
 def is_intact(file: BinaryIO) -> bool:

@@ -1,6 +1,6 @@
-"""Finds the past experiences that are most like a new task."""
+"""Finds lessons in some pools: those of the tasks most like a new one, standing ones, or an error's."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from rbank.retrieve import cache
 from rbank.retrieve.embedder import choose_embedder
 from rbank.retrieve.ranking import Match, floor_for, rank
 from rbank.retrieve.snapshot import Snapshot
+from rbank.retrieve.triggers import Triggered, Triggers
 from rbank.text.memory_tag import strip_blocks
 from rbank.text.redact import redact
 
@@ -43,9 +44,12 @@ class Hit(NamedTuple):
 class _Excluded(NamedTuple):
     tasks: set[str]
     keys: set[str]
+    wanted: Callable[[StoredLesson], bool] | None = None
 
     def allows(self, lesson: StoredLesson) -> bool:
-        return lesson.key not in self.keys and self.tasks.isdisjoint(each.task_id for each in lesson.sources)
+        if lesson.key in self.keys or any(source.task_id in self.tasks for source in lesson.sources):
+            return False
+        return self.wanted is None or self.wanted(lesson)
 
 
 class Retriever:
@@ -56,21 +60,27 @@ class Retriever:
     ) -> None:
         self.stores = stores
         self._embedder = choose_embedder(embedder, base_url)
-        self._indexes: dict[Path, cache.CachedIndex] = {}
+        self._indexes: dict[Path, cache.SearchIndex] = {}
+        self._triggers: dict[Path, cache.TriggerIndex] = {}
 
     def search(
-        self, query: str, k: int = 1, min_score: float | None = None, exclude_task: str | Collection[str] = ()
+        self,
+        query: str,
+        k: int = 1,
+        min_score: float | None = None,
+        exclude_task: str | Collection[str] = (),
+        wanted: Callable[[StoredLesson], bool] | None = None,
     ) -> list[Hit]:
         """The best `k` experiences that reach `min_score`, by default the embedder's own floor.
 
-        Lessons that votes have blocked are left out, and so are those with an excluded task as a source.
+        It leaves out lessons that votes have blocked, that an excluded task taught, or that are not `wanted`.
         """
         if k < 1:
             raise RbankError("k must be at least 1")
         indexes = list(self._present())
         # Each pool has a say over the others' copies of a lesson.
         others = {key for index in indexes for key in index.use(Snapshot.refused)} if indexes[1:] else set()
-        excluded = _Excluded(_as_set(exclude_task), others)
+        excluded = _Excluded(_as_set(exclude_task), others, wanted)
         search = partial(self._search, strip_blocks(query), k, min_score, excluded)
         found = [each for index in indexes for each in index.use(search)]
         hits: dict[tuple[str, ...], Hit] = {}
@@ -78,6 +88,23 @@ class Retriever:
             # Two pools may hold copies of one experience.
             hits.setdefault((hit.task_id, *(lesson.key for lesson in hit.lessons)), hit)
         return list(hits.values())[:k]
+
+    def standing(self, exclude_task: str | Collection[str] = ()) -> list[Triggered]:
+        """The standing lessons of every project, in the pools' order. Votes and bans count as in `search`."""
+        return self._triggered(Triggers.standing, exclude_task)
+
+    def for_error(
+        self,
+        output: str,
+        command: str | None = None,
+        tool: str | None = None,
+        exclude_task: str | Collection[str] = (),
+    ) -> list[Triggered]:
+        """Likewise, the lessons that are tied to an error in this output of a failed call."""
+        from rbank.retrieve.same_error import FailedCall
+
+        call = FailedCall(output, command, tool)
+        return self._triggered(lambda triggers: triggers.for_error(call), exclude_task)
 
     def best_supported(self, exclude_task: str | Collection[str] = ()) -> list[StoredLesson]:
         """Every lesson that `search` could give: by votes, then by its source tasks, then by its echoes."""
@@ -88,7 +115,8 @@ class Retriever:
         excluded = _Excluded(_as_set(exclude_task), refused)
         votes = {key: cast for pool in reversed(pools) for key, cast in count_votes(pool.curation).items()}
         banked = (lesson for pool in pools for lesson in pool.lessons())
-        lessons = [lesson for lesson in banked if lesson.content and excluded.allows(lesson)]
+        givable = (lesson for lesson in banked if lesson.content and not lesson.waits_for_error)
+        lessons = [lesson for lesson in givable if excluded.allows(lesson)]
         echoes = count_echoes([lesson.content for lesson in lessons])
 
         def support(at: int) -> tuple[int, int, int]:
@@ -103,14 +131,37 @@ class Retriever:
 
     def sync(self, progress: Progress = silent, *, require_lessons: bool = False) -> None:
         """Bring the indexes up to date now, as any search would."""
-        for index in self._present():
-            if not index.use(lambda snapshot: snapshot.rows, progress) and require_lessons:
+        for index, triggers in zip(self._present(), self._present_triggers(), strict=False):
+            has_tasks = index.use(lambda snapshot: snapshot.rows > 0, progress)
+            has_triggers = not triggers.use(Triggers.is_empty)
+            if require_lessons and not has_tasks and not has_triggers:
                 raise RbankError(f"{index.name}: the pool has no lessons; `rbank bank` adds some")
 
-    def _present(self) -> Iterator[cache.CachedIndex]:
+    def sync_triggers(self) -> None:
+        """The same for the trigger indexes alone, which embed nothing."""
+        for triggers in self._present_triggers():
+            triggers.use(Triggers.is_empty)
+
+    def _present(self) -> Iterator[cache.SearchIndex]:
         for store in self.stores:
             if path := store.local_file():
-                yield self._indexes.setdefault(path, cache.CachedIndex(path, store.name, self._embedder))
+                yield self._indexes.setdefault(path, cache.SearchIndex(path, store.name, self._embedder))
+
+    def _present_triggers(self) -> Iterator[cache.TriggerIndex]:
+        for store in self.stores:
+            if path := store.local_file():
+                yield self._triggers.setdefault(path, cache.TriggerIndex(path, store.name))
+
+    def _triggered(
+        self, look_up: Callable[[Triggers], list[Triggered]], exclude_task: str | Collection[str]
+    ) -> list[Triggered]:
+        excluded = _Excluded(_as_set(exclude_task), set())
+        found = []
+        for index in self._present_triggers():
+            lessons, refused = index.use(lambda triggers: (look_up(triggers), triggers.refused()))
+            found += lessons
+            excluded.keys.update(refused)
+        return [each for each in found if excluded.allows(each.lesson)]
 
     def _search(
         self, query: str, k: int, min_score: float | None, excluded: _Excluded, snapshot: Snapshot

@@ -1,32 +1,24 @@
-"""A pool and its index at one moment: quick ways to the few rows that are worth scoring."""
+"""A pool and its search index at one moment: quick ways to the few rows that are worth scoring."""
 
 import heapq
-import json
 import math
 import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
-from xxhash import xxh3_64_intdigest
-
-from rbank.pool.curation import Votes
-from rbank.pool.items import Source, StoredLesson, read_item
+from rbank.pool.items import Source, StoredLesson
 from rbank.retrieve.index_file import IndexFile
+from rbank.retrieve.indexed_pool import IndexedPool
 from rbank.retrieve.passages import Passage, passages
 
 # RAMP[n : n + 256] is the table that makes `bytes.translate` add n to each byte.
 RAMP = bytes(range(256)) * 2
 
 
-class PoolChangedError(Exception):
-    """The pool was rewritten in place while it was being read."""
-
-
-class Snapshot:
+class Snapshot(IndexedPool):
     def __init__(self, index: IndexFile, items: BinaryIO) -> None:
-        self._index, self._items = index, items
-        self._lessons: dict[int, StoredLesson] = {}
+        super().__init__(index, items)
         self.rows = len(index["passage"])
         self.entries = len(index["first_row"]) - 1
 
@@ -98,28 +90,8 @@ class Snapshot:
         ordered = sorted(rows, key=lambda row: (self.place_of(row), self._index["passage"][row]))
         return self.passage(ordered[0]).source, list(dict.fromkeys(map(self.lesson, ordered)))
 
-    def place_of(self, row: int) -> int:
-        return self._index["start"][row]
-
     def passage(self, row: int) -> Passage:
         return passages(self.lesson(row))[self._index["passage"][row]]
-
-    def lesson(self, row: int) -> StoredLesson:
-        start = self.place_of(row)
-        if start not in self._lessons:
-            self._items.seek(start)
-            text = self._items.read(self._index["length"][row])
-            if xxh3_64_intdigest(text) != self._index["item"][row]:
-                raise PoolChangedError
-            self._lessons[start] = read_item(json.loads(text))
-        return self._lessons[start]
-
-    def votes(self, key: str) -> Votes:
-        return Votes(*self._index.header["votes"].get(key, ()))
-
-    def refused(self) -> list[str]:
-        keys: list[str] = self._index.header["refused"]
-        return keys
 
     def _postings(self, term: int) -> tuple[int, int] | None:
         terms, firsts = self._index["terms"], self._index["first_posting"]

@@ -17,11 +17,14 @@ class Marker(NamedTuple):
     used: Mapping[str, str]
     withheld: Mapping[str, str]
     holdout: float | None = None
+    # Under a holdout, how many of `used` are the user's rules, which are given however the draw falls.
+    rules: int = 0
 
 
 def label(memory_id: str, key: str) -> str:
-    """How the opening tag names one lesson."""
-    return "@".join(quote(part, safe="#/:", errors="replace") for part in (memory_id, key))
+    """How the opening tag names one lesson. With no key, by its id alone."""
+    parts = (memory_id, key) if key else (memory_id,)
+    return "@".join(quote(part, safe="#/:", errors="replace") for part in parts)
 
 
 def opening_tag(marker: Marker) -> str:
@@ -29,6 +32,7 @@ def opening_tag(marker: Marker) -> str:
         "used": ",".join(label(*pair) for pair in marker.used.items()),
         "withheld": ",".join(label(*pair) for pair in marker.withheld.items()),
         "holdout": "" if marker.holdout is None else str(marker.holdout),
+        "rules": str(marker.rules or ""),
     }
     return f"<{TAG}{''.join(f' {name}={value}' for name, value in fields.items() if value)}>"
 
@@ -36,11 +40,13 @@ def opening_tag(marker: Marker) -> str:
 def find_markers(text: str) -> list[Marker]:
     if TAG not in text:
         return []
-    found = (dict(field.split("=", 1) for field in match.split()) for match in re.findall(OPENING, text))
-    return [
-        Marker(_keys(fields.get("used")), _keys(fields.get("withheld")), _chance(fields.get("holdout")))
-        for fields in found
-    ]
+    markers = []
+    for match in re.findall(OPENING, text):
+        fields = dict(field.split("=", 1) for field in match.split())
+        used, withheld = _keys(fields.get("used")), _keys(fields.get("withheld"))
+        rules = int(fields["rules"]) if re.fullmatch(r"[0-9]{1,9}", fields.get("rules", "")) else 0
+        markers.append(Marker(used, withheld, _chance(fields.get("holdout")), rules))
+    return markers
 
 
 def strip_blocks(text: str) -> str:

@@ -95,7 +95,8 @@ def _memory(markers: list[Marker]) -> Episode:
     # A lesson that was shown once was seen, however often it was withheld.
     withheld = {label: key for m in markers for label, key in m.withheld.items() if label not in used}
     # The run is an experiment only if every block in it had the same chance and fell the same way.
-    draws = {(marker.holdout, bool(marker.used)) for marker in markers if marker.used or marker.withheld}
+    drawn = [marker for marker in markers if marker.withheld or len(marker.used) > marker.rules]
+    draws = {(marker.holdout, bool(marker.withheld)) for marker in drawn}
     return {
         "lessons_used": [redact(label) for label in used],
         "lessons_withheld": [redact(label) for label in withheld],

@@ -1,0 +1,56 @@
+"""Which standing lessons and error lessons are given, and in what order."""
+
+from collections.abc import Sequence
+
+from rbank.pool.items import StoredLesson
+from rbank.retrieve.triggers import Triggered
+
+
+def projects_of(found: Sequence[Triggered]) -> list[str]:
+    return sorted({each.lesson.project for each in found} - {""})
+
+
+def in_project(found: Sequence[Triggered], project: str) -> list[Triggered]:
+    """Those of this project, and those that have none."""
+    return [each for each in found if each.lesson.project in ("", project)]
+
+
+def newest_for_each_error(found: Sequence[Triggered]) -> list[Triggered]:
+    """Without the learned lessons whose every error has a newer one. The order stays."""
+    answered: set[int] = set()
+    kept = set()
+    for each in _newest_first(found):
+        if not each.errors or not _is_learned(each.lesson):
+            kept.add(each)
+        elif not each.errors <= answered:
+            kept.add(each)
+            answered |= each.errors
+    return [each for each in found if each in kept]
+
+
+def best_first(found: Sequence[Triggered]) -> list[StoredLesson]:
+    """The user's rules, newest first. Then the rest by their weight, and of equals the newer."""
+    newest = _newest_first(found)
+    rules = [each for each in newest if each.lesson.users_rule]
+    others = [each for each in newest if not each.lesson.users_rule]
+    others.sort(key=_weight, reverse=True)
+    return [each.lesson for each in rules + others]
+
+
+def _weight(found: Triggered) -> int:
+    """Recurring counts for more than cost, so that one long struggle does not outrank a daily stumble."""
+    runs = max(found.lesson.runs, 1) + found.votes.helpful - found.votes.harmful
+    return runs * (runs + found.lesson.cost)
+
+
+def _newest_first(found: Sequence[Triggered]) -> list[Triggered]:
+    """Of two with one time, the later in the pool is the newer."""
+    return sorted(found, key=_time)[::-1]
+
+
+def _time(found: Triggered) -> str:
+    return found.lesson.learned_at or found.lesson.banked_at
+
+
+def _is_learned(lesson: StoredLesson) -> bool:
+    return not lesson.users_rule and lesson.found not in ("typed", "imported")

@@ -1,0 +1,124 @@
+"""Recall: from a situation to its block. The command, the hooks and `Bank` all come this way."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, NamedTuple
+
+from rbank.errors import RbankError
+from rbank.inject.block import BUDGET, Block, Injection
+from rbank.inject.choice import best_first, in_project, newest_for_each_error, projects_of
+from rbank.inject.holdout import Holdout
+from rbank.pool.curation import Votes
+from rbank.pool.items import StoredLesson
+from rbank.retrieve.retriever import Retriever
+from rbank.retrieve.triggers import Triggered, errors_of
+
+if TYPE_CHECKING:
+    from rbank.context.fields import Context
+
+STANDING_BUDGET = 2500
+ERROR_BUDGET = 800
+
+
+class Request(NamedTuple):
+    query: str = ""
+    k: int = 1
+    min_score: float | None = None
+    whole_bank: bool = False
+    # True gives only the standing lessons, and False only the task's.
+    standing: bool | None = None
+    task_type: str | None = None
+    # A hook's pools are all its own project's, whatever the names in them.
+    every_project: bool = False
+    invite: bool = False
+    # Follow each standing lesson with its key, for a note to name. An invitation does so too.
+    show_keys: bool = False
+    # The output of a failed call, and what was called.
+    error: str | None = None
+    command: str | None = None
+    tool: str | None = None
+    exclude_task: str | Collection[str] = ()
+    budget: int = BUDGET
+    standing_budget: int | None = None
+    context: "Context | None" = None
+    holdout: Holdout | None = None
+    # The keys of the lessons that the agent already has.
+    seen: Collection[str] = ()
+
+
+def recall(retriever: Retriever, request: Request) -> Injection:
+    _check(request)
+    if request.error is not None:
+        return _for_error(retriever, request, request.error)
+    block = Block(request.budget, request.holdout, request.context, request.seen, invite=request.invite)
+    standing: list[Triggered] = []
+    projects: list[str] = []
+    if request.standing is not False:
+        standing, projects = _standing(retriever, request)
+        _add_standing(block, standing, request)
+    if not request.standing:
+        block.add_task_lessons(_task_lessons(retriever, request, standing, block.dropped))
+    return block.finish()._replace(projects=tuple(projects))
+
+
+def _check(request: Request) -> None:
+    if request.error is None:
+        if request.command or request.tool:
+            raise RbankError("a command or a tool goes with an error: give the failed call's output too")
+    elif request.query or request.whole_bank or request.standing or request.invite:
+        raise RbankError("an error gets only its own lessons: ask for others, or for notes, in another call")
+
+
+def _for_error(retriever: Retriever, request: Request, output: str) -> Injection:
+    found = retriever.for_error(output, request.command, request.tool, request.exclude_task)
+    if request.task_type:
+        found = in_project(found, request.task_type)
+    block = Block(min(request.budget, ERROR_BUDGET), request.holdout, request.context, request.seen)
+    block.add_error_lessons(best_first(newest_for_each_error(found)))
+    return block.finish()
+
+
+def _standing(retriever: Retriever, request: Request) -> tuple[list[Triggered], list[str]]:
+    """The standing lessons to give, and the projects that were left out because none was named."""
+    found = retriever.standing(request.exclude_task)
+    projects = projects_of(found)
+    if request.task_type:
+        return newest_for_each_error(in_project(found, request.task_type)), []
+    if len(projects) > 1 and not request.every_project:
+        return newest_for_each_error(in_project(found, "")), projects
+    return newest_for_each_error(found), []
+
+
+def _add_standing(block: Block, standing: list[Triggered], request: Request) -> None:
+    limit = request.standing_budget
+    if limit is None:
+        limit = request.budget if request.whole_bank else STANDING_BUDGET
+    as_written = [each.lesson for each in standing]
+    block.add_standing(best_first(standing), as_written, limit, show_keys=request.show_keys or request.invite)
+
+
+def _task_lessons(
+    retriever: Retriever, request: Request, standing: list[Triggered], left_over: list[StoredLesson]
+) -> list[StoredLesson]:
+    """A standing lesson is among them only if it had no room of its own, and bears on this very task."""
+    if request.whole_bank:
+        lessons = [lesson for lesson in retriever.best_supported(request.exclude_task) if not lesson.always]
+    elif request.query.strip():
+        waiting = {lesson.key for lesson in left_over}
+
+        def wanted(lesson: StoredLesson) -> bool:
+            return not lesson.always or lesson.key in waiting
+
+        hits = retriever.search(request.query, request.k, request.min_score, request.exclude_task, wanted)
+        lessons = [lesson for hit in hits for lesson in hit.lessons]
+    else:
+        return []
+    return _without_outdated(lessons, standing)
+
+
+def _without_outdated(lessons: list[StoredLesson], standing: list[Triggered]) -> list[StoredLesson]:
+    """Without those whose error has a newer learned lesson, among them or among the standing ones."""
+    if not any(lesson.on_error for lesson in lessons):
+        return lessons
+    found = [Triggered(lesson, Votes(), errors_of(lesson)) for lesson in lessons]
+    kept = {each.lesson.key for each in newest_for_each_error(standing + found)}
+    return [lesson for lesson in lessons if lesson.key in kept]

@@ -1,0 +1,110 @@
+"""The trigger index: where a pool's standing lessons and error lessons are. It needs no vectors.
+
+Each row files one item under a term, which is a digest. Rows are sorted by term, then in the pool's order.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from xxhash import xxh3_64_hexdigest
+
+from rbank.pool.curation import Votes
+from rbank.pool.items import StoredLesson
+from rbank.retrieve.index_file import text_digest
+from rbank.retrieve.indexed_pool import IndexedPool
+from rbank.system.folders import PACKAGE
+
+if TYPE_CHECKING:
+    from rbank.retrieve.same_error import FailedCall
+
+# The kinds of term. An opening is a fragment's first word, and its row's detail is the fragment's number
+# of words. The detail of any other row is the identity of an error, or 0.
+STANDING, SIGNATURE, FRAGMENT, OPENING = "standing", "signature", "fragment", "opening"
+# The code that decides the terms. A release that changes it must not use an earlier one's index.
+DEFINITIONS = (
+    "retrieve/triggers.py",
+    "retrieve/triggers_build.py",
+    "retrieve/same_error.py",
+    "transcripts/failure.py",
+    "transcripts/error_lines.py",
+    "transcripts/command.py",
+)
+
+
+class Triggered(NamedTuple):
+    lesson: StoredLesson
+    votes: Votes
+    # The identities of the errors that it is given for.
+    errors: frozenset[int]
+
+
+class Triggers(IndexedPool):
+    def standing(self) -> list[Triggered]:
+        """In the pool's order."""
+        errors: dict[StoredLesson, set[int]] = {}
+        for row in self._rows(term(STANDING)):
+            errors.setdefault(self.lesson(row), set()).add(self._index["detail"][row])
+        return [self._triggered(lesson, found - {0}) for lesson, found in errors.items()]
+
+    def for_error(self, call: "FailedCall") -> list[Triggered]:
+        """In the pool's order."""
+        from rbank.retrieve.same_error import KnownError
+
+        terms = {term(SIGNATURE, signature) for signature in call.signatures}
+        if self._index.header["has_fragments"]:
+            terms.update(self._fragment_terms(call.lines))
+        rows = sorted((row for each in terms for row in self._rows(each)), key=self.place_of)
+        found = []
+        for lesson in dict.fromkeys(map(self.lesson, rows)):
+            known = [KnownError(trigger, lesson) for trigger in lesson.on_error]
+            if errors := {text_digest(error.identity) for error in known if call.shows(error)}:
+                found.append(self._triggered(lesson, errors))
+        return found
+
+    def is_empty(self) -> bool:
+        return not self._index.size("term")
+
+    def _fragment_terms(self, lines: list[str]) -> Iterator[int]:
+        """A term for each run of words that opens as some fragment does, and is as long."""
+        lengths: dict[str, set[int]] = {}
+        for line in lines:
+            words = words_of(line)
+            for at, word in enumerate(words):
+                if word not in lengths:
+                    rows = self._rows(term(OPENING, word))
+                    lengths[word] = set(self._index.part("detail", rows.start, rows.stop)) if rows else set()
+                for length in lengths[word]:
+                    yield term(FRAGMENT, *words[at : at + length])
+
+    def _rows(self, wanted: int) -> range:
+        terms = self._index["term"]
+        return range(bisect_left(terms, wanted), bisect_right(terms, wanted))
+
+    def _triggered(self, lesson: StoredLesson, errors: set[int]) -> Triggered:
+        return Triggered(lesson, self.votes(lesson.key), frozenset(errors))
+
+
+def term(kind: str, *texts: str) -> int:
+    return text_digest("\0".join((kind, *texts)))
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
+
+
+def errors_of(lesson: StoredLesson) -> frozenset[int]:
+    """The identities of all its errors. It loads the readers of failures, which the index spares."""
+    if not lesson.on_error:
+        return frozenset()
+    from rbank.retrieve.same_error import KnownError
+
+    return frozenset(text_digest(KnownError(trigger, lesson).identity) for trigger in lesson.on_error)
+
+
+@cache
+def file_name() -> str:
+    code = b"".join((PACKAGE / name).read_bytes() for name in DEFINITIONS)
+    return f"{xxh3_64_hexdigest(code)}.triggers"
