@@ -109,7 +109,7 @@ def test_a_harness_may_complain_of_a_command(rbank):
 
 def test_an_error_gets_its_best_supported_lessons_within_800_characters(rbank):
     items = [
-        lesson(NO_BOTO, name=f"t{runs}", content=f"Advice {runs}. " * 20, found="typed", support=["r"] * runs)
+        lesson(NO_BOTO, name=f"t{runs}", content=f"Advice {runs}. " * 28, found="typed", support=["r"] * runs)
         for runs in (1, 5, 3, 2)
     ]
     save({"items": [*items, item("rule", "Be brief.", always=True)]})

@@ -67,7 +67,8 @@ class Trials:
         """Any lesson against none: the trial, and what was observed outside it."""
         used = np.flatnonzero(self.runs.flags(each.used for each in self.exposures))
         withheld = np.flatnonzero(self.runs.flags(each.withheld for each in self.exposures))
-        group = Group([], self._trial(used, withheld))
+        # The user's rules are given even when the draw withholds all else.
+        group = Group([], self._trial(np.setdiff1d(used, withheld), withheld))
         if group.trial and self._is_testable(group.trial):
             group.q_value = group.trial.p_value
             group.verdict = group.trial.direction if group.q_value <= LEVEL else UNDECIDED
