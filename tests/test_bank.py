@@ -133,7 +133,11 @@ def test_a_bad_line_is_named_and_the_rest_banked(rbank):
     stream = "oops\n" + line("a", "One.") + '{"id": 1, "outcome": "maybe"}\n\n' + line("b", "Two.") + '{"task'
     result = rbank("bank", stdin=stream)
     assert (result.code, len(contents())) == (1, 2)
-    assert [each.split(": ")[1] for each in result.err.splitlines()] == ["line 1", "line 3", "line 6"]
+    assert [each.split(": ")[1] for each in result.err.splitlines()] == [
+        "line 1",
+        "line 3",
+        "line 6, column 2",
+    ]
 
 
 def test_a_folder_with_a_bad_reply_exits_1(rbank, project):

@@ -79,7 +79,7 @@ def test_spellings_of_a_name_are_one_name(rbank):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("", "is empty"), ('[\n{"id": 1, "outcome": "success"},\n]', "line ")]
+    ("text", "cause"), [("", "this is empty"), ('[\n{"id": 1, "outcome": "success"},\n]', "line ")]
 )
 def test_an_unreadable_file_says_why(rbank, text, cause):
     result = rbank("reflect", "-", stdin=text)

@@ -1,48 +1,89 @@
 """Reads what `bank` is given, whatever its kind, into one batch."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from rbank.bank.other_banks import from_playbook
-from rbank.bank.records import Records, read_records
-from rbank.bank.replies import Labels, experience_from_reply, redact_lesson
-from rbank.errors import NoLessonError, RbankError
+from rbank.bank.replies import Labels, read_reply, redact_lesson
+from rbank.errors import RbankError
+from rbank.inputs.batch import Batch, Failure, File, NoReply, WrongKind
+from rbank.inputs.read import Content, Prose, Reply, Rules, Runs, read_any
+from rbank.inputs.records import Records
+from rbank.inputs.rule_files import reads_as_rules
 from rbank.pool.episodes import Episode, parse_outcome
 from rbank.pool.items import KEY, belongs_to_project
 from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for_lessons
 from rbank.system import files
 from rbank.text.redact import redact, redact_all
 
+WANTED = "the lines of `rbank extract`, episodes, another bank, a model's reply or a file of rules"
 
-def read_inputs(names: Sequence[str] | None, labels: Labels) -> Records:
+
+def read_inputs(names: Sequence[str] | None, labels: Labels, *, as_rules: bool = False) -> Records:
     """Among several files a bad one is a problem to report; alone it is an error."""
     parse_outcome(labels.outcome)
-    paths, batch = files.list_inputs(names), Records()
-    for path in paths:
-        try:
-            records = read_input(files.read_text(path), files.display_name(path), labels)
-        except RbankError as error:
-            if files.is_one_file(names):
-                raise
-            records = Records(problems=[str(error)])
-        batch.experiences += records.experiences
-        batch.episodes += records.episodes
-        batch.problems += records.problems
-    return batch
+    batch, found = Batch(names), Records()
+    folders = {Path(name) for name in batch.named}
+
+    def read(file: File) -> Records:
+        if as_rules and file.named:
+            return _records_of(Rules(files.decode(file.data, file.path)), file, labels)
+        content = read_any(file.data, file.path)
+        if isinstance(content, Reply):
+            batch.found_reply(file)
+        if isinstance(content, Rules) and not file.named and Path(file.path).parent not in folders:
+            # Further down they may be a dependency's, or hold for one folder only.
+            raise WrongKind(f"{file.name}: rules in a subfolder are banked only if you name it")
+        return _records_of(content, file, labels)
+
+    for item in batch.read(read):
+        records = Records(problems=[str(item.error)]) if isinstance(item, Failure) else item
+        found.experiences += records.experiences
+        found.episodes += records.episodes
+        found.problems += records.problems
+        found.notes += records.notes
+    found.notes += batch.notes()
+    return found
 
 
 def read_input(text: str, name: str, labels: Labels) -> Records:
     """Labelled, redacted and ready to bank."""
-    if (records := read_records(text, name)) is not None:
-        return prepare(records, labels)
-    if text.lstrip().startswith(("{", "[")):
-        _refuse_transcript(text, name)
-    try:
-        return Records([experience_from_reply(text, labels)])
-    except NoLessonError as error:
-        if bullets := from_playbook(text):
-            return prepare(Records(bullets), labels)
-        # In a pipe this is how the failure of the command before shows.
-        raise NoLessonError(f"{name}: {error if text.strip() else 'empty, so nothing was banked'}") from error
+    file = File(name, text.encode(errors="replace"))
+    return _records_of(read_any(file.data, name), file, labels)
+
+
+def _records_of(content: Content, file: File, labels: Labels) -> Records:
+    if isinstance(content, Prose) and _is_meant_as_rules(content.text, file, labels):
+        content = Rules(content.text)
+    match content:
+        case Records():
+            return prepare(content, labels)
+        case Reply(text, damage):
+            if damage:
+                raise RbankError(damage)
+            return read_reply(text, file.name, labels)
+        case Rules(text):
+            from rbank.bank.rules import read_rules
+
+            return prepare(read_rules(text, file.path), labels)
+        case Runs():
+            raise RbankError(
+                f"{file.name}: this is a transcript; run `rbank extract` on it and pipe that to `rbank bank`"
+            )
+        case Prose(text) if text.strip():
+            raise NoReply(
+                f"{file.name}: no lesson found: the text has no `## Title` with a `## Content`\n"
+                "If these are your own rules, `rbank bank --rules` takes them, and `rbank add` takes one."
+            )
+        case Prose():
+            # In a pipe this is how the failure of the command before shows.
+            raise NoReply(f"{file.name}: empty, so nothing was banked")
+    raise file.refusal(content, WANTED)
+
+
+def _is_meant_as_rules(text: str, file: File, labels: Labels) -> bool:
+    # A task or an outcome is given for a reply.
+    is_about_a_run = labels.query or labels.outcome
+    return file.named and not is_about_a_run and reads_as_rules(Path(file.path), text)
 
 
 def prepare(records: Records, labels: Labels) -> Records:
@@ -51,6 +92,7 @@ def prepare(records: Records, labels: Labels) -> Records:
         [_prepare_experience(experience, labels) for experience in records.experiences],
         [_prepare_episode(episode, labels) for episode in records.episodes],
         records.problems,
+        records.notes,
     )
 
 
@@ -90,12 +132,3 @@ def _prepare_episode(episode: Episode, labels: Labels) -> Episode:
         if task_id := clean.get("task_id"):
             clean["task_id"] = in_namespace(task_id, labels.namespace)
     return clean
-
-
-def _refuse_transcript(text: str, name: str) -> None:
-    from rbank.transcripts.read import parse_transcripts
-
-    if parse_transcripts(text.encode(), name) is not None:
-        raise RbankError(
-            f"{name}: this is a transcript; run `rbank extract` on it and pipe that to `rbank bank`"
-        )

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from rbank.errors import NoLessonError
+from rbank.inputs.records import Records
 from rbank.pool.episodes import parse_outcome
 from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for_lessons
 from rbank.replies.parse import parse_reply
@@ -22,17 +24,26 @@ class Labels(NamedTuple):
         return Labels(*(text and redact(text) for text in self))
 
 
-def experience_from_reply(text: str, labels: Labels, max_items: int | None = MAX_ITEMS) -> Experience:
-    """Redacted. Raises NoLessonError if the reply cannot be read."""
-    reply, labels = parse_reply(text), labels.redacted()
+def read_reply(text: str, name: str, labels: Labels, max_items: int | None = MAX_ITEMS) -> Records:
+    """One experience, redacted. Raises NoLessonError if the reply cannot be read."""
+    try:
+        reply = parse_reply(text)
+    except NoLessonError as error:
+        raise NoLessonError(f"{name}: {error}") from error
+    labels = labels.redacted()
     lessons = [redact_lesson(lesson) for lesson in reply.lessons]
     query = (labels.query or "").strip()
     # From the lessons and not the raw reply, so that neither its layout nor the cap changes the id.
-    task_id = labels.task_id or task_id_for_lessons(query, lessons)
+    task_id = in_namespace(labels.task_id or task_id_for_lessons(query, lessons), labels.namespace)
+    kept = lessons[:max_items]
     outcome = parse_outcome(labels.outcome or reply.outcome)
-    return Experience(
-        in_namespace(task_id, labels.namespace), capped_task(query), outcome, lessons[:max_items]
-    )
+    records = Records([Experience(task_id, capped_task(query), outcome, kept)])
+    if len(kept) < len(lessons):
+        records.notes.append(
+            f"{name}: kept the first {len(kept)} of the reply's {len(lessons)} lessons; "
+            "`rbank extract --max-items` keeps more"
+        )
+    return records
 
 
 def redact_lesson(lesson: Lesson) -> Lesson:

@@ -1,5 +1,7 @@
 """`rbank bank`"""
 
+from typing import Annotated
+
 import typer
 
 from rbank.bank.add import Banking, bank
@@ -18,11 +20,14 @@ def command(
     task_id: options.TaskId = None,
     outcome: options.Outcome = None,
     namespace: options.Namespace = None,
+    rules: Annotated[
+        bool, typer.Option("--rules", help="Take the files for your own rules, whatever they are called.")
+    ] = False,
     pool: options.PoolPath = DEFAULT_POOL,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Add to the pool: extract's lines, episode lines, other banks or raw replies.
+    """Add to the pool: extract's lines, episode lines, other banks, raw replies or your own rules.
 
     Repeats are skipped and secrets redacted. A bad line or file is named, and the rest is banked.
 
@@ -30,9 +35,9 @@ def command(
     """
     store = open_store(pool)
     name = announced_name(store)
-    batch = read_inputs(files, Labels(query, task_id, outcome, namespace))
-    for problem in batch.problems:
-        say(problem)
+    batch = read_inputs(files, Labels(query, task_id, outcome, namespace), as_rules=rules)
+    for message in batch.notes + batch.problems:
+        say(message)
     nothing_read = batch.problems and not (batch.experiences or batch.episodes)
     result = Banking() if nothing_read else bank(store, batch.experiences, batch.episodes, dry_run=dry_run)
     report(result, name, dry_run=dry_run, as_json=as_json)

@@ -15,6 +15,7 @@ from rbank.distill.source import read_run
 from rbank.distill.take_notes import find_working_memory
 from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
 from rbank.pool.store import DEFAULT_POOL, open_store
+from rbank.system.files import STDIN, display_name
 
 
 def command(
@@ -54,6 +55,8 @@ def command(
     """
     writer = choose_model(model, model_command, base_url, timeout)
     transcript, data = read_run(file, only)
+    for warning in transcript.warnings:
+        say(f"rbank: {display_name(file or STDIN)}: {warning}")
     span = choose_span(transcript, through, keep_last)
     unchanged = messages and already_fits(transcript, budget)
     with progress_bar("Summarising") as progress:

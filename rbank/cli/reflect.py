@@ -14,7 +14,6 @@ from rbank.reflect import gates
 from rbank.reflect.findings import Report, Settings
 from rbank.system import files
 from rbank.system.program import spare_numpy_threads
-from rbank.text.plain import plural
 
 DEFAULT = Settings()
 PROBLEMS_SHOWN = 10
@@ -88,8 +87,8 @@ def command(
     if html is not None:
         _write_page(report, html)
     _print(report, as_json=as_json, markdown=markdown)
-    if inputs.ignored:
-        say(f"Ignored {plural(len(inputs.ignored), 'file')} of another kind, such as {inputs.ignored[0]}.")
+    for note in inputs.notes:
+        say(f"rbank: {note}")
     if inputs.problems:
         say(f"rbank: the report leaves out {len(inputs.problems):,} that could not be read:")
         say("\n".join(inputs.problems[:PROBLEMS_SHOWN]))

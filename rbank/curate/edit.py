@@ -4,9 +4,9 @@ import os
 
 from rbank.bank.add import Banking, bank
 from rbank.bank.inputs import prepare
-from rbank.bank.records import Records
 from rbank.bank.replies import Labels
 from rbank.errors import RbankError
+from rbank.inputs.records import Records
 from rbank.pool.curation import Votes, count_votes, current_key
 from rbank.pool.document import Pool
 from rbank.pool.items import FORMER, KEY, StoredLesson, former_wordings, item_text, with_tags

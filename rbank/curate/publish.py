@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rbank.bank.add import bank
 from rbank.bank.inputs import prepare
-from rbank.bank.other_banks import from_item
-from rbank.bank.records import Records
 from rbank.bank.replies import Labels
+from rbank.inputs.other_banks import from_item
+from rbank.inputs.records import Records
 from rbank.pool.curation import count_votes
 from rbank.pool.items import StoredLesson
 from rbank.pool.ledger import Ledger

@@ -3,10 +3,15 @@
 from typing import NamedTuple
 
 from rbank.errors import RbankError
-from rbank.system.files import STDIN, display_name, list_inputs, read_bytes
+from rbank.inputs.batch import Batch, Failure, File, RunChoice
+from rbank.inputs.read import Runs, read_any
+from rbank.system.files import STDIN, display_name
 from rbank.text.plain import plural
-from rbank.transcripts.read import parse_transcripts
+from rbank.transcripts.episode import episode_of
 from rbank.transcripts.transcript import Transcript
+
+WANTED = "a transcript: a session file, a list of messages or User:/Assistant: text"
+MOST_LISTED = 4
 
 
 class Source(NamedTuple):
@@ -17,25 +22,37 @@ class Source(NamedTuple):
 
 def read_run(name: str | None, only: str | None = None) -> Source:
     """The only run in a file or folder, or the one with this number (from 1), id or task id."""
-    runs = [source for path in list_inputs([name or STDIN]) for source in _runs_in(path)]
-    if only and only in map(str, range(1, len(runs) + 1)):
-        return runs[int(only) - 1]
-    found = [run for run in runs if only in (None, run.transcript.run_id, run.transcript.task_id or "")]
+    name = name or STDIN
+    choice = RunChoice([] if only is None else [only])
+    found: dict[str, Source] = {}
+    labels, notes = [], []
+    for item in Batch([name]).read(_read):
+        if isinstance(item, Failure):
+            raise item.error
+        runs, data = item
+        notes += runs.notes
+        for run in runs.transcripts:
+            derived_task_id = episode_of(run)["task_id"] if only else None
+            if choice.takes(run.run_id, run.task_id, derived_task_id):
+                found[str(choice.seen)] = Source(run, data)
+            labels.append(f"{choice.seen}: {run.task_id or run.run_id}")
+    if not labels:
+        raise RbankError(notes[0])
+    # A number that is also some task's id means the number.
+    if only in found:
+        return found[only]
     if len(found) == 1:
-        return found[0]
+        return found.popitem()[1]
     cause = "" if only is None else f", and {len(found) or 'none'} of them match {only[:80]!r}"
-    labels = [f"{number}: {run.task_id or run.run_id}" for number, (run, _) in enumerate(runs[:4], 1)]
+    listed = ", ".join(labels[:MOST_LISTED]) + (", …" if len(labels) > MOST_LISTED else "")
     raise RbankError(
-        f"{display_name(name or STDIN)}: holds {plural(len(runs), 'run')}{cause}; choose one with --only, "
-        f"by its number or id\n({', '.join(labels)}{', …' if runs[4:] else ''})"
+        f"{display_name(name)}: holds {plural(len(labels), 'run')}{cause}; choose one with --only, "
+        f"by its number or id\n({listed})"
     )
 
 
-def _runs_in(path: str) -> list[Source]:
-    data = read_bytes(path)
-    if transcripts := parse_transcripts(data, path):
-        return [Source(transcript, data) for transcript in transcripts]
-    cause = "not a transcript" if transcripts is None else "nothing has been said in it yet"
-    raise RbankError(
-        f"{display_name(path)}: {cause}; give a session file, a list of messages or User:/Assistant: text"
-    )
+def _read(file: File) -> tuple[Runs, bytes]:
+    content = read_any(file.data, file.path)
+    if not isinstance(content, Runs):
+        raise file.refusal(content, WANTED)
+    return content, file.data

@@ -1,6 +1,5 @@
 """The prompts of the ReasoningBank method, each within the budget."""
 
-import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
@@ -9,15 +8,10 @@ from rbank.errors import RbankError
 from rbank.extract.excerpt import Excerpt, excerpt_of, fit, without_shared_system
 from rbank.extract.runs import Run, Task, task_of
 from rbank.extract.settings import Settings
-from rbank.llm.templates import opening, render
+from rbank.inputs.own_calls import RUN_TAG
+from rbank.llm.templates import render
 from rbank.pool.episodes import Episode
-from rbank.transcripts.transcript import Transcript
 
-# Added here and not by the templates, so that a user's own template has it too.
-TAG = "rbank-run"
-# Other commands' prompts are known by their first words, if those are too many for a person to hit on.
-OTHER_PROMPTS = ("distill", "consolidate", "ping")
-TELLING_OPENING = 30
 LEAST_ROOM = 500
 # More runs than this side by side would leave too little of each.
 MOST_SIDE_BY_SIDE = 6
@@ -78,21 +72,12 @@ def side_by_side(outcomes: Sequence[str]) -> list[int]:
     return sorted(by_turns[:MOST_SIDE_BY_SIDE])
 
 
-def is_own_call(transcript: Transcript) -> bool:
-    """Whether an agent that served as the model command saved one of rbank's prompts as a session."""
-    text = next((message.text for message in transcript.messages if message.typed), "")
-    if f"\n</{TAG}>" in text and re.search(rf"<{TAG}(?: [^<>\n]{{0,80}})?>\n", text):
-        return True
-    openings = (opening(template) for template in OTHER_PROMPTS)
-    return any(len(words) >= TELLING_OPENING and text.lstrip().startswith(words) for words in openings)
-
-
 def _prompt(template: str, studies: Sequence[RunExcerpt], settings: Settings, **values: object) -> str:
     def filled(texts: Sequence[str]) -> str:
         runs = []
         for number, (study, text) in enumerate(zip(studies, texts, strict=True), 1):
             marks = f' number="{number}" outcome="{study.outcome}"' if len(studies) > 1 else ""
-            runs.append(f"<{TAG}{marks}>\n{text}\n</{TAG}>")
+            runs.append(f"<{RUN_TAG}{marks}>\n{text}\n</{RUN_TAG}>")
         return render(template, runs="\n\n".join(runs), **values) + "\n"
 
     room = (settings.budget - len(filled([""] * len(studies)))) // len(studies)

@@ -35,6 +35,8 @@ FOUND = "found"
 OBSTACLE = "obstacle"
 # Only on the way in from another pool: the lesson's mark there.
 MARK = "mark"
+# On an imported rule: the name of the file that it came from.
+RULES_FILE = "rules_file"
 
 
 class Source(NamedTuple):

@@ -8,11 +8,14 @@ from typing import Annotated, Any, Literal, cast
 import msgspec
 
 from rbank.errors import RbankError
+from rbank.inputs.batch import Batch, Failure, File
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode, parse_episode, update_episode
 from rbank.pool.store import Store
 from rbank.progress import Progress, silent
 from rbank.system import files, jsonio
+
+WANTED = "transcripts, episode lines or a pool"
 
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e18)]
 
@@ -68,8 +71,8 @@ class Inputs:
     pools: list[Pool] = field(default_factory=list)
     # Episodes and files that could not be read, each with its place.
     problems: list[str] = field(default_factory=list)
-    # Files in a folder that are of some other kind.
-    ignored: list[str] = field(default_factory=list)
+    # Worth saying, and no failure.
+    notes: list[str] = field(default_factory=list)
     # By episode id, the transcript that it came from, where there were several.
     transcripts: dict[str, str] = field(default_factory=dict)
 
@@ -116,66 +119,50 @@ def read_pool(store: Store) -> Inputs:
 
 def read_files(names: Sequence[str], store: Store, progress: Progress = silent) -> Inputs:
     """The episodes in these files. The store's pool is read only to know the lessons that they name."""
-    found = files.list_inputs(names)
-    inputs = Inputs(files.display_name(names[0]) if len(names) == 1 else f"{len(found):,} files")
-    for done, name in enumerate(found):
-        if done:
-            progress(done, len(found))
-        try:
-            data, shown = files.read_bytes(name), files.display_name(name)
-            if not _add_file(inputs, data, shown):
-                if name in names or b'"outcome"' in data:
-                    raise RbankError(f"{shown}: {_why_unread(data)}")
-                inputs.ignored.append(name)
-        except RbankError as error:
-            if name in names:
-                raise
-            inputs.problems.append(str(error))
-    if not inputs.runs and (inputs.problems or len(inputs.ignored) == len(found)):
-        raise RbankError(
-            next(iter(inputs.problems), f"{inputs.name}: no file is a transcript or holds episodes")
-        )
+    batch = Batch(names)
+    total = len(batch.paths)
+    inputs = Inputs(files.display_name(names[0]) if len(names) == 1 else f"{total:,} files")
+    for done, failure in enumerate(batch.read(lambda file: _add_file(inputs, file)), 1):
+        progress(done, total)
+        if isinstance(failure, Failure):
+            if failure.path in batch.named:
+                raise failure.error
+            inputs.problems.append(str(failure.error))
+    inputs.notes += batch.notes()
+    if inputs.problems and not inputs.runs:
+        raise RbankError(inputs.problems[0])
     if any(run.lessons_used or run.lessons_withheld for run in inputs.runs) and store.local_file():
         inputs.pools.append(store.read())
     return inputs
 
 
-def _add_file(inputs: Inputs, data: bytes, name: str) -> bool:
-    """Whether the file is of a kind that holds episodes."""
-    if not data or data.isspace():
-        return False
-    if (runs := _bare_episodes(data)) is not None:
+def _add_file(inputs: Inputs, file: File) -> None:
+    # These two can be far larger than any other input, so each has a quick way.
+    if (runs := _bare_episodes(file.data)) is not None:
         inputs.runs += runs
-        return True
-    if pool := _as_pool(data, name):
+    elif pool := _as_pool(file.data, file.name):
         inputs.add_pool(pool)
-        return True
-
-    from rbank.bank.records import read_records
-    from rbank.transcripts.episode import episode_of
-    from rbank.transcripts.read import parse_transcripts
-
-    if (transcripts := parse_transcripts(data, name)) is not None:
-        episodes = [episode_of(transcript) for transcript in transcripts]
-        inputs.transcripts |= {episode["id"]: name for episode in episodes if name != inputs.name}
-    elif records := read_records(files.decode(data, name), name):
-        episodes = records.episodes + [each for found in records.experiences for each in found.episodes]
-        inputs.problems += records.problems
     else:
-        return False
-    inputs.add_records(episodes, f"{name}: episodes")
-    return True
+        inputs.add_records(_episodes_in(file, inputs), f"{file.name}: episodes")
 
 
-def _why_unread(data: bytes) -> str:
-    if not data or data.isspace():
-        return "is empty"
-    try:
-        if b'"outcome"' in data or b'"items"' in data:
-            jsonio.loads(data)
-    except RbankError as error:
-        return str(error)
-    return "not a transcript, episode lines or a pool"
+def _episodes_in(file: File, inputs: Inputs) -> list[Episode]:
+    from rbank.inputs.read import Runs, read_any
+    from rbank.inputs.records import Records
+    from rbank.transcripts.episode import episode_of
+
+    content = read_any(file.data, file.path)
+    match content:
+        case Runs(transcripts, notes):
+            episodes = [episode_of(transcript) for transcript in transcripts]
+            inputs.notes += notes
+            if file.name != inputs.name:
+                inputs.transcripts |= {episode["id"]: file.name for episode in episodes}
+            return episodes
+        case Records(experiences, episodes, problems):
+            inputs.problems += problems
+            return episodes + [episode for experience in experiences for episode in experience.episodes]
+    raise file.refusal(content, WANTED)
 
 
 def _bare_episodes(data: bytes) -> list[Run] | None:
@@ -183,7 +170,7 @@ def _bare_episodes(data: bytes) -> list[Run] | None:
     records = _split_list(data) or [line for line in data.split(b"\n") if line.strip()]
     try:
         first = msgspec.json.decode(records[0], type=dict[str, Any])
-    except ValueError:
+    except (ValueError, IndexError):
         return None
     # A transcript or an experience may have an id and an outcome too, but has lists of its own.
     strange = (value for key, value in first.items() if key not in Run.__struct_fields__)

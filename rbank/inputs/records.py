@@ -1,21 +1,16 @@
 """Recognises records by their keys, in a JSON document or a stream of lines."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from rbank.bank import other_banks
 from rbank.errors import RbankError
+from rbank.inputs import other_banks
+from rbank.inputs.json_text import Entry
 from rbank.pool.episodes import Episode, parse_episode
 from rbank.pool.export import items_with_marks
 from rbank.pool.lessons import Experience, capped_task
 from rbank.pool.serialize import check_version
-from rbank.system import jsonio
 from rbank.text.plain import folded
-
-# Objects one a line: from the start, or after a broken line or a program's chatter.
-STREAM = r'(?m)\A\s*+\{.*\}[ \t]*+$|^\{(?=.*\}[ \t]*+$).*"(?:task_id|outcome|memory_id|when_to_use)"'
-BANK = r'"memory_id"\s*+:[^{}]{0,300}"(?:type|text)"|\A\s*+[\[{](?s:.*?)"(?:memory_id|skills|bullets)"'
 
 
 @dataclass
@@ -25,35 +20,46 @@ class Records:
     episodes: list[Episode] = field(default_factory=list)
     # What could not be read, each with its file and place.
     problems: list[str] = field(default_factory=list)
+    # Worth saying, and no failure.
+    notes: list[str] = field(default_factory=list)
+    # It holds nothing but titles and contents, which a model may have written as well as a person.
+    bare_lessons: bool = False
 
 
-def read_records(text: str, name: str) -> Records | None:
-    """Everything readable in the text, or None if it holds no kind of record that we know."""
+def read_records(entries: list[Entry], name: str) -> Records | None:
+    """Everything readable in these entries, or None if they hold no kind of record that we know."""
     reader = _Reader()
-    try:
-        reader.read(jsonio.loads_exactly(text), name)
-    except RbankError as error:
-        if not re.search(STREAM, text):
-            # A pool that is broken must not be taken for a reply, nor half imported.
-            if re.search(BANK, text) or isinstance(error.__cause__, RecursionError):
-                raise RbankError(f"{name}: {error}") from error
-            return None
-        for line in jsonio.load_lines(text):
-            if line.error:
-                reader.records.problems.append(f"{name}: line {line.number}: {line.error}")
-            else:
-                reader.read(line.value, f"{name}: line {line.number}")
-    return reader.records if reader.recognised else None
+    records, prose = reader.records, set()
+    for entry in entries:
+        if entry.error:
+            records.problems.append(f"{name}: {entry.error}")
+        elif entry.prose:
+            records.problems.append(f"{name}: line {entry.line}: not JSON, so it was skipped")
+            # With a key in it, it is what is left of a record.
+            if '":' not in entry.prose:
+                prose.add(records.problems[-1])
+        else:
+            reader.read(entry.value, f"{name}: line {entry.line}" if len(entries) > 1 else name)
+    if not reader.recognised:
+        return None
+    records.bare_lessons = 0 < reader.bare_lessons == len(records.experiences) and not records.episodes
+    if records.bare_lessons:
+        # A title or a greeting round a list of lessons is no fault.
+        records.notes = [problem for problem in records.problems if problem in prose]
+        records.problems = [problem for problem in records.problems if problem not in prose]
+    return records
 
 
 class _Reader:
     def __init__(self) -> None:
         self.records = Records()
         self.recognised = False
+        self.bare_lessons = 0
 
     def read(self, value: Any, place: str) -> None:
         if isinstance(value, list):
-            self.recognised |= not value
+            if not value:
+                self.recognised = True
             for index, each in enumerate(value):
                 self.read(each, f"{place}[{index}]")
             return
@@ -88,6 +94,7 @@ class _Reader:
                 found.append(other_banks.from_item(record))
             case _ if _is_lesson(record):
                 found.append(other_banks.from_lesson(record))
+                self.bare_lessons += "task_id" not in record
             case _ if "id" not in record and any(map(_holds_records, record.values())):
                 return self.read_wrapper(record, place)
             case {"outcome": _} | {"id": _, "occurred_at": _} | {"id": _, "actions": _}:
@@ -116,7 +123,7 @@ class _Reader:
 
 def _is_lesson(record: dict[str, Any]) -> bool:
     keys = {key.lower() for key in record}
-    return "role" not in keys and len(keys & {"title", "description", "content"}) > 1
+    return "content" in keys and "role" not in keys and not keys.isdisjoint(("title", "description"))
 
 
 def _holds_records(value: Any) -> bool:

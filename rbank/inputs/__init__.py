@@ -1,0 +1,1 @@
+"""What kind of file a command was given, and what it holds."""
