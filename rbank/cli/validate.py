@@ -22,7 +22,9 @@ def command(
         list[str] | None, typer.Argument(metavar="POOL", help="Pools, or folders of `.json` pools.")
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
-    fix: Annotated[bool, typer.Option("--fix", help="Make the repairs that lose nothing.")] = False,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Make the repairs that lose nothing; salvage a cut pool.")
+    ] = False,
     pool: options.PoolPath = DEFAULT_POOL,
     as_json: options.Json = False,
 ) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from rbank.context.fields import CAPS, TEXTS, bare_name, distinct, entries_of, entry_text
 from rbank.context.memory import Update
 from rbank.errors import RbankError
+from rbank.inputs.json_text import entries_in
 from rbank.system import jsonio
 from rbank.system.files import display_name, list_inputs, read_text
 from rbank.transcripts.records import as_records
@@ -59,10 +60,10 @@ def parse_updates(text: str) -> list[Update]:
     try:
         value = jsonio.loads(text)
     except RbankError:
-        lines = list(jsonio.load_lines(text))
-        if any(line.error for line in lines):
+        entries = entries_in(text)
+        if not entries or not all(entry.is_value for entry in entries):
             raise
-        value = [line.value for line in lines]
+        value = [entry.value for entry in entries]
     return [update_from(record) for record in (value if isinstance(value, list) else [value])]
 
 

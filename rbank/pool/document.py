@@ -23,6 +23,8 @@ from rbank.system import jsonio
 # How rbank ends a list section that has records.
 LIST_END = b"}\n  ]"
 
+SALVAGE_HINT = "recover what is whole with `rbank validate --fix`"
+
 
 class Outline(TypedDict, total=False):
     """The fields that say which item or episode a record is."""
@@ -45,7 +47,7 @@ class Pool:
             self._raw = split_sections(data) if data and not data.isspace() else {}
             check_version(parse(self._raw.get("format_version", b"null")))
         except RbankError as error:
-            raise self._unreadable(str(error)) from error
+            raise self._unreadable(error) from error
 
     @property
     def items(self) -> list[Item]:
@@ -170,10 +172,12 @@ class Pool:
                 check_section(name, value)
                 self._lengths[name] = len(value)
         except RbankError as error:
-            raise self._unreadable(str(error)) from error
+            raise self._unreadable(error) from error
         return value
 
-    def _unreadable(self, cause: str) -> RbankError:
+    def _unreadable(self, cause: RbankError) -> RbankError:
+        if isinstance(cause, jsonio.CutShort):
+            return RbankError(f"{self.name}: {cause}\nRestore it from git or a backup, or {SALVAGE_HINT}.")
         return RbankError(f"{self.name}: {cause}\nIt was left as it is. `rbank validate` checks all of it.")
 
 

@@ -1,7 +1,8 @@
 """A pool in a file: changes are locked, atomic and on disk before they are reported."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -39,6 +40,12 @@ class LocalStore:
             raise RbankError(f"{self.name}: cannot be written (Permission denied)")
 
     def change(self, edit: "Callable[[Pool], T]") -> T:
+        with self.locked() as target:
+            return self._change_locked(target, edit)
+
+    @contextmanager
+    def locked(self) -> Iterator[Path]:
+        """The pool's real file, with every other writer kept out."""
         from filelock import FileLock, Timeout
 
         self._state()
@@ -47,7 +54,7 @@ class LocalStore:
         try:
             target.parent.mkdir(mode=self._folder_mode, parents=True, exist_ok=True)
             with FileLock(target.with_name(f".{target.name}.lock")).acquire(LOCK_WAIT_SECONDS, 0.01):
-                return self._change_locked(target, edit)
+                yield target
         except Timeout as error:
             raise RbankError(
                 f"{self.name}: another process has held the lock for {LOCK_WAIT_SECONDS} s; try again"

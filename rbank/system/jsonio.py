@@ -1,8 +1,8 @@
 """JSON as people really save it, read and written quickly and without loss."""
 
 import json
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import re
+from typing import Any
 
 import orjson
 
@@ -13,11 +13,8 @@ class Exact(float):
     """NaN or an infinity. orjson would write a plain one as null, and refuses this."""
 
 
-class Line(NamedTuple):
-    number: int
-    value: Any
-    # Why the line is not JSON, if it is not.
-    error: str | None = None
+class CutShort(RbankError):
+    """The JSON is sound as far as it goes."""
 
 
 def loads(data: bytes | str) -> Any:
@@ -33,23 +30,26 @@ def loads_exactly(data: bytes | str, **options: Any) -> Any:
     try:
         return json.loads(data, parse_constant=Exact, **options)
     except json.JSONDecodeError as error:
-        raise RbankError(f"line {error.lineno}, column {error.colno}: not JSON ({error.msg})") from error
+        place = f"line {error.lineno}, column {error.colno}"
+        if _is_cut_short(error):
+            raise CutShort(f"{place}: not JSON (it is cut short)") from error
+        raise RbankError(f"{place}: not JSON ({error.msg})") from error
+    except UnicodeDecodeError as error:
+        if error.end == len(error.object) and error.reason == "unexpected end of data":
+            raise CutShort(f"byte {error.start}: not JSON (it is cut short)") from error
+        raise RbankError(f"byte {error.start}: not UTF-8 text") from error
     except RecursionError as error:
         raise RbankError("the JSON is nested too deeply") from error
     except ValueError as error:
         raise RbankError(f"not JSON ({error})") from error
 
 
-def load_lines(text: str) -> Iterator[Line]:
-    """Parse each line that is not blank. A bad line does not stop the rest."""
-    # Not splitlines(): a JSON string may hold U+2028.
-    for number, line in enumerate(text.split("\n"), 1):
-        if line and not line.isspace():
-            try:
-                # Files joined by `cat` have a byte-order mark at each seam.
-                yield Line(number, loads(line.removeprefix("\ufeff")))
-            except RbankError as error:
-                yield Line(number, None, str(error).removeprefix("line 1, "))
+def _is_cut_short(error: json.JSONDecodeError) -> bool:
+    # A crash can leave zeros where the rest should be.
+    rest = error.doc[error.pos :].rstrip("\0 \r\n")
+    if error.msg.startswith("Unterminated string") or re.fullmatch(r"[-+.eE]{0,2}|u[0-9a-fA-F]{0,4}", rest):
+        return bool(error.doc.strip())
+    return any(word.startswith(rest) for word in ("true", "false", "null"))
 
 
 def dumps(value: Any, *, indent: bool = False) -> bytes:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from rbank.errors import RbankError
-from rbank.system.files import decode, display_name, read_bytes
+from rbank.system.files import decode, display_name, read_expanded
 from rbank.text.plain import digest
 from rbank.transcripts.formats import readers
 from rbank.transcripts.reader import Reader
@@ -23,7 +23,7 @@ LOOK_AHEAD = 50
 
 def read_transcripts(name: str) -> list[Transcript]:
     """The runs in a file or on standard input: at least one."""
-    data = read_bytes(name)
+    data = read_expanded(name)
     transcripts = parse_transcripts(data, name) if data else []
     if transcripts is None:
         raise RbankError(

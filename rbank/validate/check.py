@@ -17,6 +17,7 @@ from rbank.text.redact import redact_all
 from rbank.validate.items import check_items
 from rbank.validate.problems import Problem
 
+CUT_SHORT = "the file is cut short; `--fix` recovers what is whole, and keeps a copy"
 CONFLICT_MARKER = r"(?m)^(?:<{7}|>{7}|\|{7})(?: |\r?$)|^={7}\r?$"
 
 
@@ -29,15 +30,13 @@ class _Object(dict[str, Any]):
 def check_pool(data: bytes) -> list[Problem]:
     encoding = json.detect_encoding(data)
     try:
-        text = data.decode(encoding)
-        document = jsonio.loads_exactly(text, object_pairs_hook=_note_repeats)
-    except UnicodeDecodeError as error:
-        return [Problem("broken-json", f"byte {error.start}", "not UTF-8 text")]
+        document = jsonio.loads_exactly(data, object_pairs_hook=_note_repeats)
+    except jsonio.CutShort as error:
+        return [Problem("broken-json", str(error).partition(": ")[0], CUT_SHORT)]
     except RbankError as error:
         where, _, cause = str(error).partition(": ")
-        return _conflict_markers(text) or [
-            Problem("broken-json", *((where, cause) if cause else ("$", where)))
-        ]
+        broken = Problem("broken-json", where, cause) if cause else Problem("broken-json", "$", str(error))
+        return _conflict_markers(data.decode(encoding, "replace")) or [broken]
     problems = list(_check_document(document))
     if encoding != "utf-8":
         problems.insert(
