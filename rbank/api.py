@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from rbank.llm.model import Model
     from rbank.transcripts.transcript import Transcript
 
-# A transcript file, or a list of OpenAI or Anthropic messages.
-Run = str | Path | Sequence[Mapping[str, Any]]
+# A transcript file, a list of OpenAI or Anthropic messages, or an object with such a list as `messages`.
+Run = str | Path | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 
 
 class Bank:
@@ -186,14 +186,9 @@ class Bank:
 
 
 def _read_runs(run: Run) -> "list[Transcript]":
-    from rbank.system import jsonio
-    from rbank.transcripts.read import parse_transcripts, read_transcripts
+    from rbank.transcripts.read import read_messages, read_transcripts
 
-    if isinstance(run, str | Path):
-        return read_transcripts(str(run))
-    if runs := parse_transcripts(jsonio.dumps([dict(message) for message in run]), "the messages"):
-        return runs
-    raise RbankError("the messages are not a conversation; each needs a role and a content")
+    return read_transcripts(str(run)) if isinstance(run, str | Path) else read_messages(run)
 
 
 def _redacted(lessons: list[StoredLesson]) -> list[StoredLesson]:

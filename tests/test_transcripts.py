@@ -125,13 +125,8 @@ def test_other_content_is_no_transcript(content):
         ("hello", "not a transcript"),
         (Lines([{"type": "summary", "leafUuid": "1"}]), "no messages yet"),
         ("", "no messages yet"),
-        (saved(SAMPLES["codex"]).decode().strip() + ",\n", "line 9, "),
         ({"resourceSpans": []}, "OpenTelemetry"),
         (saved(SAMPLES["openai"])[:-30].decode(), r"line \d+, column \d+: not JSON"),
-        (
-            saved(SAMPLES["claude-code"]).decode().replace('"3", "parentUuid"', "oops"),
-            "line 4, .*mend or delete",
-        ),
         (SAMPLES["openhands-sdk"][0], "join the event files"),
     ],
 )

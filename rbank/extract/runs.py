@@ -52,7 +52,7 @@ def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
     )
     episode["id"] = in_namespace(episode["id"], labels.namespace)
     episode["task_id"] = in_namespace(episode["task_id"] or "", labels.namespace)
-    trusts_user = transcript.user_owns_project or settings.trust_user
+    trusts_user = (transcript.user_owns_project or settings.trust_user) and not transcript.is_subagent
     if labels.query or labels.task_id or not trusts_user:
         requests = [Request(labels.query or first_request(transcript), transcript.messages)]
     else:

@@ -13,6 +13,7 @@ from rbank.transcripts.requests import first_request
 from rbank.transcripts.step import Step, steps_of
 from rbank.transcripts.tools import ToolKind
 from rbank.transcripts.transcript import Transcript
+from rbank.transcripts.turns import run_id
 
 NAME_CHARS = 100
 
@@ -35,10 +36,8 @@ def episode_of(
     errors = [ToolError(tool=names[step.tool], message=step.failure.line) for step in calls if step.failure]
     # Plain text does not show what tools were used.
     shows_tools = transcript.format != "text" or bool(actions or errors)
-    # Where a file names no agent, two agents' runs can read alike, and only the caller can tell them apart.
-    told_apart = agent and not transcript.agent
     return {
-        "id": digest(transcript.run_id, agent or "", length=16) if told_apart else transcript.run_id,
+        "id": _episode_id(transcript, outcome, agent),
         "task_id": _task_id(task_id or transcript.task_id, request, transcript.run_id),
         "task_type": _name(task_type or transcript.task_type),
         "agent": _name(agent or transcript.agent),
@@ -49,15 +48,26 @@ def episode_of(
         "context_chars": len(request) or None,
         "actions": actions if shows_tools else None,
         "errors": errors if shows_tools else None,
-        **_memory(list(_markers(transcript))),
+        **_memory(list(_markers(transcript)), transcript.lessons_given),
     }
 
 
-def _task_id(given: str | None, request: str, run_id: str) -> str:
+def _episode_id(transcript: Transcript, outcome: str | None, agent: str | None) -> str:
+    id = transcript.run_id
+    if transcript.known_by_opening and outcome not in (None, "unknown"):
+        # A run with a verdict has ended, so all of it can tell it from others that open alike.
+        id = run_id(id, messages=transcript.messages)
+    if agent and not transcript.agent:
+        # Two agents' runs can read alike, and only the caller can tell them apart.
+        id = digest(id, agent, length=16)
+    return id
+
+
+def _task_id(given: str | None, request: str, id: str) -> str:
     if given:
         return redact(printable(given))
     # Runs whose request is lost are not trials of one task.
-    return task_id_for(redact(request)) if request else f"run-{run_id}"
+    return task_id_for(redact(request)) if request else f"run-{id}"
 
 
 def _name(text: str | None) -> str | None:
@@ -90,8 +100,10 @@ def _asks_rbank(step: Step) -> bool:
     return re.search(r"(?i)rbank|inject|recall|lessons", step.tool) is not None
 
 
-def _memory(markers: list[Marker]) -> Episode:
-    used = {label: key for marker in markers for label, key in marker.used.items()}
+def _memory(markers: list[Marker], given_by_harness: list[str]) -> Episode:
+    used = {printable(label): "" for label in given_by_harness}
+    for marker in markers:
+        used.update(marker.used)
     # A lesson that was shown once was seen, however often it was withheld.
     withheld = {label: key for m in markers for label, key in m.withheld.items() if label not in used}
     # The run is an experiment only if every block in it had the same chance and fell the same way.

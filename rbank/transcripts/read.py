@@ -4,15 +4,24 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice
+from typing import Any
 
 from rbank.errors import RbankError
+from rbank.system import jsonio
 from rbank.system.files import decode, display_name, read_expanded
-from rbank.text.plain import digest
+from rbank.text.plain import digest, plural
 from rbank.transcripts.formats import readers
 from rbank.transcripts.reader import Reader
-from rbank.transcripts.records import Record, as_records, records_in, with_plain_labels
+from rbank.transcripts.records import (
+    Record,
+    as_records,
+    is_json_from_second_line,
+    records_in,
+    with_plain_labels,
+)
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import join_calls
 from rbank.transcripts.wording import PLAIN
@@ -35,28 +44,56 @@ def read_transcripts(name: str) -> list[Transcript]:
     return transcripts
 
 
+def read_messages(messages: object) -> list[Transcript]:
+    """The runs in a list of messages, or in an object that a file could hold: at least one."""
+    try:
+        data = jsonio.dumps(_plain(messages))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RbankError(f"the messages cannot be read ({error})") from error
+    if runs := parse_transcripts(data, "the messages"):
+        return runs
+    raise RbankError("the messages are not a conversation; each needs a role and a content")
+
+
+def _plain(value: Any) -> Any:
+    """As dicts and lists. A message list often holds a client library's reply objects."""
+    if isinstance(value, str | bytes):
+        return value
+    if hasattr(value, "model_dump"):
+        return _plain(value.model_dump())
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, Iterable):
+        return [_plain(each) for each in value]
+    return value
+
+
 def parse_transcripts(data: bytes, name: str) -> list[Transcript] | None:
     """The runs in this content: None if it is no transcript, and empty if nothing was said in it yet."""
     if json.detect_encoding(data) != "utf-8":
         data = data[len(BOM_UTF8) :] if data.startswith(BOM_UTF8) else decode(data, name).encode()
+    damaged: list[int] = []
     if re.match(rb"\s*(?:\{|\[\s*[\[{])", data):
         try:
-            runs = _read_json(data)
+            runs = _read_json(data, name, damaged)
         except RbankError as error:
             raise RbankError(f"{display_name(name)}: {error}") from error
         except RecursionError as error:
             raise RbankError(f"{display_name(name)}: the JSON is nested too deeply") from error
     else:
-        from rbank.transcripts.formats import text
-
-        runs = text.parse(decode(data, name))
+        runs = _read_text(data, name, damaged)
     if runs is None:
         return None
     runs = [run for run in runs if run.messages or run.abandoned or run.task_id]
+    if damaged and not runs:
+        raise RbankError(f"{display_name(name)}: line {damaged[0]} is not JSON, and no other holds a message")
+    if damaged:
+        runs[0].warnings.append(_damage_warning(damaged))
     seen: Counter[str] = Counter()
     for run in runs:
         join_calls(run.messages)
         join_calls(run.abandoned)
+        run.warnings += _pairing_warnings(run)
         # Runs in one file are different runs, even if they open alike.
         seen[run.run_id] += 1
         if seen[run.run_id] > 1:
@@ -64,8 +101,20 @@ def parse_transcripts(data: bytes, name: str) -> list[Transcript] | None:
     return runs
 
 
-def _read_json(data: bytes) -> list[Transcript] | None:
-    records = map(with_plain_labels, records_in(data))
+def _read_text(data: bytes, name: str, damaged: list[int]) -> list[Transcript] | None:
+    """Plain text, or else JSON lines of which the first is damaged."""
+    if is_json_from_second_line(data):
+        with suppress(RbankError, RecursionError):
+            if runs := _read_json(data, name, damaged):
+                return runs
+        damaged.clear()
+    from rbank.transcripts.formats import text
+
+    return text.parse(decode(data, name))
+
+
+def _read_json(data: bytes, name: str, damaged: list[int]) -> list[Transcript] | None:
+    records = map(with_plain_labels, records_in(data, damaged))
     try:
         reader, opening = _recognise(records)
     except RbankError:
@@ -76,7 +125,8 @@ def _read_json(data: bytes) -> list[Transcript] | None:
         if any(_is_trace(record) for record in opening):
             raise RbankError("OpenTelemetry traces are not read; give the agent's own transcript")
         return None
-    runs = list(reader.read(chain(opening, records)))
+    heading = reader.heading(opening[-1], name) if reader.heading else []
+    runs = list(reader.read(chain(heading, opening, records)))
     for run in runs:
         run.tools = run.tools or reader.tools
         if run.wording is PLAIN:
@@ -87,6 +137,35 @@ def _read_json(data: bytes) -> list[Transcript] | None:
     if runs and all(_is_reply(run) for run in runs):
         return None
     return runs
+
+
+def _damage_warning(lines: list[int]) -> str:
+    if len(lines) == 1:
+        return f"line {lines[0]} is not JSON, and was left out"
+    return f"{len(lines):,} lines are not JSON, and were left out; the first is line {lines[0]}"
+
+
+def _pairing_warnings(run: Transcript) -> list[str]:
+    """Any run may lose a result or two. Where half are lost, they were probably saved in an unknown shape."""
+    last_reply = max(
+        (at for at, message in enumerate(run.messages) if message.role == "assistant"), default=0
+    )
+    # Calls after the agent's last words may still be running, and the provider runs a web search itself.
+    steps = [step for step in run.steps if step.at < last_reply and step.tool != "web_search"]
+    unanswered = sum(step.result is None for step in steps)
+    warnings = []
+    if unanswered and 2 * unanswered >= len(steps):
+        calls = plural(len(steps), "tool call")
+        warnings.append(f"no result was found for {unanswered} of {calls}, so failures may be missed")
+    call_ids = {step.call.call_id for step in run.steps}
+    results = [message for message in run.messages if message.role == "tool_result"]
+    unasked = sum(message.call_id not in call_ids for message in results)
+    if unasked and 2 * unasked >= len(results):
+        answers = plural(len(results), "tool result")
+        warnings.append(
+            f"no call was found for {unasked} of {answers}, so actions and failures may be missed"
+        )
+    return warnings
 
 
 def _recognise(records: Iterator[Record]) -> tuple[Reader | None, list[Record]]:

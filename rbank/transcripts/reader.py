@@ -21,3 +21,5 @@ class Reader:
     tools: Mapping[str, ToolKind] = field(default_factory=dict)
     # `read` passes it to `said` and `from_blocks`. It also serves for message lists, from any host.
     wording: Wording = PLAIN
+    # Given the matching record and its file's name: records from a file nearby, for `read` to get first.
+    heading: Callable[[Record, str], list[Record]] | None = None

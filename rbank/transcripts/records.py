@@ -18,6 +18,7 @@ Record = dict[str, Any]
 
 # A seam has a byte-order mark, and a crash can leave zeros.
 NEXT_VALUE = re.compile("[^\\s\ufeff\0]")
+BLANK = re.compile(rb"\s*+")
 DECODER = json.JSONDecoder()
 # Follows the entries of a top-level list: several lists in one file are several runs.
 END_OF_LIST: Record = {}
@@ -42,9 +43,13 @@ HOLDERS = frozenset(
 )
 
 
-def records_in(data: bytes) -> Iterator[Record]:
-    """The objects of UTF-8 JSON lines, of one document or of its top-level list. Raises RbankError."""
-    for value in _values(data):
+def records_in(data: bytes, damaged: list[int] | None = None) -> Iterator[Record]:
+    """The objects of UTF-8 JSON lines, of one document or of its top-level list.
+
+    A line that is not JSON is skipped, and its number is put in `damaged`. If most are not, or a
+    document is broken, this raises RbankError.
+    """
+    for value in _values(data, [] if damaged is None else damaged):
         for entry in value if isinstance(value, list) else (value,):
             if isinstance(entry, dict):
                 yield entry
@@ -52,6 +57,12 @@ def records_in(data: bytes) -> Iterator[Record]:
                 yield {"messages": entry}
         if isinstance(value, list):
             yield END_OF_LIST
+
+
+def is_json_from_second_line(data: bytes) -> bool:
+    """Whether these look like JSON lines, whatever the first line holds."""
+    second = re.match(rb'[^\n]*+\n(\{"[^\n]*+)', data)
+    return second is not None and isinstance(embedded(second[1].decode(errors="replace")), dict)
 
 
 def with_plain_labels(record: Record) -> Record:
@@ -80,27 +91,43 @@ def embedded(text: str) -> Any:
     return None
 
 
-def _values(data: bytes) -> Iterator[Any]:
+def _values(data: bytes, damaged: list[int]) -> Iterator[Any]:
     """A line at a time, so that a long session is never all in memory as objects."""
-    view, start, number, started = memoryview(data), 0, 0, False
+    sound, first_cause = 0, ""
+    for number, (line, end) in enumerate(_lines(data), 1):
+        try:
+            values = _line_values(line)
+        except RbankError as error:
+            if not sound and not damaged and not is_json_from_second_line(data):
+                yield from _documents(data)
+                return
+            is_last = BLANK.fullmatch(data, end) is not None
+            is_being_written = is_last and (not data.endswith(b"\n") or _is_cut_short(error))
+            if not is_being_written:
+                damaged.append(number)
+                first_cause = first_cause or str(error).removeprefix("line 1, ")
+            continue
+        # A line of a broken list or object may be a bare string or number.
+        sound += bool(values) and isinstance(values[0], dict | list)
+        yield from values
+    if len(damaged) > sound:
+        raise RbankError(f"line {damaged[0]}, {first_cause}; most of the lines are damaged")
+
+
+def _lines(data: bytes) -> Iterator[tuple[memoryview, int]]:
+    """Each line, and where it ends."""
+    view, start = memoryview(data), 0
     while start < len(data):
         end = data.find(b"\n", start) + 1 or len(data)
-        line, start, number = view[start:end], end, number + 1
-        try:
-            values = [orjson.loads(line)]
-        except orjson.JSONDecodeError:
-            try:
-                values = _documents(bytes(line))
-            except RbankError as error:
-                if not started:
-                    yield from _documents(data)
-                elif data[end:].strip() or (data.endswith(b"\n") and not _is_cut_short(error)):
-                    cause = str(error).removeprefix("line 1, ")
-                    raise RbankError(f"line {number}, {cause}; mend or delete that line") from error
-                # Otherwise it is the last line, and still being written.
-                return
-        started = started or bool(values)
-        yield from values
+        yield view[start:end], end
+        start = end
+
+
+def _line_values(line: memoryview) -> list[Any]:
+    try:
+        return [orjson.loads(line)]
+    except orjson.JSONDecodeError:
+        return _documents(bytes(line))
 
 
 def _is_cut_short(error: RbankError) -> bool:

@@ -45,6 +45,10 @@ class Transcript:
     wording: Wording = PLAIN
     # Its user's turns are a parent agent's orders.
     is_subagent: bool = False
+    # Ids of the lessons that the harness says it gave the agent, outside any block of rbank's.
+    lessons_given: list[str] = field(default_factory=list)
+    # The file gives the run no id, time or verdict, so `run_id` rests on its first exchange.
+    known_by_opening: bool = False
     # What could not be read, for the user to hear of.
     warnings: list[str] = field(default_factory=list)
 

@@ -21,6 +21,7 @@ MODULES = (
     "openhands",
     "openhands_sdk",
     "openhands_events",
+    "cline",
     "chat",
 )
 

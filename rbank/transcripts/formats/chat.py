@@ -1,9 +1,11 @@
 """Message lists: OpenAI's, Anthropic's, and plain ones with `tool_call` and `tool_result` roles."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from rbank.pool.items import as_text
+from rbank.text.plain import clip, one_line, plural, printable
 from rbank.transcripts.formats import any_wording
 from rbank.transcripts.formats.responses import tool_item
 from rbank.transcripts.labels import joined, scored
@@ -33,7 +35,6 @@ from rbank.transcripts.turns import (
     said,
     text_of,
 )
-from rbank.transcripts.wording import Wording
 
 SPEAKERS: dict[str, Role] = {
     **dict.fromkeys(("user", "human"), "user"),
@@ -41,19 +42,8 @@ SPEAKERS: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
 }
 RESULT_ROLES = ("tool", "function", "tool_result")
-IDENTITY = (
-    "id",
-    "session_id",
-    "conversation_id",
-    "run_id",
-    "task_id",
-    "trial",
-    "agent",
-    "model",
-    "created_at",
-)
-# Cline's, which saves its tasks as message lists.
-WORDING = Wording(appended_tags=("environment_details",))
+RUN_IDS = ("id", "session_id", "conversation_id", "run_id")
+IDENTITY = (*RUN_IDS, "task_id", "trial", "agent", "model", "created_at")
 
 
 def matches(record: Record) -> bool:
@@ -139,7 +129,9 @@ def conversation(saved: Record | list[Record]) -> Transcript:
     if _is_mini_swe_agent(entries):
         from rbank.transcripts.formats.mini_swe_agent import trajectory
 
-        return trajectory(record)
+        run = trajectory(record)
+        run.known_by_opening = run.started_at is None and run.task_id is None
+        return run
     everything = said("system", text_of(record.get("system")), "system") + messages_of(entries)
     dead = _edited_away(entries)
     started, ended = time_span(entry.get("timestamp") or entry.get("created_at") for entry in entries)
@@ -160,11 +152,42 @@ def conversation(saved: Record | list[Record]) -> Transcript:
         agent=joined(record.get("agent"), record.get("model")),
         outcome=outcome,
         wording=any_wording(),
+        known_by_opening=outcome == "unknown" and started is None and not record.keys() & RUN_IDS,
+        warnings=_unread(entries),
         started_at=started,
         ended_at=ended,
         input_tokens=tokens[0],
         output_tokens=tokens[1],
     )
+
+
+def _unread(entries: list[Record]) -> list[str]:
+    """Warnings of the messages and the tool blocks that have none of the known shapes."""
+    roles: Counter[str] = Counter()
+    blocks: Counter[str] = Counter()
+    for entry in entries:
+        role, kind = as_text(entry.get("role")), as_text(entry.get("type"))
+        if role in SPEAKERS:
+            for block in as_records(entry.get("content", entry.get("parts"))):
+                blocks.update(_unknown_tool_shapes(block))
+        elif role not in ("", "tool_call", *RESULT_ROLES) and not kind.endswith(("_call", "_output")):
+            roles[role] += 1
+    warnings = []
+    for counts, noun, why in (
+        (roles, "message", "an unknown role"),
+        (blocks, "tool block", "an unknown shape"),
+    ):
+        if counts:
+            names = clip(one_line(printable(", ".join(counts))), 80)
+            warnings.append(f"left out {plural(counts.total(), noun)} with {why} ({names})")
+    return warnings
+
+
+def _unknown_tool_shapes(block: Record) -> list[str]:
+    """A block names its kind in `type`, or by its key, as in {"functionCall": …}."""
+    kinds = [as_text(block["type"])] if "type" in block else list(block)
+    about_tools = [kind for kind in kinds if kind.startswith(("tool", "function"))]
+    return [kind for kind in about_tools if not kind.endswith(("tool_use", "tool_result"))]
 
 
 def _is_mini_swe_agent(entries: list[Record]) -> bool:
@@ -190,4 +213,4 @@ def _edited_away(entries: list[Record]) -> set[str]:
     return set(parents)
 
 
-READER = Reader(matches, read, sign='"role" *: *"(?:user|system)"', wording=WORDING)
+READER = Reader(matches, read, sign='"role" *: *"(?:user|system)"')

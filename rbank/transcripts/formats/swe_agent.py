@@ -33,15 +33,23 @@ WORDING = Wording(wrappers=(Wrapper("ISSUE:\n", "\nINSTRUCTIONS:", sign="solving
 
 
 def matches(record: Record) -> bool:
-    return isinstance(record.get("trajectory"), list) and ("history" in record or "info" in record)
+    if isinstance(record.get("trajectory"), list):
+        return "history" in record or "info" in record
+    if attempts := as_records(record.get("attempts")):
+        return "trajectory" in attempts[0] and "history" in attempts[0]
+    return any("role" in entry and "agent" in entry for entry in as_records(record.get("history")))
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
-    return map(_trajectory, records)
+    for record in records:
+        # With retries, the top level only repeats the attempt that was chosen.
+        attempts = [attempt for attempt in as_records(record.get("attempts")) if "trajectory" in attempt]
+        for attempt in attempts or [record]:
+            yield _trajectory(attempt, attempt.get("replay_config") or record.get("replay_config"))
 
 
-def _trajectory(run: Record) -> Transcript:
-    steps, config = as_records(run.get("trajectory")), run.get("replay_config")
+def _trajectory(run: Record, config: object) -> Transcript:
+    steps = as_records(run.get("trajectory")) or _steps_in_history(as_records(run.get("history")))
     config = embedded(config) if isinstance(config, str) else config
     first_step = steps[0] if steps else {}
     history = run.get("history") or first_step.get("query") or first_step.get("messages")
@@ -72,6 +80,21 @@ def _prompt(history: list[Record]) -> Iterator[Message]:
             return
 
 
+def _steps_in_history(history: list[Record]) -> list[Record]:
+    """For a file with no `trajectory`: each reply of the agent's is followed by its observation."""
+    steps: list[Record] = []
+    for entry in history:
+        if entry.get("is_demo"):
+            continue
+        text = text_of(entry.get("content"))
+        if entry.get("role") == "assistant":
+            steps.append({"thought": entry.get("thought") or text, "action": entry.get("action")})
+        elif steps:
+            seen = text.removeprefix("OBSERVATION:\n").partition("\n(Open file: ")[0]
+            steps[-1].setdefault("observation", seen)
+    return steps
+
+
 def _steps(steps: list[Record]) -> Iterator[Message]:
     open_file = ""
     for number, step in enumerate(steps, 1):
@@ -83,7 +106,9 @@ def _steps(steps: list[Record]) -> Iterator[Message]:
         if made.tool in OPENERS:
             open_file = made.input.get("path", open_file)
         yield made
-        seen = text_of(step.get("observation"))
+        if "observation" not in step:
+            continue
+        seen = text_of(step["observation"])
         yield result(seen, id, failed=True if made.tool != "bash" and COMPLAINT.match(seen) else None)
 
 

@@ -1,4 +1,4 @@
-"""Plain text, in which each turn starts on a line that opens with `User:` or `Assistant:`."""
+"""Plain text, in which each turn opens with `User:` or `Assistant:`, or with SpecStory's heading."""
 
 import re
 
@@ -21,11 +21,17 @@ MARKER = re.compile(
 # Signs that the text is a model's reply, which only mentions the speakers.
 REPLY = re.compile(r"(?im)<think|^\W{0,8}(?:memory item\b|(?:description|content|thoughts)\b)|^#+ title\b")
 LESSON_HEADING = re.compile(r"(?im)^[#* ]{1,8}(?:memory item \d|title\b.*\n+[#* ]{1,8}description\b)")
+# A turn's heading in SpecStory's Markdown, such as `_**Agent (model m)**_`. A subagent's says "sidechain".
+EXPORTED = re.compile(r"(?m)^_\*\*(User|Assistant|Agent)\b([^\n*]{0,200})\*\*_[ \t]*\r?$")
+# Within a turn there: reasoning, and tools with their output.
+NOT_SPEECH = ("think", "tool-use", "details")
 # A title and a date may stand above the first turn.
 PREAMBLE_LINES = 4
 
 
 def parse(text: str) -> list[Transcript] | None:
+    if exported := _exported_messages(text):
+        return [_transcript(exported)]
     preamble, turns = _turns(text)
     above, whole = strip_blocks(preamble).strip(), strip_blocks(text)
     if not {"user", "assistant"} <= {role for role, _ in turns}:
@@ -40,7 +46,33 @@ def parse(text: str) -> list[Transcript] | None:
         messages += (
             [result(body, id)] if role == "tool_result" else said(role, body, id, wording=any_wording())
         )
-    return [Transcript("text", run_id("text", messages=opening(messages)), messages, wording=any_wording())]
+    return [_transcript(messages)]
+
+
+def _transcript(messages: list[Message]) -> Transcript:
+    id = run_id("text", messages=opening(messages))
+    return Transcript("text", id, messages, wording=any_wording(), known_by_opening=True)
+
+
+def _exported_messages(text: str) -> list[Message]:
+    """The turns of a chat that SpecStory saved, or none if this is no such chat."""
+    _, *parts = EXPORTED.split(text)
+    messages: list[Message] = []
+    for position, (speaker, details, body) in enumerate(
+        zip(parts[::3], parts[1::3], parts[2::3], strict=True), 1
+    ):
+        role = SPEAKERS[speaker.lower()]
+        if role == "assistant":
+            body = _speech(body)
+        body = body.strip().removesuffix("---").strip()
+        messages += said(role, body, str(position), "sidechain" in details, wording=any_wording())
+    return messages if any(message.role == "user" for message in messages) else []
+
+
+def _speech(turn: str) -> str:
+    for tag in NOT_SPEECH:
+        turn = re.sub(rf"(?s)<{tag}[ >].*?(?:</{tag}>|\Z)", "", turn)
+    return turn
 
 
 def _turns(text: str) -> tuple[str, list[tuple[Role, list[str]]]]:

@@ -1,0 +1,75 @@
+"""A file that is damaged, or only partly understood, is warned of or refused."""
+
+import pytest
+
+from rbank.errors import RbankError
+from rbank.transcripts.read import parse_transcripts
+from tests.transcript_samples import FUNCTION, SAMPLES, TASK, assistant, one, parse, saved, user
+
+SESSION = saved(SAMPLES["claude-code"]).splitlines(keepends=True)
+
+
+@pytest.mark.parametrize("place", [0, 1, 3])
+@pytest.mark.parametrize("damage", [b'{"type": "queue-oper\n', b'ation": 1}\n', b'{"a": "\xff"}\n'])
+def test_a_damaged_line_costs_only_itself(place, damage):
+    (run,) = parse_transcripts(b"".join([*SESSION[:place], damage, *SESSION[place:]]), "run.jsonl")
+    assert run.messages == one(SAMPLES["claude-code"]).messages
+    assert run.warnings == [f"line {place + 1} is not JSON, and was left out"]
+
+
+def test_many_damaged_lines_give_one_warning():
+    (run,) = parse_transcripts(b"".join([*SESSION[:2], b"oops\n" * 3, *SESSION[2:]]), "run.jsonl")
+    assert run.warnings == ["3 lines are not JSON, and were left out; the first is line 3"]
+
+
+def test_a_last_line_that_is_being_written_is_no_damage():
+    (run,) = parse_transcripts(b"".join([*SESSION, b'{"type": "us']), "run.jsonl")
+    assert run.warnings == []
+
+
+def test_a_file_that_is_mostly_not_json_is_refused():
+    with pytest.raises(RbankError, match=r"line 4, .*most of the lines are damaged"):
+        parse_transcripts(b"".join([*SESSION[:3], b"oops\n" * 9]), "run.jsonl")
+
+
+def test_a_reply_that_quotes_a_message_is_no_transcript():
+    assert parse('Send this:\n{"role": "user", "content": "Hi"}\nThen wait.\nThen read the reply.\n') is None
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_sound_file_has_no_warnings(name):
+    assert one(SAMPLES[name]).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("middle", "warnings"),
+    [
+        (
+            [assistant(None, tool_calls=[FUNCTION]), {"role": "ipython", "content": "Error: no"}],
+            [
+                "left out 1 message with an unknown role (ipython)",
+                "no result was found for 1 of 1 tool call, so failures may be missed",
+            ],
+        ),
+        (
+            [
+                assistant([{"type": "tool-call", "toolName": "bash"}]),
+                {"role": "tool", "content": "Error: no"},
+            ],
+            [
+                "left out 1 tool block with an unknown shape (tool-call)",
+                "no call was found for 1 of 1 tool result, so actions and failures may be missed",
+            ],
+        ),
+        (
+            [{"role": "model", "parts": [{"functionCall": {"name": "bash"}}]}],
+            ["left out 1 tool block with an unknown shape (functionCall)"],
+        ),
+    ],
+)
+def test_tools_in_an_unknown_shape_are_warned_of(middle, warnings):
+    assert one([user(TASK), *middle, assistant("Done.")]).warnings == warnings
+
+
+def test_a_call_that_is_still_running_is_not_warned_of():
+    assert one([user(TASK), assistant("On it.", tool_calls=[FUNCTION])]).warnings == []
