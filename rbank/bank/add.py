@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from rbank.bank.change import Banking, Change
 from rbank.bank.episodes import add_episodes
+from rbank.bank.obstacle_lessons import learn_obstacles
 from rbank.bank.project_lessons import add_project_lessons
 from rbank.bank.task_lessons import TaskIndex
 from rbank.pool.document import Pool
@@ -18,7 +19,7 @@ __all__ = ["Banking", "bank", "fresh_ids"]
 
 # What follows from new lessons and episodes, in order. Each step works on `change.ledger`, which is saved
 # after the last. A step that leaves the ledger unopened keeps banking a plain task lesson fast.
-STEPS: tuple[Callable[[Change], None], ...] = ()
+STEPS: tuple[Callable[[Change], None], ...] = (learn_obstacles,)
 
 
 def bank(

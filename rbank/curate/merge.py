@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from rbank.bank.episodes import pin_lesson_keys
+from rbank.bank.obstacle_lessons import update_obstacle_lessons
 from rbank.context.merge import merge_context
 from rbank.curate.incoming import redact_pool, separate_tasks
 from rbank.curate.merge_episodes import merge_episodes
@@ -32,6 +33,7 @@ from rbank.pool.store import Store, apply
 from rbank.pool.support import with_support_of, with_triggers_of
 from rbank.pool.wordings import text_digest
 from rbank.text.plain import digest
+from rbank.text.times import stamp
 
 
 class Merging(NamedTuple):
@@ -75,6 +77,9 @@ def merge(ours: Pool, theirs: Pool, base: Pool | None = None) -> Merging:
     ledger.save()
     episodes = merge_episodes(ours, theirs, base)
     pin_lesson_keys(ours)
+    if projects := {as_text(run.get("task_type")) for run in ours.episodes if run.get("obstacles")}:
+        update_obstacle_lessons(ledger, projects, stamp())
+        ledger.save()
     contexts = _merge_contexts(ours, theirs, base)
     _merge_unknown(ours, theirs, base)
     after = {lesson.key for lesson in ledger.live()}

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rbank.extract.settings import Settings
+from rbank.obstacles.observe import evidence, observe
+from rbank.obstacles.record import Meeting
 from rbank.pool.episodes import Episode, parse_outcome
 from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for
 from rbank.text.plain import printable
@@ -38,6 +40,8 @@ class Run(NamedTuple):
     requests: list[Request]
     # Whether the user's words may be kept. A customer's are no rule for the next, and may be private.
     trusts_user: bool
+    # Its failures and what followed them, by the place of the message at which each began.
+    meetings: dict[int, list[Meeting]]
 
 
 def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
@@ -52,12 +56,14 @@ def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
     )
     episode["id"] = in_namespace(episode["id"], labels.namespace)
     episode["task_id"] = in_namespace(episode["task_id"] or "", labels.namespace)
+    meetings = observe(transcript)
+    episode.update(evidence(transcript, meetings))
     trusts_user = (transcript.user_owns_project or settings.trust_user) and not transcript.is_subagent
     if labels.query or labels.task_id or not trusts_user:
         requests = [Request(labels.query or first_request(transcript), transcript.messages)]
     else:
         requests = split_requests(transcript)
-    return Run(name, episode, transcript, requests, trusts_user)
+    return Run(name, episode, transcript, requests, trusts_user, meetings)
 
 
 def task_of(run: Run, request: int, settings: Settings) -> Task:

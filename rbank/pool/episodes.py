@@ -39,6 +39,9 @@ class Episode(TypedDict, total=False):
     # The permanent key behind each id in the two lists above: a merge can rename an id.
     lesson_keys: dict[str, str] | None
     holdout: float | None
+    # Each failure with what followed it, and the commands that never failed.
+    obstacles: list[dict[str, Any]] | None
+    commands: list[str] | None
 
 
 def outcome_of(value: object) -> str | None:

@@ -23,9 +23,8 @@ ASKING = (
 )
 INTERPRETER = r"(?:python|node|ruby|perl|php|bash|sh)[\d.]*$"
 # They only set the scene for the command after them.
-SCENERY = frozenset(
-    ("cd", "pushd", "popd", "export", "source", ".", "set", "unset", "for", "done", "fi", "}")
-)
+SETS_THE_SCENE = frozenset(("cd", "pushd", "export", "source", ".", "unset"))
+SCENERY = SETS_THE_SCENE | {"popd", "set", "for", "done", "fi", "}"}
 # The first that fits is the command's purpose.
 PURPOSES = {
     "install": r"\b(?:pip3?|pipx|uv|poetry|pdm|conda|mamba|npm|pnpm|yarn|bun|apt|apt-get|apk|dnf|yum|brew|gem"
@@ -40,7 +39,6 @@ PURPOSES = {
     "build": r"\b(?:build|compile)\b(?![/_.])|^(?:make|mvn|\S*gradlew?)\b",
 }
 CHECKS = ("lint", "test", "build")
-# Changes to files that the command does not plainly name.
 REWRITES = (
     r"\.write(?:_text|lines)?\(|writeFile|\bgit (?:apply|stash|checkout|restore|revert|reset)\b|\bpatch -"
 )
@@ -112,8 +110,23 @@ class Command:
         return [path for path in dict.fromkeys(found) if _is_plain_path(path)]
 
     @property
-    def changes_files(self) -> bool:
-        return bool(self.edited_paths or re.search(REWRITES, self.text))
+    def rewrites_files(self) -> bool:
+        """Whether it changes files that it does not plainly name."""
+        return re.search(REWRITES, self.text) is not None
+
+    def pipeline_of(self, part: SimpleCommand) -> list[SimpleCommand]:
+        """The part, with those that it pipes into unless they only show its output."""
+        found = [part]
+        for following in self.parts[self.parts.index(part) + 1 :]:
+            if found[-1].then != "|":
+                break
+            found.append(following)
+        return found if any(not only_looks(each) for each in found[1:]) else [part]
+
+    def scenery_of(self, part: SimpleCommand) -> list[SimpleCommand]:
+        """The parts before this one that choose its folder or its environment."""
+        earlier = self.parts[: self.parts.index(part)]
+        return [each for each in earlier if each.call[0] in SETS_THE_SCENE]
 
 
 def is_scenery(part: SimpleCommand) -> bool:
@@ -121,7 +134,9 @@ def is_scenery(part: SimpleCommand) -> bool:
 
 
 def only_looks(part: SimpleCommand) -> bool:
-    return re.match(LOOKS, " ".join([part.program, *part.call[1:5]])) is not None
+    # A project's own `bin/test` is not the shell's `test`.
+    program = part.program if part.call[0].startswith(("/bin/", "/usr/")) else part.call[0]
+    return re.match(LOOKS, " ".join([program, *part.call[1:5]])) is not None
 
 
 def only_asks(part: SimpleCommand) -> bool:
@@ -140,7 +155,7 @@ def runs_inline_code(part: SimpleCommand) -> bool:
 
 def name_of(part: SimpleCommand) -> str:
     """The program and what it was told to do, such as "npm run build" or "python -m pytest"."""
-    words = [part.call[0].removeprefix("./")]
+    words = [re.sub(r"^\./(?=.*/)", "", part.call[0])]
     if only_looks(part) and part.program != "git":
         return words[0]
     for word in part.call[1:4]:

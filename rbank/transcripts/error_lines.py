@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, one_line, printable
 from rbank.text.redact import redact
-from rbank.transcripts.failure import PLACE, TIMED_OUT, Failure
+from rbank.transcripts.failure import PLACE, TIMED_OUT, UNFORMATTED, Failure
 from rbank.transcripts.results import exit_code
 
 LINE_CHARS = 200
@@ -16,12 +16,13 @@ MOST_FAILURES = 12
 EXCEPTION = (
     r"(?:E +)?(?:[\w.]*(?:Error|Exception|Exit|Interrupt)|\w+(?:\.\w+)+\.[A-Z]\w+)(?: \[\w+\])?(?::|$)"
 )
+FAILED_TEST = r"(?:--- FAIL: |FAILED |FAIL: |ERROR: test|\(fail\) )\S"
 # From the most telling kind of line to the least. In lower case, which is quicker than ignoring case.
 TELLING = (
     r"\b(?:error|fatal|panic)(?:\[\w+\]| ts\d+)?: +\S|^e {2,}\S|command not found|no such file"
     r"|no module named"
     r"|permission denied|operation not permitted|^[\w./-]+\.\w+:\d+:\d+: (?!note)\S",
-    r"^(?:--- fail|failed |fail: |\(fail\) )",
+    f"(?i)^{FAILED_TEST}|{UNFORMATTED.removeprefix('(?i)')}",
     r"\b(?:errors?|err!|fail(?:ed|ure)?|not found|cannot|can't|could not|unable|denied|refused|invalid"
     r"|illegal|unknown|unrecognized|undefined|unexpected|missing|timed out|no new output|reject(?:ed)?)\b",
 )
@@ -33,6 +34,8 @@ NOISE = (
     r"|(?:output|error|stdout|stderr|signal):(?: \((?:empty|none)\))?"
     r"|(?:npm (?:error|ERR!) (?:errno|syscall|path) |wall time|process group pgid|background pids"
     r"|command:|directory:).*"
+    # A runner's echo of the command.
+    r"|(?:\[[\w:-]+\] )?\$ .*"
     # Warnings and chatter, whatever words they hold.
     r"|(?:\S+ )?(?-i:\w*Warning: ).*|.{0,120}\b(?-i:INFO|DEBUG)\b.*|\W*)$"
 )
@@ -59,7 +62,7 @@ def failure_in(output: str, *, is_log: bool = True) -> Failure:
     line = _most_telling(lines) if is_log else next(iter(lines), "")
     if finding and not re.search(TIMED_OUT, line):
         return finding
-    if line.endswith(":") and not re.match(EXCEPTION, line):
+    if line.endswith(":") and not re.match(EXCEPTION, line) and not re.search(UNFORMATTED, line):
         # It only announces the error.
         line = " ".join(lines[lines.index(line) :][:3])
     if not line:
@@ -69,13 +72,16 @@ def failure_in(output: str, *, is_log: bool = True) -> Failure:
 
 
 def failures_in(output: str, *, is_log: bool = True) -> list[Failure]:
-    """The most telling failure, then each other rule that was broken and each other exception."""
+    """The most telling failure, then each other rule that was broken and each other exception or test."""
     found = [failure_in(output, is_log=is_log)]
     if is_log and not found[0].timed_out:
         text = _searchable(output)
         found += _findings(text)
-        exceptions = dict.fromkeys(line for line in _lines(text) if re.match(EXCEPTION, line))
-        found += [Failure(_shown(line)) for line in list(exceptions)[:MOST_FAILURES]]
+        is_failure = re.compile(f"^(?:{EXCEPTION}|{FAILED_TEST})").match
+        lines = dict.fromkeys(
+            line for line in _lines(text) if is_failure(line) or re.search(UNFORMATTED, line)
+        )
+        found += [Failure(_shown(line)) for line in list(lines)[:MOST_FAILURES]]
     distinct: dict[str, Failure] = {}
     for failure in found:
         distinct.setdefault(failure.signature, failure)
@@ -116,12 +122,12 @@ def _most_telling(lines: list[str]) -> str:
 
 def _findings(text: str) -> Iterator[Failure]:
     """What a linter found, each as one line of the usual shape: `path:line:column: message (rule)`."""
-    if not re.search(r"\d:\d|\.\w+:\d", text):
+    if not re.search(r"\d:\d|\.\w+:\d|[✖×]", text):
         return
     lines = text.split("\n")
     place, indented, heading = re.compile(PLACE), re.compile(INDENTED_FINDING), ""
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if place.match(line) and Failure(line.rstrip()).rule:
+        if (place.match(line) or line.startswith(("✖", "×"))) and Failure(line.rstrip()).rule:
             source = "" if place.match(following) else _shown(following)
             yield Failure(_shown_finding(line.rstrip()), source)
         elif match := indented.match(line[:400]):

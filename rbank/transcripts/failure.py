@@ -24,18 +24,29 @@ PLACE = r"(?P<path>[^\s:(]{1,300}\.\w{1,8})(?::\d+(?P<column>:\d+)?|\(\d+,\d+\))
 # Linters name a rule at the end of their message, in brackets, or by a code at its start.
 RULE_AT_END = r" [(\[](-?[A-Za-z@][\w@/.-]{2,60})[)\]]$"
 RULE_AT_START = r"(?:[CWEF]: )?(?:\[\w+\] )?([A-Z]{1,4}\d{3,4}\b|[A-Za-z]+(?:[A-Z/-][a-zA-Z]+)+(?=:))"
+# A check of something that has no place, such as a commit's message.
+MARKED_RULE = r"[✖×] .{10,200} \[([a-z]+(?:-[a-z]+)+)\]$"
 # A compiler's own codes, which some linters pass on.
 COMPILER = r"\berror(?:\[E\d+\]| [TC]S\d+)|\((?:typecheck|compile)\)$|^error: .*\[[a-z-]+\]$"
 # The group that matches is the name of what is missing.
 MISSING = (
-    r"(?i)command not found: ([\w.+-]+)|(?<![\w.+-])([\w.+-]++): (?:command not found|(?-i:not found)$)"
+    r"(?i)command not found: ([\w.+-]+)|(?<![\w.+-])([\w.+-]++): (?:command not found(?!:)|(?-i:not found)$)"
     r"|no module named '?([\w.-]*\w)|cannot find (?:module|package) ['\"]([\w@][\w@/-]*)['\"]"
     r"|'([\w.+-]+)' is not recognized|cannot load such file -- ([\w-]+)|no package called .([\w.]+)"
     r"|(?<![\w/.-])([\w/.-]+\.h)'?(?:: no such file| file not found)"
 )
 TIMED_OUT = r"(?i)\bcommand\b.*\btimed out\b|^timed out\b|automatically cancelled.*timeout"
+UNFORMATTED = (
+    r"(?i)\breformat|\b(?:not|n't|badly) (?:\w+ )?(?:formatted|`?gofmt)|\bformatter would"
+    r"|code style issues|^diff in "
+)
 NOT_THERE = r"(?i)no such file|not found|not exist|cannot (?:access|find|open)|\b404\b|\bunknown\b|ENOENT"
 NO_FILE = r"(?i)no such file|ENOENT|(?:file|path|directory) (?:does not exist|not found)"
+NO_NAMED_FILE = r"(?i)(?:file (?:does not exist|not found)|no such file or directory)(?:\.|$)"
+COMPLAINT = (
+    r"(?i)err(?:or|!)|exception|fatal|fail|cannot|can't|could not|unable|invalid|denied|refused|reject"
+    r"|missing|\bno\b|\bnot\b|must|require|exceed|\buse\b|错误|失败|无法|エラー|失敗"
+)
 DENIED = r"(?i)permission denied|not permitted|not allowed|read-only file|access (?:is )?denied|forbidden"
 SLIP = (
     # Nothing but an exit code.
@@ -102,6 +113,9 @@ NUMBER = (
 STATUS = r"(?i)\b(?:http(?:/[\d.]+)?|status(?: code)?|error)[ :=]+([45]\d\d)\b"
 # With fewer words than this, a line says too little to tell one command's failure from another's.
 TELLING_WORDS = 4
+# A message of so many words is known without the name of the class or function that it happens to be about.
+LONG_MESSAGE = 12
+QUALIFIED_NAME = r" \w+(?:\.\w+)*\.[A-Z]\w*[a-z]\w*(?= )"
 
 
 class Failure:
@@ -117,22 +131,31 @@ class Failure:
         """The same for two failures that differ only in paths and numbers."""
         if self.timed_out:
             return "timed out"
+        if self.is_unformatted:
+            return "not formatted"
         if self.missing:
             return f"missing {self.missing}"
         if self.rule:
             return f"rule {self.rule}"
-        return masked(self.message).casefold().rstrip(" .")
+        message = self.message
+        if len(message.split()) >= LONG_MESSAGE:
+            message = re.sub(QUALIFIED_NAME, " …", message)
+        return masked(message).casefold().rstrip(" .")
 
     @cached_property
     def is_vague(self) -> bool:
         """Whether it takes the command's name too to say which failure this is."""
-        if self.missing or self.rule:
+        if self.missing or self.rule or self.is_unformatted:
             return False
-        return len(re.findall(r"[^\W\d_]{2,}", self.signature)) < TELLING_WORDS
+        if self.timed_out or re.match(NO_NAMED_FILE, self.message):
+            return True
+        # What is wrong with the set-up is wrong for any command, and takes few words to say.
+        least = TELLING_WORDS - 1 if self.cause is Cause.SETTING else TELLING_WORDS
+        return len(re.findall(r"[^\W\d_]{2,}", self.signature)) < least
 
     @cached_property
     def cause(self) -> Cause:
-        if self.rule:
+        if self.rule or self.is_unformatted:
             return Cause.RULE
         if self.timed_out:
             return Cause.SETTING
@@ -164,7 +187,10 @@ class Failure:
     def rule(self) -> str:
         """The name of the linter's rule, or ""."""
         place = re.match(PLACE, self.line)
-        if not place or re.search(COMPILER, self.message):
+        if not place:
+            marked = re.match(MARKED_RULE, self.line)
+            return marked[1] if marked else ""
+        if re.search(COMPILER, self.message):
             return ""
         first, last = re.match(RULE_AT_START, self.message), re.search(RULE_AT_END, self.message)
         if first and first[1].endswith(("Error", "Exception", "Warning")):
@@ -187,8 +213,17 @@ class Failure:
         return re.search(TIMED_OUT, self.line) is not None
 
     @property
+    def is_unformatted(self) -> bool:
+        return re.search(UNFORMATTED, self.line) is not None
+
+    @property
     def is_test_failure(self) -> bool:
         return re.search(TEST_FAILURE, self.line) is not None
+
+    @property
+    def is_complaint(self) -> bool:
+        """False for a line that only happened to be the first of a log."""
+        return self.cause is not Cause.OTHER or re.search(COMPLAINT, self.line) is not None
 
     @property
     def says_not_there(self) -> bool:

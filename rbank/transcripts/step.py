@@ -24,7 +24,7 @@ class Status(Enum):
     PENDING = "pending"
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     """Most steps are never looked at closely, so each fact is worked out when first asked for."""
 
@@ -117,7 +117,7 @@ class Step:
             return False
         if self.command:
             # A command can write its file and fail afterwards.
-            return bool(self.edited_paths) or self.command.changes_files
+            return bool(self.edited_paths) or self.command.rewrites_files
         return self.kind is ToolKind.EDIT and not self.failed
 
     @property

@@ -1,0 +1,26 @@
+"""The lessons that one run proves by itself, each under the request that met its obstacle."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from itertools import accumulate
+
+from rbank.extract.runs import Run
+from rbank.obstacles.derive import derive
+from rbank.obstacles.weigh import History
+from rbank.pool import items
+from rbank.pool.curation import PROPOSED
+from rbank.pool.lessons import Lesson
+
+
+def proven_fixes(run: Run) -> dict[int, list[Lesson]]:
+    """By the number of the request. `bank` weighs the same records against those of other runs."""
+    if not run.meetings:
+        return {}
+    ends = list(accumulate(len(request.messages) for request in run.requests[:-1]))
+    places = {meeting.obstacle: place for place, some in run.meetings.items() for meeting in some}
+    found: dict[int, list[Lesson]] = defaultdict(list)
+    for _, lesson, state, _ in derive(History(run.episode.get("task_type") or "", [run.episode])):
+        tags = {**lesson.tags, items.PROPOSED: True} if state == PROPOSED else lesson.tags
+        request = bisect_right(ends, places[tags[items.OBSTACLE]])
+        found[request].append(lesson._replace(tags=tags))
+    return dict(sorted(found.items()))

@@ -1,0 +1,93 @@
+"""Works out the lessons of one project's obstacles, and the state of each, from its episodes alone."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from rbank.obstacles.record import BEFORE, HEED, INSTEAD, KNOWN, WITHOUT
+from rbank.obstacles.stale import has_gone
+from rbank.obstacles.weigh import Choice, History, Obstacle, choose
+from rbank.obstacles.wording import lesson_for
+from rbank.pool import items
+from rbank.pool.curation import LIVE, OUTDATED, PROPOSED, STALE
+from rbank.pool.lessons import Lesson
+from rbank.text.plain import digest
+
+# A project with many broken tests must not fill the block with them.
+MOST_KNOWN_FAILURES = 2
+
+
+class Derived(NamedTuple):
+    key: str
+    lesson: Lesson
+    state: str
+    # Of an outdated lesson: the newer one's key.
+    by: str = ""
+
+
+def derive(history: History, banned: Collection[str] = ()) -> list[Derived]:
+    """One lesson for each obstacle that has a remedy, the best supported first."""
+    solved = [(each, each.choice) for each in history.obstacles() if each.choice]
+    # A ban goes first, so that the same advice does not come back under another error.
+    solved.sort(key=lambda pair: (pair[0].key not in banned, -pair[1].votes, -pair[0].steps, pair[0].key))
+    replacements = _replacements(solved)
+    found: list[Derived] = []
+    points: list[tuple[str, ...]] = []
+    for obstacle, choice in solved:
+        lesson = lesson_for(obstacle, choice)
+        state, by = _state(obstacle, choice, lesson, replacements)
+        point = _point(obstacle, choice)
+        known = sum(each[0] == KNOWN for each in points) if point[0] == KNOWN else 0
+        if point in points or known >= MOST_KNOWN_FAILURES:
+            lesson = lesson.without(items.ALWAYS)
+        elif obstacle.key in banned or (state == LIVE and items.ALWAYS in lesson.tags):
+            points.append(point)
+        if obstacle.key not in banned:
+            found.append(Derived(obstacle.key, lesson.without(items.PROPOSED), state, by))
+            found += _former_remedy(obstacle, choice)
+    return found
+
+
+def _state(
+    obstacle: Obstacle, choice: Choice, lesson: Lesson, replacements: dict[str, Obstacle]
+) -> tuple[str, str]:
+    if items.PROPOSED in lesson.tags:
+        return PROPOSED, ""
+    # What it advises has since failed in its turn.
+    newer = replacements.get(choice.key) if choice.remedy.how == INSTEAD else None
+    if newer and newer is not obstacle and newer.met[-1].order > choice.latest:
+        return OUTDATED, newer.key
+    return STALE if has_gone(obstacle, choice) else LIVE, ""
+
+
+def _replacements(solved: list[tuple[Obstacle, Choice]]) -> dict[str, Obstacle]:
+    """The obstacles whose remedy is to give up a command for another, by the name of the one given up."""
+    found = {}
+    for obstacle, choice in solved:
+        if choice.remedy.is_replacement and not choice.key.startswith(WITHOUT):
+            found[choice.met.meeting.call] = obstacle
+    return found
+
+
+def _point(obstacle: Obstacle, choice: Choice) -> tuple[str, ...]:
+    """The same for two obstacles with one remedy. Each is recalled by its error, and one stands for both."""
+    remedy = choice.remedy
+    if remedy.how == HEED:
+        return HEED, obstacle.name
+    if remedy.how == KNOWN:
+        # One broken test shows as several lines, always in the same runs.
+        return KNOWN, *(str(met.order) for met in obstacle.met)
+    return remedy.how, remedy.keys[0], "" if remedy.how == BEFORE else choice.met.meeting.call
+
+
+def _former_remedy(obstacle: Obstacle, choice: Choice) -> list[Derived]:
+    """The remedy that runs proved before they turned to this one. It is kept, for a person to look up."""
+    former = choose([met for met in obstacle.met if met.order < choice.since], obstacle.history)
+    if (
+        former is None
+        or not former.remedy.proven
+        or not set(former.remedy.keys).isdisjoint(choice.remedy.keys)
+    ):
+        return []
+    key = digest(obstacle.key, former.key)
+    lesson = lesson_for(obstacle, former).without(items.PROPOSED)
+    return [Derived(key, lesson._replace(tags={**lesson.tags, items.KEY: key}), OUTDATED, obstacle.key)]

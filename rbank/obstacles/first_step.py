@@ -1,0 +1,127 @@
+"""The remedy of doing something else first: an install, a formatter, a service, a look at the file."""
+
+import re
+from collections.abc import Iterator
+
+from rbank.obstacles.quotes import code, runnable
+from rbank.obstacles.record import BEFORE, Remedy
+from rbank.obstacles.trail import Trail, file_name, script_of
+from rbank.transcripts.command import name_of, only_asks, purpose_of
+from rbank.transcripts.failure import Cause
+from rbank.transcripts.shell import SimpleCommand
+from rbank.transcripts.step import Step
+from rbank.transcripts.tools import ToolKind
+
+# With more candidates than this, one run cannot tell which it was.
+MOST_STEPS = 2
+LONGEST = 160
+# Routine work on the repository and on files, which prepares nothing.
+ROUTINE = r"git (?:add|commit|stash|checkout|restore|reset|apply|switch)\b|(?:sed|perl|patch|mv)\b"
+
+
+def first_steps(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
+    if trail.failure.cause is Cause.SLIP:
+        return
+    if trail.failure.is_unformatted:
+        yield from _formatter(trail)
+    elif trail.retry and (trail.culprit or trail.failure.missing):
+        yield from _commands(trail, *trail.retry)
+    elif trail.retry and not script_of(trail.step):
+        yield from _tools(trail, *trail.retry)
+
+
+def _formatter(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
+    for _, step in trail.later():
+        for job in step.safe_command.jobs if step.safe_command and trail.is_past(step) else ():
+            if purpose_of(job) == "format":
+                # The files that one run formatted are not the next one's.
+                words = [word for word in job.typed if not re.search(r"\w\.\w+['\"]?$", word)]
+                command = " ".join(words) + (" <files>" if words != job.typed else "")
+                advice = f"Run {code(command, LONGEST)} after editing and before {code(trail.call)}"
+                yield step, Remedy(BEFORE, [name_of(job)], advice, proven=True)
+                return
+
+
+def _commands(trail: Trail, between: list[Step], retry: Step) -> Iterator[tuple[Step, Remedy]]:
+    failure = trail.failure
+    candidates: dict[str, SimpleCommand] = {}
+    for step in [*between, retry]:
+        for job in _jobs_before_retry(trail, step, is_retry=step is retry):
+            text = runnable(step.safe_command.pipeline_of(job) if step.safe_command else [job])
+            if _can_prepare(trail, job) and len(text) <= LONGEST:
+                candidates[text] = job
+    # A command that is itself a candidate, such as `cp .env.example .env`, is no rival explanation.
+    others = [step for step in between if not any(_runs(step, job) for job in candidates.values())]
+    edited = trail.code_changed(others) or (trail.in_scratch and retry.changed_files)
+    if failure.missing:
+        named = {text: job for text, job in candidates.items() if _names(text, failure.missing)}
+        installs = {text: job for text, job in candidates.items() if purpose_of(job) == "install"}
+        candidates, edited = (named, False) if named else (installs or candidates, edited)
+    if edited and failure.cause in (Cause.BUG, Cause.RULE):
+        return
+    if edited:
+        # A build or a formatter after an edit is routine.
+        candidates = {
+            text: job for text, job in candidates.items() if purpose_of(job) not in ("build", "format")
+        }
+    call = "using it" if failure.missing and (trail.in_scratch or not trail.culprit) else code(trail.call)
+    if 0 < len(candidates) <= MOST_STEPS:
+        advice = f"Run {code(' && '.join(candidates), 2 * LONGEST)} before {call}"
+        is_proven = not edited or (failure.cause is Cause.SETTING and not failure.missing)
+        yield (
+            retry,
+            Remedy(BEFORE, [" && ".join(candidates), *map(name_of, candidates.values())], advice, is_proven),
+        )
+        return
+    for text, job in list(candidates.items())[-2 * MOST_STEPS :]:
+        yield retry, Remedy(BEFORE, [text, name_of(job)], f"Run {code(text, LONGEST)} before {call}")
+
+
+def _jobs_before_retry(trail: Trail, step: Step, *, is_retry: bool) -> list[SimpleCommand]:
+    command = step.safe_command
+    if command is None:
+        return []
+    if is_retry:
+        again = trail.same_call_in(step)
+        return command.jobs[: command.jobs.index(again)] if again in command.jobs else []
+    if not step.worked:
+        return []
+    # A line that only exports or activates something prepares the shell for the next.
+    return command.jobs if command.main else command.parts
+
+
+def _can_prepare(trail: Trail, job: SimpleCommand) -> bool:
+    text = " ".join(job.call)
+    if only_asks(job) or trail.run.is_scratch(job):
+        return False
+    if purpose_of(job) in ("test", "lint") or name_of(job) == trail.call or re.match(ROUTINE, text):
+        return False
+    if job.program in ("cp", "touch", "rm", "mkdir"):
+        # Handling a file mends an error only if it is the set-up that is wrong, or the error names the file.
+        is_named = file_name(job.call[-1]) in trail.failure.line and trail.failure.cause is not Cause.BUG
+        return is_named or (job.program == "cp" and trail.failure.cause is Cause.SETTING)
+    return True
+
+
+def _runs(step: Step, job: SimpleCommand) -> bool:
+    return step.safe_command is not None and job in step.safe_command.jobs
+
+
+def _names(command: str, missing: str) -> bool:
+    name = missing.partition(".")[0].lower().replace("_", "-")
+    return name in command.lower().replace("_", "-")
+
+
+def _tools(trail: Trail, between: list[Step], retry: Step) -> Iterator[tuple[Step, Remedy]]:
+    """The same call worked once another tool had been called."""
+    if trail.step.paths:
+        helpers = {
+            step.name for step in between if step.worked and step.paths == retry.paths and step.only_looks
+        }
+    else:
+        helpers = {step.name for step in between if step.worked and step.kind is ToolKind.OTHER}
+    if len(helpers) == 1:
+        helper, on_file = helpers.pop(), " on a file" if trail.step.paths else ""
+        advice = f"Call {code(helper)}{on_file} before {code(trail.call)}"
+        # Agents look at a file after any failed edit, so there it proves little.
+        yield retry, Remedy(BEFORE, [helper], advice, proven=not on_file)

@@ -1,0 +1,47 @@
+"""Tells when an obstacle has gone: what used to fail works, for agents that knew nothing of the remedy."""
+
+from rbank.obstacles.record import BEFORE, INSTEAD, WITHOUT
+from rbank.obstacles.weigh import Choice, Obstacle
+
+RUNS = 3
+
+
+def has_gone(obstacle: Obstacle, choice: Choice) -> bool:
+    """Only a remedy that shows in a run's commands can be ruled out: code may keep a rule unasked."""
+    history = obstacle.history
+    last, meeting = obstacle.met[-1].order, choice.met.meeting
+    if (
+        choice.remedy.how not in (INSTEAD, BEFORE)
+        or not meeting.tried
+        or len(history.episodes) - last <= RUNS
+    ):
+        return False
+    failing = {met.meeting.call for met in obstacle.met if met.meeting.tried}
+    runs = set()
+    for name, worked in history.commands.items():
+        is_the_call = any(name == call or name.startswith(f"{call} ") for call in failing)
+        for order, text in worked if is_the_call else ():
+            if order <= last or not _is_failing_command(obstacle, choice, text):
+                continue
+            was_given = obstacle.key in (history.episodes[order].get("lesson_keys") or {}).values()
+            was_withheld = not history.episodes[order].get("lessons_used")
+            if (not was_given or was_withheld) and not _applies(choice, text, history.commands_of(order)):
+                runs.add(order)
+    return len(runs) >= RUNS
+
+
+def _is_failing_command(obstacle: Obstacle, choice: Choice, text: str) -> bool:
+    if obstacle.failure.missing or choice.remedy.how == BEFORE:
+        return True
+    if choice.key.startswith(WITHOUT):
+        return choice.key.removeprefix(WITHOUT) in text
+    # A time-out or a wrong address depends on what the command is given.
+    return any(text.endswith(met.meeting.tried) for met in obstacle.met if met.meeting.tried)
+
+
+def _applies(choice: Choice, text: str, commands: list[str]) -> bool:
+    if choice.remedy.how == BEFORE:
+        return any(key in command for key in choice.remedy.keys for command in commands)
+    # A folder or an environment, once chosen, lasts for the commands after it.
+    has_scene = any(command.startswith(f"{choice.key} &&") for command in commands)
+    return has_scene or (" " + choice.key in f" {text}" and not choice.met.meeting.tried.count(choice.key))

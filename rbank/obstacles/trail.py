@@ -1,0 +1,190 @@
+"""A failure in its place in a run: which command is to blame, and what the agent did next."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from rapidfuzz import fuzz
+
+from rbank.transcripts.command import CHECKS, is_interpreter, name_of, purpose_of, runs_inline_code
+from rbank.transcripts.failure import Cause, Failure
+from rbank.transcripts.shell import SimpleCommand
+from rbank.transcripts.step import Step
+from rbank.transcripts.tools import ToolKind
+
+# Steps further apart than this are not taken to bear on each other.
+WINDOW = 14
+# A linter's findings are worked through one by one.
+LINT_WINDOW = 40
+# Of 100.
+ALIKE_NAMES = 80
+
+
+class Run:
+    """A run's steps, and which files in it are the agent's own scratch work."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        self.steps = [step for step in steps if step.kind not in (ToolKind.PLAN, ToolKind.AID, ToolKind.ASK)]
+
+    @cached_property
+    def written(self) -> dict[str, list[Step]]:
+        """The steps that wrote each file whole, by the file's name."""
+        found: dict[str, list[Step]] = {}
+        for step in self.steps:
+            if step.command and "<<" in step.command.text:
+                paths = step.edited_paths
+            else:
+                paths = step.edited_paths if step.call.input.keys() & {"content", "file_text"} else []
+            for path in paths:
+                found.setdefault(file_name(path), []).append(step)
+        return found
+
+    def is_scratch(self, part: SimpleCommand) -> bool:
+        """Whether it runs code that was written for the occasion, which the next agent will not have."""
+        if runs_inline_code(part):
+            return True
+        runs_a_file = is_interpreter(part) or part.call[0].startswith((".", "/"))
+        return runs_a_file and any(file_name(word) in self.written for word in part.call[:3])
+
+    def changes_code(self, step: Step) -> bool:
+        """A scratch script may write files too."""
+        if step.changed_files:
+            return True
+        for job in step.command.jobs if step.command else ():
+            writers = (writer for word in job.call[:2] for writer in self.written.get(file_name(word), ()))
+            if any(writer.command and writer.command.rewrites_files for writer in writers):
+                return True
+        return False
+
+
+class Trail:
+    def __init__(self, run: Run, at: int, failure: Failure) -> None:
+        self.run, self.at, self.failure = run, at, failure
+        self.step = run.steps[at]
+
+    @cached_property
+    def culprit(self) -> SimpleCommand | None:
+        """The part of the shell command that failed."""
+        command = self.step.safe_command
+        if command is None:
+            return None
+        missing = self.failure.missing
+        for part in command.parts:
+            if missing in (part.program, part.words[0], *part.call[1:3]) or self.failure.line.startswith(
+                f"{part.program}: "
+            ):
+                return part
+        wanted = ("lint", "format") if self.failure.rule or self.failure.is_unformatted else CHECKS
+        checks = [job for job in command.jobs if purpose_of(job) in wanted]
+        return checks[-1] if checks else command.main
+
+    @cached_property
+    def call(self) -> str:
+        if self.culprit is None:
+            return self.step.name
+        return self.culprit.program if self.in_scratch else name_of(self.culprit)
+
+    @cached_property
+    def in_scratch(self) -> bool:
+        return self.culprit is not None and self.run.is_scratch(self.culprit)
+
+    def later(self) -> Iterator[tuple[list[Step], Step]]:
+        """Each step that could be an answer to the failure, after the steps that came between."""
+        steps = self.run.steps
+        window = LINT_WINDOW if self.failure.rule else WINDOW
+        for at in range(self.at + 1, min(self.at + 1 + window, len(steps))):
+            if steps[at].follows(self.step):
+                yield steps[self.at + 1 : at], steps[at]
+
+    def steps_until(self, step: Step) -> int:
+        """How many came between the failure and this one."""
+        return max(self.run.steps.index(step, self.at) - self.at - 1, 0)
+
+    def comes_again(self, step: Step) -> bool:
+        return any(failure.signature == self.failure.signature for failure in step.failures)
+
+    def is_past(self, step: Step) -> bool:
+        """Whether a try got beyond the failure. Tests that now run and fail are beyond a missing runner."""
+        if step.worked:
+            return True
+        if step.failure is None or self.comes_again(step):
+            return False
+        if self.failure.rule or self.failure.is_unformatted:
+            return step.failure.cause is Cause.RULE
+        if self.failure.missing and step.failure.missing:
+            return self.call == step.name
+        is_beyond = step.failure.cause in (Cause.BUG, Cause.RULE)
+        return is_beyond and self.failure.cause is Cause.SETTING
+
+    def same_call_in(self, step: Step) -> SimpleCommand | None:
+        """The part of a later command that runs what failed again."""
+        if self.culprit is None or step.safe_command is None:
+            return None
+        for part in step.safe_command.parts:
+            if self.in_scratch:
+                is_same = part.program == self.culprit.program and self.run.is_scratch(part)
+            elif self.failure.missing or self.failure.rule or self.failure.is_unformatted:
+                # These fail whatever they are given to work on.
+                is_same = name_of(part) == self.call or plain_words(part) == plain_words(self.culprit)
+            else:
+                is_same = plain_words(part) == plain_words(self.culprit)
+            if is_same:
+                return part
+        return None
+
+    @cached_property
+    def retry(self) -> tuple[list[Step], Step] | None:
+        """The next time that the same thing was run and got past the failure, after the steps between."""
+        for between, step in self.later():
+            if self.culprit:
+                is_same = self.same_call_in(step) is not None
+            else:
+                is_same = step.tool == self.step.tool and not step.command and self._has_same_object(step)
+            if is_same and self.is_past(step):
+                return between, step
+            if is_same and self.comes_again(step):
+                # The story starts again there.
+                return None
+        return None
+
+    def code_changed(self, steps: list[Step]) -> bool:
+        return any(map(self.run.changes_code, steps))
+
+    def _has_same_object(self, step: Step) -> bool:
+        if self.step.paths:
+            return step.paths == self.step.paths
+        return bool(script_of(self.step)) or step.call.input == self.step.call.input
+
+
+# They change what is shown, and nothing else.
+COSMETIC = r"(?:-[vqsx]+|--(?:verbose|quiet|silent|no-header|(?:no-)?color\S*|tb=\w+)?|-count=1)$"
+SCRIPT_ARGUMENTS = ("code", "script", "sql", "statement")
+
+
+def plain_words(part: SimpleCommand) -> list[str]:
+    return [word.removeprefix("./") or word for word in part.words if not re.match(COSMETIC, word)]
+
+
+def script_of(step: Step) -> str:
+    """The program that a tool other than the shell was given to run, or ""."""
+    is_database = re.search("(?i)sql|query|db", step.tool)
+    for name in (*SCRIPT_ARGUMENTS, "query") if is_database else SCRIPT_ARGUMENTS:
+        text = step.call.input.get(name)
+        # A code with no space or bracket is a discount code or the like.
+        if isinstance(text, str) and re.search("[ (]", text):
+            return text
+    return ""
+
+
+def is_path(word: str) -> bool:
+    return re.match(r"(?!-|\w+=)\S*(?:/|\.[a-z]{1,4}$)", word) is not None
+
+
+def is_other_place(wrong: str, right: str) -> bool:
+    """Whether two paths may be a guess at a file, and the file itself."""
+    names = file_name(wrong), file_name(right)
+    return wrong != right and (names[0] == names[1] or fuzz.ratio(*names) >= ALIKE_NAMES)
+
+
+def file_name(path: str) -> str:
+    return re.split(r"[/\\]", path.rstrip("/"))[-1]

@@ -1,0 +1,92 @@
+"""An obstacle as a lesson: what to do, then why, and when it is given."""
+
+import re
+from typing import Any
+
+from rbank.obstacles.quotes import code, output, speaks_to_agents
+from rbank.obstacles.record import HEED, WITHOUT
+from rbank.obstacles.weigh import Choice, Obstacle
+from rbank.pool import items
+from rbank.pool.lessons import Lesson, title_for
+from rbank.text.risk import is_risky
+from rbank.transcripts.command import Command
+from rbank.transcripts.failure import Cause, Failure
+
+MOST_TRIGGERS = 3
+QUOTED_ERROR = 110
+
+
+def lesson_for(obstacle: Obstacle, choice: Choice) -> Lesson:
+    meeting = choice.met.meeting
+    content = choice.remedy.advice + _reason(choice)
+    tags: dict[str, Any] = {
+        "found": "offline",
+        "evidence": choice.remedy.how,
+        items.KEY: obstacle.key,
+        items.OBSTACLE: obstacle.name,
+        items.PROJECT: obstacle.project,
+        items.ALWAYS: is_standing(obstacle, choice),
+        items.ON_ERROR: _triggers(obstacle),
+        items.SUPPORT: sorted({met.episode["id"] for met in obstacle.met}),
+        items.COST: obstacle.steps,
+        items.LEARNED_AT: obstacle.met[-1].episode.get("occurred_at"),
+        # An output that addresses agents may have put the remedy in this one's head.
+        items.PROPOSED: is_risky(choice.remedy.advice) or speaks_to_agents(meeting.error),
+    }
+    description = f"How earlier runs got past a failure of {code(meeting.call)}."
+    return Lesson(title_for(content), description, content, {name: tag for name, tag in tags.items() if tag})
+
+
+def is_standing(obstacle: Obstacle, choice: Choice) -> bool:
+    """Whether the next task is likely to meet it too, whatever that task is."""
+    if len(obstacle.met) > 1:
+        # A remedy that few of the runs used was luck.
+        return choice.votes > 1 or (
+            len(obstacle.met) <= 3 and obstacle.failure.cause in (Cause.SETTING, Cause.RULE)
+        )
+    # One run is enough only where the project's set-up stands in the way of its usual commands.
+    failure, tried = obstacle.failure, Command(choice.met.meeting.tried)
+    if choice.remedy.how == HEED or failure.is_unformatted:
+        return True
+    if (
+        failure.is_vague
+        or failure.cause is not Cause.SETTING
+        or not tried.main
+        or choice.key.startswith(WITHOUT)
+    ):
+        return False
+    return bool(tried.purpose) or failure.missing == tried.main.program
+
+
+def _triggers(obstacle: Obstacle) -> list[dict[str, str]]:
+    triggers: dict[str, dict[str, str]] = {}
+    for met in reversed(obstacle.met[-20:]):
+        failure = Failure(met.meeting.error)
+        # "File does not exist" is said of any file.
+        is_of_any_file = failure.is_vague and not obstacle.name.endswith(f" in {met.meeting.call}")
+        if not is_of_any_file and not met.meeting.error.startswith("Exit code"):
+            triggers.setdefault(failure.signature, {"error": met.meeting.error, "call": met.meeting.call})
+    return list(triggers.values())[:MOST_TRIGGERS]
+
+
+def _reason(choice: Choice) -> str:
+    meeting, advice = choice.met.meeting, choice.remedy.advice
+    failure = Failure(meeting.error)
+    if "“" in advice or failure.rule:
+        # It quotes the failure itself.
+        return "."
+    if failure.timed_out:
+        outcome = "timed out"
+    elif failure.is_unformatted:
+        outcome = "fails on formatting"
+    elif quoted := output(failure.message, QUOTED_ERROR):
+        outcome = f"fails with {quoted}"
+    else:
+        outcome = "fails"
+    if re.search(r"^Use .* in place of `[^`]*`$", advice):
+        return f", which {outcome}."
+    if failure.timed_out:
+        return f". {code(meeting.tried or meeting.call)} {outcome}."
+    return (
+        f". {code(meeting.call)} {outcome}." if choice.remedy.is_replacement else f". Otherwise it {outcome}."
+    )
