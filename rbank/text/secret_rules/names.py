@@ -1,0 +1,91 @@
+"""Judges whether a name, such as a variable's, a field's or a flag's, holds a secret."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from rbank.text.secret_rules.randomness import WORD
+
+# Every such name has one of these in it.
+STEMS = (
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "cred",
+    "auth",
+    "bearer",
+    "salt",
+    "pepper",
+    "psk",
+    "_pat",
+    "sessid",
+    "signing",
+)
+
+PASSWORD = r"\w*pass(?:word|wd|phrase|code|wort)|(?:db|store|key|require|ssh|admin|root|user)pass|\w*pwd|\w{0,5}pw|psk|masterauth"
+TOKEN = r"\w*(?:secret|token)|credentials?|creds|authorization|bearer|(?:api|access|secret|private|auth|app)key|\w+sessid"
+MAYBE = r"(?:\w*[^nrcok])?key|\w?auth|salt|pepper|pat|signing|secrets|tokens"
+# Before "key", these make it a credential. Most other keys are those of a map, a cache or a table.
+KEY_KINDS = (
+    r"api|access|account|secret|private|encryption|master|auth|licen[cs]e|app|subscription|shared|admin"
+)
+# These come just before the word for a secret, and make it something else.
+OTHER_KINDS = (
+    r"page|next|continuation|pagination|sync|cancel\w*|[eb]os|pad|unk|sep|cls|mask|stop|unexpected|design"
+    r"|cache|idempotency|primary|foreign|sort|partition|row|object|s3|lesson|dedup\w*|routing|project|issue"
+    r"|public|pub|publishable|site|host|gpg|pgp|kms|existing|pull|first|second|third|last"
+)
+# These come after it, and change nothing: SECRET_KEY_BASE, API_KEY_PROD.
+QUALIFIERS = (
+    r"\d+|v|value|base|data|string|plain|text|raw|b|hex|prod\w*|dev|staging|test|live|old|new|confirm\w*"
+)
+# These come after it, and name a fact about the secret.
+FACTS = (
+    r"ids?|name|file|path|dir|ur[li]|arn|ref|type|hash|digest|sha|fingerprint|checksum|version|prefix|address"
+    r"|endpoint|pattern|regex|chars|alphabet|format|commit"
+)
+
+
+class Holds(IntEnum):
+    NOTHING = 0
+    MAYBE = 1  # PAYMENTS_KEY, TOKEN_GITHUB: a secret if the value is long and random
+    TOKEN = 2  # what a machine makes
+    PASSWORD = 3  # what a person makes, so it may be a plain word
+
+
+@lru_cache(4096)
+def what_it_holds(name: str) -> Holds:
+    """The last word of a name says what it holds: DB_PASSWORD is a password, and PASSWORD_LENGTH a length."""
+    if not any(stem in name.lower() for stem in STEMS):
+        return Holds.NOTHING
+    words = [word.lower() for word in re.findall(WORD, name)]
+    while len(words) > 1 and re.fullmatch(QUALIFIERS, words[-1]):
+        words.pop()
+    if holds := _judge(words):
+        return holds
+    if len(words) > 1 and not re.fullmatch(FACTS, words[-1]) and _judge(words[:-1]) > Holds.MAYBE:
+        return Holds.MAYBE
+    return Holds.NOTHING
+
+
+def is_other_kind(word: str) -> bool:
+    """Whether a "key" or a "token" that follows this word is no secret."""
+    return bool(re.fullmatch(OTHER_KINDS, word.lower()))
+
+
+def _judge(words: list[str]) -> Holds:
+    before, last = ["", "", *words][-2:]
+    if is_other_kind(before):
+        return Holds.NOTHING
+    if re.fullmatch(PASSWORD, last):
+        return Holds.PASSWORD
+    if last == "pass":
+        # By itself it is as often a verb, or the verdict of a test.
+        return Holds.PASSWORD if before and before not in ("proxy", "fastcgi", "uwsgi") else Holds.TOKEN
+    if re.fullmatch(TOKEN, last) or (last == "key" and re.fullmatch(KEY_KINDS, before)):
+        return Holds.TOKEN
+    if last == "auth" and before:
+        return Holds.TOKEN
+    return Holds.MAYBE if re.fullmatch(MAYBE, last) else Holds.NOTHING
