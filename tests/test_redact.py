@@ -81,6 +81,18 @@ def test_a_field_name_marks_its_value():
     assert redact_all(value) == {"password": MASK, "key": "0a1b2c3d4e5f", "rows": [{"api_key": MASK}], "n": 3}
 
 
+def test_a_field_may_be_named_by_its_neighbour():
+    variable = {"name": "DB_PASSWORD", "value": "swordfish"}
+    assert redact_all(variable) == {"name": "DB_PASSWORD", "value": MASK}
+    arguments = ["deploy", "--token", BODY, "--commit", BODY]
+    assert redact_all(arguments) == ["deploy", "--token", MASK, "--commit", BODY]
+
+
+def test_the_ids_of_a_transcript_are_left():
+    record = {"session_id": "550e8400-e29b-41d4-a716-446655440000", "key": BODY, "signature": BODY}
+    assert redact_all(record) == record
+
+
 PIECES = [
     "password",
     "TOKEN",
@@ -97,6 +109,11 @@ PIECES = [
     "hunter22",
     BODY,
     "ghp_",
+    "mysql -p",
+    "echo ",
+    " | login",
+    " is ",
+    "-----BEGIN PRIVATE KEY-----",
 ]
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from rbank.text.plain import printable
 from rbank.text.secret_rules import find_secrets
-from rbank.text.secret_rules.names import what_it_holds
-from rbank.text.secret_rules.settings import LONGEST_NAME, Link, is_secret
+from rbank.text.secret_rules.links import Link
+from rbank.text.secret_rules.names import LONGEST_NAME, what_it_holds
+from rbank.text.secret_rules.settings import is_secret
 from rbank.text.secret_rules.values import MASK, Value
 
 __all__ = ["MASK", "redact", "redact_all"]
@@ -36,8 +37,24 @@ def redact_all(value: Any, name: str = "") -> Any:
     if isinstance(value, dict):
         return {redact_all(key): redact_all(each, _name_of(key, value)) for key, each in value.items()}
     if isinstance(value, list):
-        return [redact_all(each, name) for each in value]
+        return _redact_list(value, name)
     return value
+
+
+def _redact_list(values: list[Any], name: str) -> list[Any]:
+    # A patch or a notebook keeps a file as a list of lines, and one line of a key does not show what it is.
+    if all(isinstance(each, str) for each in values) and any("PRIVATE KEY" in each for each in values):
+        text = "\n".join(values)
+        if (masked := redact(text)) != text:
+            return list(masked.split("\n"))
+    redacted = []
+    previous = None
+    for each in values:
+        # Among a command's arguments, a flag names the next one.
+        is_flag = isinstance(previous, str) and previous.startswith("--") and "=" not in previous
+        redacted.append(redact_all(each, str(previous) if is_flag else name))
+        previous = each
+    return redacted
 
 
 def _name_of(key: str, fields: dict[str, Any]) -> str:

@@ -2,11 +2,14 @@
 
 A secret is known by its shape (a vendor's prefix, a PEM block) or by its place (what it is assigned or passed
 to), never by looking random alone, so hashes, ids and paths are left as they are. `names` judges whether a
-name holds a secret, and `values` whether a value could be one. Each other module knows one kind of place.
+name holds a secret, `values` whether a value could be one, and `settings` weighs the two. The modules in
+`MODULES` each know one kind of place.
 
-Patterns are kept as strings, so that they are compiled only when a text calls for them. Each reads a bounded
-stretch from where it starts, or does not read it twice, which keeps the time linear.
+Nearly all patterns are kept as strings, so that they are compiled only when a text calls for them. Each
+reads a bounded stretch from where it starts, or does not read it twice, which keeps the time linear.
 """
+
+import re
 
 from rbank.text.secret_rules import (
     calls,
@@ -23,13 +26,17 @@ from rbank.text.secret_rules.values import Span
 # A module's `find` runs only on text that has one of its hints, which keeps ordinary text cheap.
 MODULES = (private_keys, places, settings, prose, containers, commands, calls)
 FINDERS = [(module.HINTS, module.find) for module in MODULES]
+# Most short strings of a transcript are ids and times, in which no secret has room for a setting.
+ONE_WORD = re.compile(r"[A-Za-z0-9_.-]{0,48}|[0-9TZ:.+-]*")
 
 
 def find_secrets(text: str) -> list[Span]:
     """Where each secret starts and ends, in order. Spans may overlap."""
-    # Finders look for their hints here. It goes through ASCII since `lower` can change a text's length.
-    lowered = text.encode("ascii", "replace").decode().lower()
     spans = vendors.find(text)
+    if ONE_WORD.fullmatch(text):
+        return spans
+    # Hints are looked for here. It goes through ASCII since `lower` can change a text's length.
+    lowered = text.encode("ascii", "replace").decode().lower()
     for hints, find in FINDERS:
         for hint in hints:
             if hint in lowered:

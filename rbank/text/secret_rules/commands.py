@@ -28,8 +28,10 @@ PASSWORD_FLAGS = {
     "ssh-keygen": r"-[NP] ",
     "-generic-password": r"-w ",
     "-keychain": r"-p ",
+    "codecov": r"-t ",
     "nuget": r"-k ",
     "docker login": r"-p ",
+    "oc login": r"-p ",
     "podman login": r"-p ",
     "registry login": r"-p ",
 }
@@ -55,16 +57,19 @@ TAKES_ARGUMENT = (
     "operator unseal",
     "secret set",
     "secret-value",
-    "-securestring",
+    "securestring",
 )
 HINTS = (" -", "echo ", "printf ", "<<<", "sqlplus", "expdp", "impdp", *TAKES_ARGUMENT)
 # The rest of one command: up to a pipe, a separator, or a line's end that no backslash continues.
 REST = r"""(?:\\\r?\n|"[^"\n]{0,300}"|'[^'\n]{0,300}'|[^\n|;&`]|(?<=\w)[;&](?=\w)){0,600}+"""
 # In any command that logs in or names a user, -p is likely a password. A port does not look like one.
 NAMES_A_USER = r"(?:login|-[uU]|--user(?:name)?)(?<![\w-]-[uU])[ =]"
-PIPED = rf"""(?:echo|printf)(?: -[ne]{{1,2}}| ["']%s(?:\\n)?["'])? (?=(?:"[^"\n]{{1,256}}"|'[^'\n]{{1,256}}'|{BARE}) ?\|(?!\|)({REST}))"""
+PIPED = (
+    r"""(?:echo|printf)(?: -[ne]{1,2}| ["']%s(?:\\n)?["'])? """
+    rf"""(?=(?:"[^"\n]{{1,256}}"|'[^'\n]{{1,256}}'|{BARE}) ?\|(?!\|)({REST}))"""
+)
 PROSE_GOES_ON = r"(?<=flag)|(?<=option)| (?:the|an?|to|for|is|it|its|you|your|of|that|about|password)\b"
-READS_A_SECRET = r"(?i:pass(?:w|ph)|token|secret|login|api.?key)|sudo (?:-\w+ )*-\w?S|kinit|cryptsetup"
+READS_A_SECRET = r"(?i:pass(?:w|ph)|token|secret|login|api.?key)|sudo (?:-\w+ ){0,4}-\w?S|kinit|cryptsetup"
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
@@ -121,7 +126,7 @@ def _is_password(value: Value) -> bool:
     """As opposed to the names of hosts, users and settings that a command also takes."""
     if value.look is Look.RANDOM:
         return not value.text.startswith("-")
-    is_name = re.fullmatch(r"[a-z]+\d?|[A-Z_\d]+|[a-z\d]+(?:[_./:=-][a-z\d]+)+|-.*", value.text)
+    is_name = re.fullmatch(r"[a-z]+\d?|user\d+|[A-Z_\d]+|[a-z\d]+(?:[_./:=-][a-z\d]+)+|-.*", value.text)
     return value.look is Look.MADE_UP and not is_name
 
 
@@ -138,11 +143,11 @@ def _piped(text: str) -> Iterator[Span]:
         value, receiver = read_value(text, match.end()), match[1]
         if "chpasswd" in receiver:
             yield from _password_of_user(value, ":", Look.WORDS)
-        elif re.search(READS_A_SECRET, receiver) and "grep" not in receiver:
+        elif re.search(READS_A_SECRET, receiver) and not re.match(r" ?(?:grep|tee|sed|awk) ", receiver):
             if value.look >= Look.MADE_UP or (value.look and re.search("-stdin|sudo", receiver)):
                 yield value.span
-        elif receiver.split()[:1] == ["base64"]:
-            yield from _password_of_user(value, ":", Look.MADE_UP) if ":" in value.text else ()
+        elif receiver.split()[:1] == ["base64"] and ":" in value.text:
+            yield from _password_of_user(value, ":", Look.MADE_UP)
     for match in re.finditer("<<< ?", text):
         receiver = text[max(match.start() - 200, 0) : match.start()].rpartition("\n")[2]
         value = read_value(text, match.end())

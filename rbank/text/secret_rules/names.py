@@ -6,30 +6,28 @@ from functools import lru_cache
 
 from rbank.text.secret_rules.randomness import WORD
 
+LONGEST_NAME = 64
 # Every such name has one of these in it.
 STEMS = (
-    "pass",
-    "pw",
-    "secret",
-    "token",
-    "key",
-    "cred",
-    "auth",
-    "bearer",
-    "salt",
-    "pepper",
-    "psk",
-    "_pat",
-    "sessid",
-    "signing",
+    *("pass", "pw", "psk", "mnemonic"),
+    *("secret", "token", "cred", "auth", "bearer", "sessid", "jsessionid"),
+    *("key", "salt", "pepper", "_pat", "signing"),
 )
 
-PASSWORD = r"\w*pass(?:word|wd|phrase|code|wort)|(?:db|store|key|require|ssh|admin|root|user)pass|\w*pwd|\w{0,5}pw|psk|masterauth"
-TOKEN = r"\w*(?:secret|token)|credentials?|creds|authorization|bearer|(?:api|access|secret|private|auth|app)key|\w+sessid"
-MAYBE = r"(?:\w*[^nrcok])?key|\w?auth|salt|pepper|pat|signing|secrets|tokens"
+# A name's last word, by what it holds.
+PASSWORD = (
+    r"\w*pass(?:word|wd|phrase|code|wort)|(?:db|store|key|require|ssh|admin|root|user)pass"
+    r"|\w*pwd|\w{0,5}pw|psk|masterauth|mnemonic"
+)
+TOKEN = (
+    r"\w*(?:secret|token)|\w*sessid|jsessionid|credentials?|creds|authorization|bearer"
+    r"|(?:api|access|secret|private|auth|app)key"
+)
+MAYBE = r"\w*key|\w?auth|salt|pepper|pat|signing|secrets|tokens|keys"
 # Before "key", these make it a credential. Most other keys are those of a map, a cache or a table.
 KEY_KINDS = (
     r"api|access|account|secret|private|encryption|master|auth|licen[cs]e|app|subscription|shared|admin"
+    r"|unseal|recovery|signing|jwt|hmac|aes"
 )
 # These come just before the word for a secret, and make it something else.
 OTHER_KINDS = (
@@ -38,14 +36,14 @@ OTHER_KINDS = (
     r"|public|pub|publishable|site|host|gpg|pgp|kms|existing|pull|first|second|third|last"
 )
 # These come after it, and change nothing: SECRET_KEY_BASE, API_KEY_PROD.
-QUALIFIERS = (
-    r"\d+|v|value|base|data|string|plain|text|raw|b|hex|prod\w*|dev|staging|test|live|old|new|confirm\w*"
-)
+QUALIFIERS = r"\d+|v|value|base|plain|text|raw|b|hex|prod\w*|dev|staging|test|live|old|new|confirm\w*"
 # These come after it, and name a fact about the secret.
 FACTS = (
     r"ids?|name|file|path|dir|ur[li]|arn|ref|type|hash|digest|sha|fingerprint|checksum|version|prefix|address"
     r"|endpoint|pattern|regex|chars|alphabet|format|commit"
 )
+# Other things that are random, and often stand beside a secret.
+OTHER_THINGS = r"u|user|username|client|account|kid|request|trace|session|nonce|state|etag|cursor|md|rsa|ed"
 
 
 class Holds(IntEnum):
@@ -75,6 +73,12 @@ def is_other_kind(word: str) -> bool:
     return bool(re.fullmatch(OTHER_KINDS, word.lower()))
 
 
+def is_about_something_else(name: str) -> bool:
+    """Whether a name says that its value is an id, a hash, a user or the like."""
+    others = f"{FACTS}|{OTHER_KINDS}|{OTHER_THINGS}"
+    return any(re.fullmatch(others, word.lower()) for word in re.findall(WORD, name))
+
+
 def _judge(words: list[str]) -> Holds:
     before, last = ["", "", *words][-2:]
     if is_other_kind(before):
@@ -86,6 +90,6 @@ def _judge(words: list[str]) -> Holds:
         return Holds.PASSWORD if before and before not in ("proxy", "fastcgi", "uwsgi") else Holds.TOKEN
     if re.fullmatch(TOKEN, last) or (last == "key" and re.fullmatch(KEY_KINDS, before)):
         return Holds.TOKEN
-    if last == "auth" and before:
+    if (last == "auth" and before) or (before, last) == ("key", "data"):
         return Holds.TOKEN
     return Holds.MAYBE if re.fullmatch(MAYBE, last) else Holds.NOTHING

@@ -16,25 +16,26 @@ class Place(NamedTuple):
     least: Look
 
 
-# A password that was not escaped may hold any sign, so it runs to the last @ before the host.
-PASSWORD = r"""([^\s"'`]{1,256}?)@(?!sha\d+:)(?=[\w\[$<{(/][^\s"'`@/?,]{0,256}+(?!@))"""
+# A password that was not escaped may hold any sign, so it runs to the @ that a host follows.
+HOST = r"(?:[\w.$%{}<>-]{1,256}+|\[[\da-f:]{2,40}\])?+(?::[\d${<][\w${}<>]{0,40}+)?+(?![@!#^*+=]|:\S)"
+PASSWORD = rf"""([^\s"'`]{{1,256}}?)@(?=\S){HOST}"""
 
 IN_URLS = (
     # scheme://user:password@host, where a number and a slash after the colon are a port and a path
     Place("://", rf"""://[^\s:/"'\[]{{0,128}}+:(?!\d{{1,5}}[/?#,]|\$\{{){PASSWORD}""", Look.WORDS),
     # scheme://token@host
-    Place("://", r"://([\w-]{16,256}+)(?::(?:x-oauth-basic)?)?@", Look.RANDOM),
+    Place("://", r"://(?<!ssh://)([\w-]{16,256}+)(?::(?:x-oauth-basic)?)?@", Look.RANDOM),
     # user:password@tcp(host), user:password@host:port
     Place("@", r""":([^\s"'`:]{1,128})@tcp\(""", Look.WORDS),
     Place(
         "@",
-        r""":(?<=\w:)([^\s"'`:/]{6,128})@(?:unix\(|\(|[A-Za-z][\w.-]{0,128}+(?::\d|/)|\d{1,3}(?:\.\d{1,3}){3})""",
+        r""":(?<=\w:)([^\s"'`:/]{6,128})@(?:unix\(|[(/]|[A-Za-z][\w.-]{0,128}+(?::\d|/)|\d{1,3}(?:\.\d{1,3}){3})""",
         Look.MADE_UP,
     ),
     # Oracle's user/password@host
     Place("@", r"jdbc:oracle:\w{1,8}:\w{1,64}/([^\s@]{1,128})@", Look.WORDS),
     # A signed URL, and parameters that hold a key without saying so
-    Place("sig", r"(?i)[?&;][\w-]{0,8}sig(?:nature)?=([\w%+/=-]{16,})", Look.MADE_UP),
+    Place("sig", r"(?i)(?:[?&;]|, )[\w-]{0,8}sig(?:nature)?=([\w%+/=-]{16,})", Look.MADE_UP),
     Place("://", r"(?i)[?&](?:code|appid)=([\w%+/=.-]{20,})", Look.RANDOM),
     # Whoever has a webhook's address can post to it.
     Place("hook", r"hooks\.slack\.com/\w{1,12}/([\w/-]{24,})", Look.MADE_UP),

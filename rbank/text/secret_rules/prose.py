@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from rbank.text.secret_rules.links import Link
 from rbank.text.secret_rules.names import what_it_holds
-from rbank.text.secret_rules.settings import Link, is_secret
+from rbank.text.secret_rules.settings import is_secret
 from rbank.text.secret_rules.values import Look, Span, read_value
 
 # In `lowered`, a question mark stands for each character of another script.
-HINTS = ("login", "log in", "logged in", "sign in", "cred", "pass", "token", "secret", "key", "?")
+HINTS = ("login", " in ", "cred", " as ", " is ", "?")
 # "Log in as admin / x", "credentials: admin:x"
 AFTER_USER = (
     r"(?:log(?:ged)? ?in|sign(?:ed)? in|credentials|creds)\b[^\n.]{0,40}?"
-    r"[ `(][\w.@-]{2,64}`?(?: / |:| with | and )"
+    r"(?:as |with |are |: |user )`?[\w.@-]{2,64}`?(?: / |:| with | and )"
 )
 # "Use x as the admin password"
 NAMED_AFTER = r" (?:as|is) (?:the|your|my|our|its) ((?:\w{1,20} ){0,3}?(?:pass\w{4,6}|token|secret|key))\b"
@@ -23,18 +24,32 @@ OTHER_LANGUAGES = (
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
+    if "log" in lowered or "sign" in lowered or "cred" in lowered:
+        yield from _after_user(text, lowered)
+    if " as " in lowered or " is " in lowered:
+        yield from _named_after(text, lowered)
+    if not text.isascii():
+        yield from _in_other_languages(text)
+
+
+def _after_user(text: str, lowered: str) -> Iterator[Span]:
     for match in re.finditer(AFTER_USER, lowered):
         value = read_value(text, match.end())
         is_name = re.fullmatch(r"[a-z\d]+(?:[_.-][a-z\d]+)+|[A-Z_\d-]+|.*[=/].*", value.text)
         if len(value.text) >= 7 and not is_name and value.look >= Look.MADE_UP:
             yield value.span
+
+
+def _named_after(text: str, lowered: str) -> Iterator[Span]:
     for match in re.finditer(NAMED_AFTER, lowered):
         previous_word = text[max(match.start() - 200, 0) : match.start()].rpartition(" ")[2]
         value = read_value(text, match.start() - len(previous_word))
         if is_secret(match[1], what_it_holds(match[1]), value, Link.MENTIONED):
             yield value.span
-    if not text.isascii():
-        for match in re.finditer(OTHER_LANGUAGES, text):
-            value = read_value(text, match.end())
-            if value.text.isascii() and value.look:
-                yield value.span
+
+
+def _in_other_languages(text: str) -> Iterator[Span]:
+    for match in re.finditer(OTHER_LANGUAGES, text):
+        value = read_value(text, match.end())
+        if value.text.isascii() and value.look:
+            yield value.span

@@ -12,22 +12,26 @@ MASK = "[REDACTED]"
 
 # A quote, which may be escaped because the text was taken from JSON.
 QUOTE = r"""\\{0,3}["'`]"""
-QUOTED = rf"(?P<quote>{QUOTE})(?P<quoted>(?!\s)(?:(?!(?P=quote))[^\n\\]|\\[^\n]){{1,256}}?)(?P=quote)(?!\w)"
-# A bare value ends where a shell word, a URL's parameter, an XML element or a Chinese clause would.
-BARE = (
-    r"""(?:[^\s"'`\\,;&<\u2010-\uffff]|…|<(?!/)|[,;&](?=[\w!@#$%^*])(?![\w .-]{1,32}[=:])){1,256}+"""
-    r"[A-Za-z0-9_+/.%~-]*+=*+"
+QUOTED = (
+    rf"(?P<quote>{QUOTE})(?!\s)"
+    r"(?P<quoted>(?:(?!(?P=quote))[^\n\\]|\\[^\n]){1,256}?)(?P=quote)(?!\w)"
 )
+# A bare value ends where a shell word, a URL's parameter, an XML element or a Markdown link would, and at a
+# script that has no spaces.
+BARE_CHARACTER = r"""(?=[!-\u04ff…])(?!</|\)?\]\()[^\s"'`\\,;&]"""
+# A password may hold one of these, unless the next setting follows.
+INNER_SIGN = r"[,;&](?=[\w!@#$%^*])(?![\w .-]{1,32}[=:])"
+BARE = rf"(?:{BARE_CHARACTER}|{INNER_SIGN}){{1,256}}+[A-Za-z0-9_+/.%~-]*+=*+"
 VALUE = rf"{QUOTED}|(?:{QUOTE})?(?P<bare>{BARE})"
 
 # What stands in for a secret: a template's slot, a variable, something struck out, or the next flag.
 STAND_IN = (
-    r"[$#]\{[\w{ ].*\}|^[$#]\{|^\$\(|\{\{|^%(?:[sdvq]$|\(|\w+%)|^\$(?:[A-Z_\d]+|[a-z_]+\d?|env:\w+)$"
-    r"|\*{3}|\.{3}|…|•|xxxx|XXXX|^--?[a-z][a-z-]*(?:=|$)"
+    r"[$#]\{[\w{ ].*\}|^[$#]\{|^\$\(|\{\{|^%(?:[sdvq]$|\(|\w+%)|^\$(?:[A-Z_\d]+|[a-z_]+\d?|env:\w+)(?:/|$)"
+    r"|\*{3}|\.{3}|…|•|xxxx|XXXX|^(?:-[a-z]+|--[a-z][A-Za-z-]*)(?:=|$)|^#[\da-fA-F]{6}$"
 )
 # These stand in for one too, unless what they hold is random: <password>, {token}, $dbPassword, your-key.
 LIKELY_STAND_IN = (
-    r"^[<\[{(]|\{[\w.\[\]'\"]*\}|^[$@:][A-Za-z_.>-]+$"
+    r"^[<\[{(]|\{[\w.\[\]'\"]*\}|^[$@:#!][A-Za-z_.>-]+$"
     r"|(?i:your|example|sample|placeholder|change.?(?:me|it|this)|replace|redacted|dummy|fake|todo|[_-]here$)"
 )
 # What says where a secret is kept: a path, a URL, a file, a host or a mailbox.
@@ -42,7 +46,7 @@ COMMON_WORDS = frozenset(
     str string text bytes bool boolean integer number varchar object
     required optional missing invalid incorrect wrong expired failed passed denied hidden masked
     read write inherit include omit prompt always never
-    pass passwd password passphrase secret token admin root guest test postgres mysql
+    authorization pass passwd password passphrase secret token admin root guest test postgres mysql
     """.split()  # noqa: SIM905
 )
 
@@ -147,4 +151,4 @@ def _is_code(value: str) -> bool:
 def _is_message(value: str) -> bool:
     """A sentence or a label, as opposed to a passphrase."""
     words = r"(?i)\b(?:is|are|be|not|must|the|a|an|to|of|or|at|too|pass\w+|secret|token|key)\b"
-    return bool(re.search(words, value) or re.search(r"^[A-Z][a-z]+ [a-z]|[.:,(]|\s$", value))
+    return bool(re.search(words, value) or re.search(r"^[A-Z][a-z]+ [a-z]|[.:,(/]|\s$", value))

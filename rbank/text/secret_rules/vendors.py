@@ -93,13 +93,15 @@ SHAPES = {
 # A token starts a word, which an escape such as \n or %3D does not hide.
 WORD_START = r"(?:(?<![A-Za-z0-9-])|(?<=\\[nt])|(?<=%[0-9A-F]{2})|(?<=\W-))"
 LONG_WORD = re.compile(r"[A-Za-z0-9_.~+/-]{20,}+={0,2}")
+# Every token has a stretch of letters and digits that few names or paths have, and no UUID.
+UNBROKEN = re.compile(r"[A-Za-z0-9]{13}|[0-9a-z][A-Z][A-Z0-9]")
 
 
 def find(text: str) -> list[Span]:
     spans = []
     # Few words are long enough, so most of a text is spared the search for each prefix.
     for word in LONG_WORD.finditer(text):
-        if not re.search(r"[0-9A-Z]|[a-z]{20}", word[0]):
+        if not UNBROKEN.search(word[0]):
             continue
         for token in _token_pattern().finditer(text, word.start(), word.end()):
             if token["body"] is None or _is_generated(token["body"]):
