@@ -35,6 +35,8 @@ PLACES_OF_PASSWORDS = [
     "MAIL_PASS=${MAIL_PASS:-§}",
     "ALTER ROLE worker PASSWORD '§';",
     "requirepass §",
+    "Credentials.basic('worker', '§')",
+    "It took admin:§ at last.",
     "kind: Secret\nstringData:\n  mail: §\ntype: Opaque",
     "sqlcmd -S db -U sa -P '§' -Q 'select 1'",
     "cqlsh db -u worker -p §",
@@ -115,6 +117,8 @@ def test_generated_strings_are_told_from_names():
         "GOOGLE_APPLICATION_CREDENTIALS=$HOME/keys/sa1.json",
         "secret_arn: arn:aws:secretsmanager:us-east-1:123456789012:secret:db-AbC123",
         "POSTGRES_PASSWORD=postgres",
+        "USE_SECRET=external",
+        "kubectl get secret db-creds-7f9k2m5h8t",
         # Other keys and tokens
         "Idempotency-Key: 550e8400-e29b-41d4-a716-446655440000",
         "git config user.signingkey 3AA5C34371567BD2",
@@ -123,6 +127,7 @@ def test_generated_strings_are_told_from_names():
         # Code
         "password = models.CharField(max_length=128)",
         "self.password = password1",
+        "token = user1Token",
         "fields = ['old_password', 'new_password1', 'new_password2']",
         "def sign(private_key: Ed25519PrivateKey): ...",
         '"Authorization" => "Bearer #{token}"',
@@ -143,6 +148,7 @@ def test_generated_strings_are_told_from_names():
         "mongosh -u admin -p --authenticationDatabase admin",
         "echo 'SELECT 1' | mysql -u root -p jobs",
         # Addresses
+        "http://proxy:port/?next=https://me@host/",
         "http://localhost:3000/@vite/client",
         "registry.example:5000/app:1.2@sha256:9f86d081884c7d659a2feaa0c55ad015",
     ],

@@ -14,6 +14,8 @@ __all__ = ["MASK", "redact", "redact_all"]
 
 # No rule matches less than "pwd=" and four characters.
 SHORTEST = 8
+# Two are the rule. The limit keeps the time linear whatever the text.
+MOST_PASSES = 8
 
 
 def redact(text: str) -> str:
@@ -78,8 +80,11 @@ _redact_short_field = lru_cache(4096)(_redact_field)
 
 
 def _mask_all(text: str) -> str:
-    # A mask changes what stands beside the next value. Going on until none is found makes the result final.
-    while (masked := _mask_once(text)) != text:
+    # A mask changes what stands beside the next value, so the text is read again until nothing is found.
+    for _ in range(MOST_PASSES):
+        masked = _mask_once(text)
+        if masked == text:
+            break
         text = masked
     return text
 

@@ -7,24 +7,13 @@ from rbank.text.secret_rules.values import QUOTE, Look, Span, read_value
 
 HINTS = ("(", "[")
 # A function that takes a credential has one of these in its name.
-VERBS = (
-    "login",
-    "signin",
-    "sign_in",
-    "auth",
-    "cred",
-    "connect",
-    "bind",
-    "client",
-    "pdo",
-    "sequelize",
-    "jwt",
-    "hmac",
-    "fernet",
-)
+VERBS = ("login", "signin", "sign_in", "auth", "connect", "bind", "client", "pdo", "sequelize", "fernet")
+# Or it is a method of one of these, as in `jwt.sign`.
+OBJECTS = ("cred", "jwt", "hmac", "smtp", "keystore")
+METHOD = r"\w{0,40}+\.?"
 # The rest of the name, and the arguments, which may hold a call of their own. `auth=(…)` counts as a call.
 CALL = (
-    r"(?:(?<=jwt)\.|(?<=hmac)\.)?\w{0,40}+(?: ?= ?|: )?[(\[]"
+    r"\w{0,40}+(?: ?= ?|: )?[(\[]"
     r"""((?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|\([^()]{0,100}\)|[^()\]]){1,300}+)"""
 )
 OTHER_WORDS = r"author(?!iz)|binding|credit"
@@ -40,9 +29,10 @@ SHORTEST_FIRST_ARGUMENT = 16
 def find(text: str, lowered: str) -> Iterator[Span]:
     if '"' not in text and "'" not in text:
         return
-    for verb in VERBS:
-        if verb in lowered:
-            for call in re.finditer(verb + CALL, lowered):
+    for word in VERBS + OBJECTS:
+        if word in lowered:
+            pattern = word + METHOD + CALL if word in OBJECTS else word + CALL
+            for call in re.finditer(pattern, lowered):
                 if not re.match(OTHER_WORDS, call[0]):
                     yield from _arguments(text, call)
 

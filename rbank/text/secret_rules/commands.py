@@ -29,6 +29,8 @@ PASSWORD_FLAGS = {
     "-generic-password": r"-w ",
     "-keychain": r"-p ",
     "codecov": r"-t ",
+    "doctl auth": r"-t ",
+    "signtool": r"/p ",
     "nuget": r"-k ",
     "docker login": r"-p ",
     "oc login": r"-p ",
@@ -52,14 +54,14 @@ TAKES_ARGUMENT = (
     "add_user",
     "change_password",
     "mc alias set",
-    "net user",
+    "net use",
     "vault login",
     "operator unseal",
     "secret set",
     "secret-value",
     "securestring",
 )
-HINTS = (" -", "echo ", "printf ", "<<<", "sqlplus", "expdp", "impdp", *TAKES_ARGUMENT)
+HINTS = (" -", " /p ", "echo ", "printf ", "<<<", "sqlplus", "expdp", "impdp", *TAKES_ARGUMENT)
 # The rest of one command: up to a pipe, a separator, or a line's end that no backslash continues.
 REST = r"""(?:\\\r?\n|"[^"\n]{0,300}"|'[^'\n]{0,300}'|[^\n|;&`]|(?<=\w)[;&](?=\w)){0,600}+"""
 # In any command that logs in or names a user, -p is likely a password. A port does not look like one.
@@ -73,7 +75,7 @@ READS_A_SECRET = r"(?i:pass(?:w|ph)|token|secret|login|api.?key)|sudo (?:-\w+ ){
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
-    if " -" in text:
+    if " -" in text or " /p " in text:
         yield from _flags(text, lowered)
     for program, (flag, sign) in USER_FLAGS.items():
         if program in lowered:

@@ -11,7 +11,7 @@ LONGEST_NAME = 64
 STEMS = (
     *("pass", "pw", "psk", "mnemonic"),
     *("secret", "token", "cred", "auth", "bearer", "sessid", "jsessionid"),
-    *("key", "salt", "pepper", "_pat", "signing"),
+    *("key", "salt", "pepper", "_pat", "signing", "_cookie"),
 )
 
 # A name's last word, by what it holds.
@@ -23,7 +23,7 @@ TOKEN = (
     r"\w*(?:secret|token)|\w*sessid|jsessionid|credentials?|creds|authorization|bearer"
     r"|(?:api|access|secret|private|auth|app)key"
 )
-MAYBE = r"\w*key|\w?auth|salt|pepper|pat|signing|secrets|tokens|keys"
+MAYBE = r"\w*key|\w?auth|salt|pepper|pat|signing|cookie|secrets|tokens|keys"
 # Before "key", these make it a credential. Most other keys are those of a map, a cache or a table.
 KEY_KINDS = (
     r"api|access|account|secret|private|encryption|master|auth|licen[cs]e|app|subscription|shared|admin"
@@ -35,6 +35,8 @@ OTHER_KINDS = (
     r"|cache|idempotency|primary|foreign|sort|partition|row|object|s3|lesson|dedup\w*|routing|project|issue"
     r"|public|pub|publishable|site|host|gpg|pgp|kms|existing|pull|first|second|third|last"
 )
+# These make the name a switch: USE_TOKEN.
+SWITCHES = r"use|has|is|needs?|show|hide|ask"
 # These come after it, and change nothing: SECRET_KEY_BASE, API_KEY_PROD.
 QUALIFIERS = r"\d+|v|value|base|plain|text|raw|b|hex|prod\w*|dev|staging|test|live|old|new|confirm\w*"
 # These come after it, and name a fact about the secret.
@@ -81,7 +83,7 @@ def is_about_something_else(name: str) -> bool:
 
 def _judge(words: list[str]) -> Holds:
     before, last = ["", "", *words][-2:]
-    if is_other_kind(before):
+    if is_other_kind(before) or re.fullmatch(SWITCHES, before):
         return Holds.NOTHING
     if re.fullmatch(PASSWORD, last):
         return Holds.PASSWORD

@@ -18,7 +18,8 @@ class Place(NamedTuple):
 
 # A password that was not escaped may hold any sign, so it runs to the @ that a host follows.
 HOST = r"(?:[\w.$%{}<>-]{1,256}+|\[[\da-f:]{2,40}\])?+(?::[\d${<][\w${}<>]{0,40}+)?+(?![@!#^*+=]|:\S)"
-PASSWORD = rf"""([^\s"'`]{{1,256}}?)@(?=\S){HOST}"""
+PASSWORD = rf"""((?:(?!://)[^\s"'`]){{1,256}}?)@{HOST}"""
+MIXED_CASE = r"""(?=\S{0,63}[A-Z])(?=\S{0,63}[a-z])([\w!#$%^&*+-]{8,64}+)(?![@/:(])"""
 
 IN_URLS = (
     # scheme://user:password@host, where a number and a slash after the colon are a port and a path
@@ -63,6 +64,9 @@ IN_FORMATS = (
     Place(":aa", r"(?<!\d)(\d{8,10}:AA[\w-]{24,})", Look.MADE_UP),
     # The private part of a JSON Web Key
     Place('"kty"', r'"(?:[dpqk]|d[pq]|qi)": ?"([\w-]{20,})"', Look.RANDOM),
+    # After the name of a well-known account: admin:x
+    Place("admin:", rf"admin(?<![\w:]admin):{MIXED_CASE}", Look.MADE_UP),
+    Place("root:", rf"root(?<![\w:]root):{MIXED_CASE}", Look.MADE_UP),
     # Redis
     Place("auth ", r"\bAUTH (?:[a-z]{1,32} )?([^\s\"'`]{0,128}[^\s\"'`.,])", Look.MADE_UP),
 )

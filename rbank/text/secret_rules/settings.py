@@ -44,7 +44,8 @@ def is_secret(name: str, holds: Holds, value: Value, link: Link) -> bool:
         return False  # The next setting.
     is_sure = holds is Holds.PASSWORD or link > Link.MENTIONED
     if look is Look.RANDOM:
-        return is_sure or len(value.text) >= SHORTEST_MENTIONED_TOKEN
+        is_id = re.match(OTHER_KEYS, value.text) and name.isalpha()
+        return is_sure or (len(value.text) >= SHORTEST_MENTIONED_TOKEN and not is_id)
     if link is Link.LITERAL and (holds is Holds.PASSWORD or name.isupper()):
         return True
     return (is_sure or name.isupper() or name.startswith("--")) and not _names_something(value)
@@ -102,7 +103,7 @@ def _is_chosen_word(name: str, holds: Holds, words: str) -> bool:
 def _names_something(value: Value) -> bool:
     """Whether it is a type, a variable such as `password2`, or a resource such as `db-creds-2024`."""
     text = value.text[:LONGEST_NAME]
-    if re.fullmatch(r"[A-Z]\w*[a-z]", text) and re.search("Key|Token|Secret|Credential", text):
+    if re.fullmatch(r"[A-Za-z]\w*[a-z]", text) and re.search(r"\w(?:Key|Token|Secret|Credential)", text):
         return True
     if re.fullmatch(r"[A-Za-z_]+\d?(?:_[A-Za-z_]+)?", text):
         return bool(what_it_holds(text)) or (is_identifier(text) and not value.quoted)
