@@ -440,7 +440,8 @@ def test_any_request_is_read_back_as_it_was_written(request):
 def test_every_edited_path_in_the_corpus_survives(rbank, corpus):
     expected = json.loads((corpus / "transcripts/expected.json").read_text())["files"]
     for name, facts in expected.items():
-        if name.startswith("otel/"):
+        # The fork's facts include its parent's work.
+        if name.startswith("otel/") or name == "codex/long-compacted-0.118.jsonl":
             continue
         runs = range(1, facts["runs"] + 1) if facts.get("edited_paths") else [1]
         briefings = [rbank("distill", corpus / "transcripts" / name, "--only", n).out for n in runs]

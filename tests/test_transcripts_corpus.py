@@ -13,10 +13,18 @@ from rbank.transcripts.requests import first_request, split_requests
 from rbank.transcripts.single_calls import edited_paths
 
 
+FORK = "transcripts/codex/long-compacted-0.118.jsonl"
+
+
 @pytest.fixture
-def files(corpus):
+def files(corpus, tmp_path):
     expected = json.loads((corpus / "transcripts/expected.json").read_bytes())["files"]
-    return {corpus / "transcripts" / name: facts for name, facts in expected.items() if "otel/" not in name}
+    found = {corpus / "transcripts" / name: facts for name, facts in expected.items() if "otel/" not in name}
+    # A fork's facts count its parent's work too. Without its own header it reads as one thread.
+    whole = tmp_path / "fork-with-its-parent.jsonl"
+    whole.write_bytes((corpus / FORK).read_bytes().partition(b"\n")[2])
+    found[whole] = found.pop(corpus / FORK)
+    return found
 
 
 def spent(runs):
@@ -49,6 +57,17 @@ def test_failures_are_the_flagged_ones_and_those_that_the_text_shows(files):
             # Codex's end events also have the commands that were never polled to their end.
             wanted = extra.get("failed_exec_command_end_events", flagged) + extra.get("failed_text_only", 0)
             assert sum(m.failed or m.refused for m in spent(read_transcripts(str(path)))) == wanted, path.name
+
+
+def test_a_fork_and_its_parent_add_up(corpus):
+    lines = (corpus / FORK).read_bytes().splitlines(keepends=True)
+    spawned = next(at for at, line in enumerate(lines) if b"You are the newly spawned agent" in line)
+    (parent,) = parse_transcripts(b"".join(lines[1 : spawned + 1]), "parent")
+    (whole,) = parse_transcripts(b"".join(lines[1:]), "whole")
+    (fork,) = read_transcripts(str(corpus / FORK))
+    assert fork.is_subagent and first_request(fork).startswith("Review the latest changes")
+    assert parent.input_tokens + fork.input_tokens == whole.input_tokens
+    assert episode_of(parent)["actions"] + episode_of(fork)["actions"] == episode_of(whole)["actions"]
 
 
 def test_requests_cover_every_message(files):

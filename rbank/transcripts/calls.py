@@ -29,7 +29,7 @@ def command_of(call: Message) -> str:
         words = [as_text(word) for word in command]
         return words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
     if command is None and call.tool == "exec":
-        return "\n".join(_scripted_commands(as_text(arguments.get("input"))))
+        return "\n".join(scripted_commands(as_text(arguments.get("input"))))
     return as_text(command or arguments.get("input"))
 
 
@@ -62,6 +62,6 @@ def patched_paths(call: Message) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def _scripted_commands(script: str) -> list[str]:
+def scripted_commands(script: str) -> list[str]:
     """Codex's `exec` takes JavaScript, which calls the shell."""
     return [as_text(embedded(literal)) for literal in SCRIPTED_COMMAND.findall(script)]

@@ -5,25 +5,31 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rbank.pool.items import as_text
-from rbank.transcripts.formats.responses import running_process, tool_item
+from rbank.text.bare_reply import is_bare_reply
+from rbank.transcripts.formats.codex_calls import Calls
+from rbank.transcripts.formats.codex_forks import BORROWED, Replay, Tokens, history_of, is_subagent
+from rbank.transcripts.formats.codex_items import COMMAND
+from rbank.transcripts.formats.responses import tool_item
 from rbank.transcripts.labels import joined, project_of
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
-from rbank.transcripts.records import Record, as_number, as_record, at, time_span, total
+from rbank.transcripts.records import Record, as_number, as_record, as_time, embedded, time_span
 from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
-from rbank.transcripts.turns import command_result, from_blocks, run_id, text_of
+from rbank.transcripts.turns import from_blocks, run_id, said, text_of
 from rbank.transcripts.wording import Wording, Wrapper
 
 LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
+# From rollouts of versions 0.47 to 0.147, and the hook events of 0.177.
 TOOLS = tool_table(
     shell="shell shell_command exec_command exec",
-    read="web_search view_image read_file list_dir grep_files",
+    read="web_search view_image read_file list_dir grep_files list_mcp_resources read_mcp_resource",
     edit="apply_patch",
     plan="update_plan",
     ask="request_user_input",
-    aid="write_stdin wait wait_agent",
+    aid="write_stdin wait wait_agent close_agent tool_search tool_suggest",
 )
+# From codex-rs/core/src/context/. The wrappers are the IDE extension's and the desktop app's.
 WORDING = Wording(
     tags=(
         "environment_context",
@@ -34,6 +40,9 @@ WORDING = Wording(
         "skill",
         "recommended_plugins",
         "hook_prompt",
+        "codex_internal_context",
+        "goal_context",
+        "in-app-browser-context",
     ),
     openings=(
         "# AGENTS.md instructions",
@@ -45,11 +54,10 @@ WORDING = Wording(
     ),
     interruptions=("<turn_aborted>",),
     summaries=("Another language model started to solve this problem",),
-    wrappers=(
-        Wrapper("## My request for Codex:", sign="# Context from my IDE setup"),
-        Wrapper("## My request for Codex:", sign="# Files mentioned by the user"),
-    ),
+    wrappers=(Wrapper("## My request for Codex:"), Wrapper("## My request:")),
 )
+USERS_GOAL = re.compile(r'<codex_internal_context source="user_goal">\nUser set the goal: (".*")\n')
+AGENT_MAIL = re.compile(r"Message Type: \w+\nTask name: (?P<to>.*)\nSender: (?P<sender>.*)\nPayload:\n?")
 
 
 def matches(record: Record) -> bool:
@@ -60,112 +68,152 @@ def matches(record: Record) -> bool:
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
-    rollout = Rollout()
+    rollout = Rollout({}, None)
+    borrowed: list[Record] = []
     for line in records:
-        kind = line.get("type")
-        payload = as_record(line.get("payload", line))
-        if kind == "session_meta" or (kind is None and "instructions" in line):
-            # A fork replays its parent's header. Any other header opens another session, as after `cat`.
-            if rollout.messages and payload.get("id") not in (rollout.header.get("id"), rollout.parent):
+        payload = _payload(line)
+        if line.get(BORROWED):
+            borrowed.append(line)
+        elif not _is_header(line) or rollout.replay.takes_header(payload):
+            rollout.add(line)
+        elif not rollout.header or payload.get("id") != rollout.header.get("id"):
+            # Another session, as after `cat`.
+            if rollout.messages or rollout.abandoned:
                 yield rollout.transcript()
-                rollout = Rollout()
-            rollout.header = rollout.header or payload
-            rollout.parent = payload.get("forked_from_id")
-        rollout.add(kind, payload, line.get("timestamp"))
+            rollout = Rollout(payload, line.get("timestamp"))
+            for earlier in borrowed:
+                rollout.add(earlier)
+            borrowed = []
     yield rollout.transcript()
 
 
+def _payload(line: Record) -> Record:
+    return as_record(line.get("payload", line))
+
+
+def _is_header(line: Record) -> bool:
+    return line.get("type") == "session_meta" or ("type" not in line and "instructions" in line)
+
+
 class Rollout:
-    def __init__(self) -> None:
-        self.header: Record = {}
-        self.parent: Any = None
+    def __init__(self, header: Record, stamp: Any) -> None:
+        self.header = header
+        self.is_subagent = is_subagent(header)
         self.messages: list[Message] = []
         self.abandoned: list[Message] = []
-        self.stamps: list[Any] = []
-        self.usage: Any = None
+        self.stamps = [stamp] if header else []
+        self.position = len(self.stamps)
         self.model = ""
-        self.calls: dict[str, Message] = {}
-        # Commands that returned before they ended: the call and its result, by process id.
-        self.running: dict[str, tuple[Message, Message]] = {}
-        self.endings: dict[str, Record] = {}
+        self.calls = Calls()
+        self.replay = Replay(header, as_time(stamp))
+        self.tokens = Tokens(bool(header.get("forked_from_id") or header.get("history_base")))
+        self.lacks_history = bool(header.get("history_base"))
 
-    def add(self, kind: Any, payload: Record, stamp: Any) -> None:
-        self.stamps.append(stamp)
-        id = as_text(payload.get("id")) or str(len(self.stamps))
+    def add(self, line: Record) -> None:
+        if line.get(BORROWED):
+            self.lacks_history = False
+        else:
+            self.stamps.append(line.get("timestamp"))
+        self.position += 1
+        kind, payload = line.get("type"), _payload(line)
+        id = as_text(payload.get("id")) or str(self.position)
+        speech = self._speech(kind, payload, id)
+        replayed = self.replay.covers(line, payload, any(message.typed for message in speech))
+        if replayed and self.is_subagent:
+            # Its parent's conversation is only background. Lessons given in it still reached the subagent.
+            speech = [message for message in speech if message.role == "system"]
+        self.messages += speech
         if kind == "event_msg":
-            self._event(payload)
+            self._event(payload, id, replayed)
+        elif replayed:
+            # A parent's calls count in the parent's run.
+            return
         elif kind == "turn_context":
             self.model = self.model or as_text(payload.get("model"))
-        elif kind == "compacted":
-            if summary := as_text(payload.get("message")):
-                self.messages.append(Message("user", summary, id, summary=True))
-        elif payload.get("type") == "message":
-            role, content = payload.get("role"), payload.get("content")
-            if role in ("user", "assistant"):
-                self.messages += from_blocks(role, content, id, flagged=False, wording=WORDING)
-            else:
-                self.messages.append(Message("system", text_of(content), id, hidden=True))
         elif message := tool_item(payload, id):
-            self.messages.append(message)
-            self._follow_process(message, payload)
+            if message.role == "tool_call":
+                self.messages += self.calls.add_call(message)
+            else:
+                self.messages += self.calls.add_result(message, payload)
 
-    def _event(self, event: Record) -> None:
+    def _speech(self, kind: Any, payload: Record, id: str) -> list[Message]:
+        if kind == "event_msg":
+            return []
+        if kind == "compacted":
+            summary = as_text(payload.get("message"))
+            return [Message("user", summary, id, summary=True)] if summary else []
+        role, content = payload.get("role"), payload.get("content")
+        if kind == "inter_agent_communication" or payload.get("type") == "agent_message":
+            return self._mail(payload, id)
+        if payload.get("type") != "message":
+            return []
+        if role not in ("user", "assistant"):
+            return [Message("system", text_of(content), id, hidden=True)]
+        if role == "assistant" and AGENT_MAIL.match(text_of(content)):
+            return self._mail(payload, id)
+        if role == "user" and (goal := USERS_GOAL.match(text_of(content))):
+            return said("user", as_text(embedded(goal[1])), id)
+        return from_blocks(role, content, id, flagged=False, wording=WORDING)
+
+    def _mail(self, payload: Record, id: str) -> list[Message]:
+        """A message from another agent. Only a parent's is an order, as a user's would be."""
+        text = text_of(payload.get("content"))
+        sender, to = as_text(payload.get("author")), as_text(payload.get("recipient"))
+        if envelope := AGENT_MAIL.match(text):
+            text, sender, to = text[envelope.end() :], sender or envelope["sender"], to or envelope["to"]
+        # Agents are named by paths, such as /root/docs.
+        is_order = self.is_subagent and to.startswith(f"{sender}/")
+        return said("user", text, id, hidden=not is_order)
+
+    def _event(self, event: Record, id: str, replayed: bool) -> None:
         """Most events repeat the conversation. These few add to it."""
         kind = event.get("type")
         if kind == "token_count":
-            self.usage = at(event, "info", "total_token_usage") or self.usage
-        elif kind == "exec_command_end":
-            keys = ("exit_code", "aggregated_output")
-            self.endings[as_text(event.get("call_id"))] = {key: event.get(key) for key in keys}
-        elif kind == "thread_rolled_back":
-            turns = as_number(event.get("num_turns")) or 0
-            undone = []
-            while turns > 0 and self.messages:
-                undone.append(self.messages.pop())
-                turns -= undone[-1].typed
-            self.abandoned += [message for message in reversed(undone) if message.is_tool]
+            self.tokens.add(as_record(event.get("info")), replayed)
+        elif kind == "thread_rolled_back" and not (replayed and self.is_subagent):
+            self._roll_back(as_number(event.get("num_turns")) or 0)
+        elif kind == "item_completed" and not replayed:
+            self.messages += self.calls.add_item(as_record(event.get("item")), id)
+        elif kind == "exec_command_end" and not replayed:
+            self.messages += self.calls.add_item(event | {"type": COMMAND, "id": event.get("call_id")}, id)
 
-    def _follow_process(self, message: Message, item: Record) -> None:
-        if message.role == "tool_call":
-            self.calls[message.call_id] = message
-            if started := self.running.get(as_text(message.input.get("session_id"))):
-                message.command = as_text(started[0].input.get("cmd"))
-        elif call := self.calls.pop(message.call_id, None):
-            if message.pending:
-                self.running.setdefault(running_process(item) or "", (call, message))
-            else:
-                self.running.pop(as_text(call.input.get("session_id")), None)
-
-    def _settle(self) -> None:
-        """A command that was never polled to its end has its exit code in an event alone."""
-        for call, message in self.running.values():
-            if ending := self.endings.get(call.call_id):
-                ended = command_result(as_text(ending["aggregated_output"]), ending["exit_code"], message.id)
-                message.text, message.failed, message.pending = ended.text, ended.failed, False
+    def _roll_back(self, turns: float) -> None:
+        undone = []
+        while turns > 0 and self.messages:
+            undone.append(self.messages.pop())
+            turns -= undone[-1].typed
+        self.abandoned += [message for message in reversed(undone) if message.is_tool]
 
     def _cwd(self) -> str | None:
         named = (re.search("<cwd>([^<]*)</cwd>", m.text) for m in self.messages[:10] if m.hidden)
         return as_text(self.header.get("cwd")) or next((match[1] for match in named if match), None)
 
     def transcript(self) -> Transcript:
-        self._settle()
         started, ended = time_span(self.stamps)
         cwd = self._cwd()
         # A file that lost its header is known by how it starts.
         start = () if self.header else self.messages[:1]
-        return Transcript(
+        run = Transcript(
             "codex",
             run_id("codex", self.header.get("id"), started, messages=start),
-            self.messages,
-            self.abandoned,
+            self.calls.settled(self.messages),
+            self.calls.settled(self.abandoned),
             task_type=project_of(cwd),
             agent=joined("codex", self.model),
             cwd=cwd,
             started_at=started,
             ended_at=ended,
-            input_tokens=total([at(self.usage, "input_tokens")]),
-            output_tokens=total([at(self.usage, "output_tokens")]),
+            input_tokens=self.tokens.own("input_tokens"),
+            output_tokens=self.tokens.own("output_tokens"),
+            is_subagent=self.is_subagent,
         )
+        if self.lacks_history and not self.is_subagent:
+            run.warnings.append("it continues a rollout that was not found, so its first turns are missing")
+            # "Go ahead" answers something in those turns, and would be a task that many runs share.
+            first = next((message for message in run.messages if message.typed), None)
+            if first and is_bare_reply(first.text):
+                first.hidden = True
+        return run
 
 
-READER = Reader(matches, read, sign='"session_meta"', tools=TOOLS, wording=WORDING)
+READER = Reader(matches, read, sign='"session_meta"', tools=TOOLS, wording=WORDING, heading=history_of)

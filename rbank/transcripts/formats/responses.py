@@ -7,7 +7,7 @@ from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, at, embedded
 from rbank.transcripts.turns import call, command_result, output_of, result
 
-HEADER_LINE = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time: ")
+HEADER_LINE = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time: ", "Process exited with code ")
 STATUS = re.compile(
     r"(?m)^(?:(?:Process exited with code|Exit code:) (-?\d+)|Process running with session ID (\d+))$"
 )
