@@ -12,7 +12,6 @@ from rbank.transcripts.read import parse_transcripts, read_transcripts
 from rbank.transcripts.requests import first_request, split_requests
 from rbank.transcripts.single_calls import edited_paths
 
-
 FORK = "transcripts/codex/long-compacted-0.118.jsonl"
 
 
@@ -56,7 +55,10 @@ def test_failures_are_the_flagged_ones_and_those_that_the_text_shows(files):
         if flagged is not None:
             # Codex's end events also have the commands that were never polled to their end.
             wanted = extra.get("failed_exec_command_end_events", flagged) + extra.get("failed_text_only", 0)
-            assert sum(m.failed or m.refused for m in spent(read_transcripts(str(path)))) == wanted, path.name
+            assert (
+                sum(m.failed or m.refused or m.rejection for m in spent(read_transcripts(str(path))))
+                == wanted
+            ), path.name
 
 
 def test_a_fork_and_its_parent_add_up(corpus):

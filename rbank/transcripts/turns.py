@@ -176,3 +176,11 @@ def denied_by_hook(text: str, id: str, call_id: Any = "") -> list[Message]:
     """The result of a call that a hook would not let run, and any block of rbank's in the hook's reason."""
     refusal = Message("tool_result", strip_blocks(text), id, call_id=as_text(call_id), refused=True)
     return [refusal, Message("system", text, id, hidden=True)] if TAG in text else [refusal]
+
+
+def turned_down(reply: str, complaint: str, id: str) -> list[Message]:
+    """A reply, which may be empty or lost, and the harness's complaint about its format."""
+    return [
+        Message("assistant", reply, id, hidden=not reply.strip()),
+        Message("user", complaint, id, hidden=True, rejection=True),
+    ]

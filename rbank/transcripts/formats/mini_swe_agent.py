@@ -9,8 +9,18 @@ from rbank.transcripts.labels import instance_task, joined
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_record, as_records, at, time_span
+from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
-from rbank.transcripts.turns import call, command_result, opening, output_of, result, run_id, said
+from rbank.transcripts.turns import (
+    call,
+    command_result,
+    opening,
+    output_of,
+    result,
+    run_id,
+    said,
+    turned_down,
+)
 from rbank.transcripts.wording import Wording, Wrapper
 
 FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\r?\n")
@@ -23,6 +33,8 @@ REFUSAL = re.compile(
 INTERRUPTION = re.compile(
     rf"{NEW_TASK}|Interrupted by user: (?:Temporary interruption caught\.)?|Switched to human mode\."
 )
+TOOLS = tool_table(shell="bash")
+# From config/mini.yaml.
 WORDING = Wording(wrappers=(Wrapper("Please solve this issue:", "\nYou can execute bash commands"),))
 
 
@@ -82,7 +94,11 @@ def _messages(entries: list[Record]) -> list[Message]:
             parts = parts_of(entry, position)
             if role == "assistant" and not any(part.is_tool for part in parts):
                 # An empty reply is kept, since the harness will turn it down.
-                parts = _with_command(parts[0]) if parts else [_lost_reply(str(position))]
+                parts = (
+                    _with_command(parts[0])
+                    if parts
+                    else [Message("assistant", id=str(position), hidden=True)]
+                )
             answered = answered or any(part.role in ("assistant", "tool_call") for part in parts)
             messages += parts
     return messages
@@ -96,14 +112,13 @@ def _after_reply(entry: Record, position: int, last: Message | None) -> list[Mes
         unanswered = [Message("tool_result", "", id, refused=True)] if last_role == "tool_call" else []
         return unanswered + said("user", text[refusal.end() :], id)
     if interruption := INTERRUPTION.match(text):
-        return said("user", text[interruption.end() :], id)
-    complaint = Message("user", text, id, hidden=True, rejection=True)
+        stop = Message("user", interruption[0], id, hidden=True, interruption=not text.startswith(NEW_TASK))
+        return [stop, *said("user", text[interruption.end() :], id)]
     if last_role == "assistant":
-        return [complaint]
+        return [Message("user", text, id, hidden=True, rejection=True)]
     if _is_format_error(entry):
         # v2 saves the complaint alone, with at most the reply's text inside it.
-        reply = said("assistant", as_text(at(entry, "extra", "model_response")), id)
-        return [*(reply or [_lost_reply(id)]), complaint]
+        return turned_down(as_text(at(entry, "extra", "model_response")), text, id)
     if last_role == "tool_call":
         return [_result(entry, position)]
     return [Message("user", text, id, hidden=True)]
@@ -111,10 +126,6 @@ def _after_reply(entry: Record, position: int, last: Message | None) -> list[Mes
 
 def _is_format_error(entry: Record) -> bool:
     return bool(at(entry, "extra", "interrupt_type") == "FormatError")
-
-
-def _lost_reply(id: str) -> Message:
-    return Message("assistant", "", id, hidden=True)
 
 
 def _with_command(reply: Message) -> list[Message]:
@@ -144,4 +155,4 @@ def _result(entry: Record, position: int) -> Message:
     return result(text, id, call_id, timed_out)
 
 
-READER = Reader(matches, read, sign='"(?:trajectory_format|mini_version)" *:', wording=WORDING)
+READER = Reader(matches, read, sign='"(?:trajectory_format|mini_version)" *:', tools=TOOLS, wording=WORDING)

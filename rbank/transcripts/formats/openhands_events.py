@@ -11,11 +11,20 @@ from rbank.transcripts.labels import joined
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import END_OF_LIST, Record, as_record, at, time_span
+from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
-from rbank.transcripts.turns import call, command_result, opening, result, run_id, said
+from rbank.transcripts.turns import call, command_result, opening, result, run_id, said, turned_down
 
 # Before function calling, these were the tools.
 TOOL_ACTIONS = ("run", "run_ipython", "read", "write", "edit", "browse", "browse_interactive", "delegate")
+# The tools of the classic agent, its older actions, and the SDK's tools, as real runs of each name them.
+TOOLS = tool_table(
+    shell="execute_bash run terminal",
+    read="read web_read glob grep",
+    edit="str_replace_editor file_editor edit_file edit write apply_patch",
+    plan="task_tracker",
+    aid="think finish",
+)
 BOOKKEEPING = ("null", "recall", "agent_state_changed", "condense")
 NOT_ARGUMENTS = (
     *("thought", "hidden", "blocking", "confirmation_state", "security_risk", "is_static"),
@@ -60,6 +69,7 @@ def session(events: list[Record]) -> Transcript:
         messages,
         agent=joined("openhands", next((each.get("model") for each in responses.values()), None)),
         wording=any_wording(),
+        tools=TOOLS,
         started_at=started,
         ended_at=ended,
         input_tokens=tokens[0],
@@ -83,6 +93,9 @@ def _parts(event: Record, position: int) -> list[Message]:
         return said("system", as_text(at(event, "extras", "repo_instructions")), id, hidden=True)
     if event.get("observation") in (None, *BOOKKEEPING) or event.get("source") == "user":
         return []
+    if event["observation"] == "error" and by_agent and event.get("cause") is None:
+        # The reply could not be read as an action, and is not saved.
+        return turned_down("", as_text(event.get("content")), id)
     return [_observation(event, id)]
 
 
