@@ -81,7 +81,7 @@ def test_an_editors_save_during_a_change_is_kept():
     ("text", "cause"),
     [
         ('{"items": [\n{"memory_id": ', "line 2"),
-        ('{"items": [{"text": "café"}]}', "utf-8"),
+        ('{"items": [{"text": "café"}]}', "UTF-8"),
         ('{"name": "a package"}', "not a pool"),
         ('{"items": [7]}', "items[0]"),
         ('{"items": [], "format_version": 3}', "newer"),
