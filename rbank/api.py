@@ -118,7 +118,7 @@ class Bank:
     ) -> "Banking":
         """Bank one lesson."""
         from rbank.bank.replies import Labels
-        from rbank.curate.edit import add
+        from rbank.curate.add import add
 
         return add(self._store, content, title, description, Labels(query, task_id, outcome))
 

@@ -34,52 +34,6 @@ def test_banking_twice_changes_nothing(rbank):
     assert Path("pool.json").read_bytes() == before
 
 
-@pytest.mark.parametrize(
-    "other",
-    [
-        ADVICE.upper().rstrip("."),
-        "Verify the order is delivered before refunding it to the card!",
-        ADVICE.replace("delivered", "delievred"),
-        ADVICE.replace("the card", "the same card"),
-    ],
-)
-def test_a_near_duplicate_is_skipped_within_its_task_only(rbank, other):
-    assert banked(rbank, line("a", ADVICE) + line("a", other) + line("b", other)) == (2, 1, 0)
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("always retry", "never retry"),
-        ("retry", "don't retry"),
-        ("retry", "only retry"),
-        ("wait 30 seconds", "wait 60 seconds"),
-        ("wait two seconds", "wait three seconds"),
-        ("pass -r", "pass -R"),
-        ("pass", "pass --force"),
-        ("edit src/a.py", "edit src/b.py"),
-        ("retry (max 4)", "retry (max 8)"),
-        ("run `git stash`", "run `git stash pop`"),
-        ("use http", "use https"),
-        ("test x = 1", "test x != 1"),
-        ("use npm", "use pnpm"),
-        ("lock it", "unlock it"),
-        ("try staging", "try production"),
-        ("copy left to right", "copy right to left"),
-        ("compare with >", "compare with >="),
-        ("要删除缓存", "不要删除缓存"),
-    ],
-)
-def test_a_small_difference_that_matters_makes_another_lesson(rbank, one, other):
-    assert banked(rbank, line("a", f"{ADVICE} Then {one}.", f"{ADVICE} Then {other}.")) == (2, 0, 0)
-
-
-def test_repeats_are_found_in_a_large_task(rbank):
-    lessons = [f"{ADVICE} Then note case {n} in the log." for n in range(200)]
-    again = [lesson.replace("the log", "the shared log") for lesson in lessons]
-    assert banked(rbank, line("a", *lessons, *again)) == (200, 200, 0)
-
-
 def test_ids_are_fresh_and_come_from_the_query(rbank):
     banked(rbank, reply(("A", "Pin it.")), "-q", "Fix the build")
     banked(rbank, reply(("B", "Clean it.")), "-q", "fix  the build")

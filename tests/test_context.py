@@ -27,9 +27,9 @@ def fold(rbank, value, *flags):
 
 
 def test_entries_are_deduplicated_and_a_repeat_writes_nothing(rbank):
-    rbank("context", "add", "keyFacts", "Port is 8443", "port  IS 8443", "Uses TLS")
+    rbank("context", "add", "keyFacts", "Port is 8443", "port  is 8443", "Uses TLS")
     before = POOL.read_bytes()
-    assert rbank("context", "add", "key-facts", "PORT is 8443", "--json").json["changed"] is False
+    assert rbank("context", "add", "key-facts", "Port is 8443.", "--json").json["changed"] is False
     assert POOL.read_bytes() == before
     assert (shown(rbank)["key_facts"], shown(rbank)["version"]) == (["Port is 8443", "Uses TLS"], 1)
 
@@ -51,6 +51,12 @@ def test_folding_twice_changes_nothing_even_at_the_cap(rbank):
         before = POOL.read_bytes()
         fold(rbank, {"openLoopNotes": notes})
         assert POOL.read_bytes() == before
+
+
+def test_entries_that_differ_in_letter_case_are_two(rbank):
+    rbank("context", "add", "key_facts", "The pattern is MM", "The pattern is mm")
+    rbank("context", "remove", "key_facts", "the pattern is mm")
+    assert shown(rbank)["key_facts"] == ["The pattern is MM"]
 
 
 def test_remove_and_clear(rbank):

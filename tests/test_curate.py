@@ -8,12 +8,12 @@ import pytest
 from tests.pools import contents, line, load, reply, save
 
 PAGE = "Keep asking for the next page of results until an empty page comes back."
-LONGER = "Keep asking for the next page of search results until an empty page comes back."
+AGAIN = "keep asking for the next page of results  until an empty page comes back"
 ALIKE = "Keep asking for the next page of results until the cursor comes back blank."
 POOL = Path("pool.json")
 STREAM = (
     line("songs", PAGE, "Log in first.", query="count the songs in my playlists")
-    + line("bills", LONGER, query="add up last month's electricity bills")
+    + line("bills", AGAIN, query="add up last month's electricity bills")
     + line("mail", PAGE, query="archive old email threads", outcome="failure")
 )
 
@@ -36,10 +36,10 @@ def anywhere(text, project):
 
 def test_repeats_merge_and_are_found_from_every_task(rbank):
     assert rbank("consolidate", "--json").json["after"] == 2
-    assert contents() == {"songs#1": "Log in first.", "bills#0": LONGER}
-    for query in ("count the songs in my playlists", "archive old email threads"):
-        assert "bills#0" in rbank("inject", query, "--json").json["used"]
-    assert rbank("inject", "--all", "--json").json["used"][0] == "bills#0"
+    assert contents() == {"songs#0": PAGE, "songs#1": "Log in first."}
+    for query in ("add up last month's electricity bills", "archive old email threads"):
+        assert "songs#0" in rbank("inject", query, "--json").json["used"]
+    assert rbank("inject", "--all", "--json").json["used"][0] == "songs#0"
     assert rbank("validate", "--strict").code == 0
 
 
@@ -98,7 +98,7 @@ def test_a_model_rewrites_a_cluster(rbank):
 def test_nothing_is_deleted_on_a_models_word(rbank, text, code):
     rbank("bank", stdin=line("feed", ALIKE))
     assert rbank("consolidate", *model(text)).code == code
-    assert {ALIKE, LONGER} <= set(contents().values())
+    assert {ALIKE, PAGE} <= set(contents().values())
 
 
 @pytest.mark.parametrize("name", ["bills#0", "mail#0"])
@@ -121,7 +121,7 @@ def test_forgetting_a_part_takes_the_models_rewrite_but_not_the_other_parts(rban
     rbank("bank", stdin=line("feed", ALIKE))
     rbank("consolidate", *model(reply(("Page", "Page until the cursor comes back blank."))))
     rbank("forget", "feed#0")
-    assert contents() == {"songs#1": "Log in first.", "bills#0": LONGER}
+    assert contents() == {"songs#0": PAGE, "songs#1": "Log in first."}
     assert anywhere("cursor", project) == []
 
 
@@ -196,10 +196,10 @@ def test_one_unknown_id_stops_the_whole_forget(rbank):
     assert "nope#0" in result.err
 
 
-def test_a_ban_covers_the_latest_wording_in_any_case(rbank):
+def test_a_ban_covers_the_latest_wording(rbank):
     rbank("edit", "songs#1", "Refresh the session.")
     rbank("forget", "songs#1")
-    result = rbank("add", "refresh the SESSION", "--task-id", "songs", "--json")
+    result = rbank("add", "refresh the session", "--task-id", "songs", "--json")
     assert result.json["added"] == 0
 
 
@@ -213,7 +213,8 @@ def test_an_edit_replaces_a_title_that_quoted_the_old_text_and_can_refile(rbank)
     name = rbank("add", "The user said: use pnpm", "--title", "Use pnpm", "--json").json["memory_id"]
     rbank("edit", name, "Use yarn.", "-q", "install the dependencies")
     block = rbank("inject", "install the dependencies").out
-    assert "Use yarn." in block and "pnpm" not in block
+    assert "Use yarn." in block
+    assert "pnpm" not in block
 
 
 def test_show_finds_a_run_and_suggests_a_tasks_lessons(rbank):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.pools import contents, line, load, quick, save
+from tests.pools import contents, line, load, quick, save, states, tagged
 
 TEXTS = ["Pin the version.", "Read the log.", "Clear the cache.", "Ask the owner."]
 
@@ -122,6 +122,55 @@ def test_git_joins_branches_that_banked_forgot_and_consolidated(rbank, repositor
     assert (len(load()["episodes"]), rbank("validate").code, git("status", "--short").stdout) == (2, 0, "")
 
 
+def test_a_cherry_pick_brings_only_its_own_commit(rbank, repository):
+    git("checkout", "-b", "topic")
+    rbank("bank", stdin=line("c", TEXTS[1], episodes=[run_of("first", "c#0")]))
+    rbank("forget", "a#1")
+    git("commit", "-am", "first")
+    rbank("bank", stdin=line("d", TEXTS[2], episodes=[run_of("second", "d#0")]))
+    rbank("forget", "b#0")
+    git("commit", "-am", "second")
+    git("checkout", "main")
+    git("cherry-pick", "topic")
+    assert contents() == {"a#0": TEXTS[0], "a#1": TEXTS[3], "d#0": TEXTS[2]}
+    assert [episode["id"] for episode in load()["episodes"]] == ["second"]
+    git("merge", "topic")
+    assert contents() == {"a#0": TEXTS[0], "c#0": TEXTS[1], "d#0": TEXTS[2]}
+
+
+def test_a_git_merge_restores_what_another_tool_dropped(rbank, repository):
+    rbank("bank", stdin=tagged("p", TEXTS[1], proposed=True))
+    git("commit", "-am", "propose")
+    git("checkout", "-b", "topic")
+    rbank("bank", stdin=line("d", TEXTS[2]))
+    git("commit", "-am", "bank")
+    git("checkout", "main")
+    save({"items": load()["items"]})
+    git("commit", "-am", "saved by another tool")
+    git("merge", "topic")
+    assert states()[TEXTS[1]] == "proposed"
+
+
+def test_a_ban_outranks_any_number_of_other_changes(rbank):
+    rbank("bank", stdin=line("a", TEXTS[0]) + line("b", TEXTS[0]))
+    shutil.copy("pool.json", "theirs.json")
+    for flags in ([], ["--undo"], [], ["--undo"]):
+        rbank("consolidate", *flags, "-p", "theirs.json")
+    rbank("forget", "b#0")
+    rbank("merge", "theirs.json")
+    assert list(contents()) == ["a#0"]
+    assert [each["memory_id"] for each in rbank("list", "--state", "forgotten", "--json").json] == ["b#0"]
+
+
+def test_one_text_under_one_id_from_two_sources_keeps_both_tasks(rbank):
+    rbank("bank", stdin=line("0", TEXTS[0], query="install the dependencies"))
+    rbank("bank", "-p", "theirs.json", stdin=line("0", TEXTS[0], query="cancel my reservation"))
+    for _ in range(2):
+        rbank("merge", "theirs.json")
+    queries = [item["tags"]["query"] for item in load()["items"]]
+    assert queries == ["install the dependencies", "cancel my reservation"]
+
+
 def test_git_shows_a_conflict_when_a_side_cannot_be_read(rbank, repository):
     git("checkout", "-b", "topic")
     Path("pool.json").write_text("broken")
@@ -130,7 +179,7 @@ def test_git_shows_a_conflict_when_a_side_cannot_be_read(rbank, repository):
     rbank("bank", stdin=line("c", TEXTS[2]))
     git("commit", "-am", "bank")
     assert git("merge", "topic", check=False).returncode == 1
-    assert "<<<<<<<" in Path("pool.json").read_text()
+    assert "<<<<<<< ours" in Path("pool.json").read_text()
 
 
 def test_setup_git_twice_changes_nothing_and_can_be_removed(rbank, repository):

@@ -115,6 +115,15 @@ def test_two_wordings_of_an_obstacle_merge_into_one_lesson(rbank, edited):
     assert (item["tags"]["content"] == "Always unittest.") == edited
 
 
+@pytest.mark.parametrize("accepted", ["a", "b"])
+def test_an_accepted_wording_of_an_obstacle_is_not_replaced_by_one_that_nobody_saw(rbank, accepted):
+    for side in "ab":
+        rbank("bank", "-p", f"{side}.json", stdin=obstacle(side, f"Run {side}."))
+    rbank("review", "--accept", f"{accepted}#0", "-p", f"{accepted}.json")
+    rbank("merge", "a.json", "b.json")
+    assert states() == {f"Run {accepted}.": "live"}
+
+
 def test_the_ban_on_an_obstacle_holds_for_any_wording(rbank):
     rbank("bank", stdin=obstacle("a", "Run unittest."))
     rbank("forget", "a#0")

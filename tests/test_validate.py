@@ -52,7 +52,7 @@ def test_a_pool_that_we_wrote_passes(rbank, pool):
             "tags.query",
             0,
         ),
-        (lambda item: retext(item, "Pin that version!"), "near-duplicate", "", 0),
+        (lambda item: retext(item, "pin the  version!"), "near-duplicate", "", 0),
     ],
 )
 def test_each_fault_has_its_code_and_place(rbank, pool, damage, code, where, exit_code):

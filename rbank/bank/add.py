@@ -7,6 +7,7 @@ from rbank.bank.episodes import add_episodes
 from rbank.bank.obstacle_lessons import learn_obstacles
 from rbank.bank.project_lessons import add_project_lessons
 from rbank.bank.task_lessons import TaskIndex
+from rbank.bank.verdicts import follow_verdicts
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode
 from rbank.pool.items import Source, belongs_to_project
@@ -39,6 +40,7 @@ def bank_into(
 ) -> Banking:
     runs = [episode for experience in experiences for episode in experience.episodes]
     change = Change(pool, [*runs, *episodes], now)
+    follow_verdicts(pool, change.episodes)
     _add_lessons(change, experiences)
     if change.episodes:
         change.result.episodes = add_episodes(pool, change.episodes)

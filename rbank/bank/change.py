@@ -17,17 +17,17 @@ class Banking:
     # How many of those wait for review.
     proposed: int = 0
     duplicates: int = 0
-    # The ids of the lessons that the duplicates repeat.
+    # The keys of the lessons that the duplicates repeat.
     repeated: list[str] = field(default_factory=list)
     # Among the duplicates: lessons that `forget` has banned.
     forgotten: int = 0
     # New or updated.
     episodes: int = 0
 
-    def skip(self, memory_id: str, *, banned: bool = False) -> None:
+    def skip(self, key: str, *, banned: bool = False) -> None:
         self.duplicates += 1
         self.forgotten += banned
-        self.repeated.append(memory_id)
+        self.repeated.append(key)
 
     def to_json(self) -> dict[str, int]:
         counts = {"added": len(self.added), "duplicates": self.duplicates, "episodes": self.episodes}

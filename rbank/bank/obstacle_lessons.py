@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from rbank.bank.change import Change
 from rbank.pool import items
 from rbank.pool.curation import FORGOTTEN, LIVE, SET_ASIDE, STALE
+from rbank.pool.edits import edit_count, with_text
 from rbank.pool.items import Item, Source, as_text, new_item, with_tags
 from rbank.pool.ledger import Ledger
 from rbank.pool.support import support_of
@@ -61,7 +62,7 @@ def _keep(ledger: Ledger, derived: "Derived", runs: set[str], now: str) -> None:
     # What a person has reworded or accepted is theirs, and only its evidence goes on growing.
     is_edited = bool(items.former_wordings(held))
     is_accepted = ledger.is_accepted(key)
-    names = EVIDENCE if is_edited else EVIDENCE + TRIGGERS
+    names = EVIDENCE if is_edited or edit_count(held, "triggers") else EVIDENCE + TRIGGERS
     item = with_tags(held, **{name: derived.lesson.tags.get(name) for name in names})
     ledger.put(item if is_edited or is_accepted else _reworded(item, derived))
     if not is_accepted and (ledger.state(key) != derived.state or details):
@@ -71,5 +72,4 @@ def _keep(ledger: Ledger, derived: "Derived", runs: set[str], now: str) -> None:
 def _reworded(item: Item, derived: "Derived") -> Item:
     title, description, content = derived.lesson[:3]
     evidence = derived.lesson.tags["evidence"]
-    item = with_tags(item, title=title, description=description, content=content, evidence=evidence)
-    return {**item, "text": items.item_text(title, description, content)}
+    return with_text(with_tags(item, evidence=evidence), title, description, content)

@@ -1,11 +1,14 @@
 """Banks standing, error and proposed lessons. Each is known by its project and text, whatever its task."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rbank.bank.change import Change
+from rbank.bank.known import Bans, Known
 from rbank.pool.curation import FORGOTTEN, LIVE, MERGED, PROPOSED, SET_ASIDE, UNDONE, current_key
-from rbank.pool.items import KEY, MARK, OBSTACLE, Item, Source, new_item, read_item, tags_of
+from rbank.pool.edits import edit_count
+from rbank.pool.items import KEY, MARK, OBSTACLE, Item, Source, new_item, read_item
 from rbank.pool.lessons import Lesson
 from rbank.pool.support import support_of, with_support_of, with_triggers_of
 from rbank.pool.wordings import project_key
@@ -13,28 +16,40 @@ from rbank.pool.wordings import project_key
 
 def add_project_lessons(change: Change, lessons: Iterable[tuple[Lesson, Source]]) -> None:
     ledger = change.ledger
-    keys_by_text = {}
+    bans = Bans(ledger.marks)
+    projects: dict[str, Known] = defaultdict(Known)
     for key, held in ledger.lessons.items():
         has_trigger = held.always or held.on_error
         if (has_trigger or ledger.state(key) == PROPOSED) and not ledger.is_obstacle(key):
-            keys_by_text[project_key(held)] = key
+            projects[held.project].add(ledger.items[key], held)
 
     for lesson, source in lessons:
         mark = _mark_for(lesson)
-        item = new_item(lesson.without(PROPOSED).without(MARK), "", source, change.now)
-        text_key = project_key(read_item(item))
-        key = item["tags"][KEY] = lesson.tags.get(KEY) or text_key
-        if OBSTACLE not in lesson.tags and key not in ledger.items:
-            key = keys_by_text.setdefault(text_key, key)
+        item = _item_for(lesson, source, change.now)
+        new = read_item(item)
+        key = new.key
+        # An obstacle's lesson is known by its key alone.
+        by_text = OBSTACLE not in lesson.tags and key not in ledger.items
+        if by_text and (same := projects[new.project].find(new)):
+            key = same.key
+        elif by_text:
+            key = bans.find(new) or key
 
         if ledger.state(key) in (FORGOTTEN, UNDONE):
-            banned = ledger.state(key) == FORGOTTEN
-            change.result.skip(ledger.marks[key].get("memory_id", key), banned=banned)
+            change.result.skip(key, banned=ledger.state(key) == FORGOTTEN)
         elif key in ledger.items:
             _repeat(change, key, item, mark["state"])
         else:
-            ledger.add(item, **mark)
+            added = ledger.add(item, **mark)
             change.learned.append(key)
+            if by_text:
+                projects[new.project].add(item, added)
+
+
+def _item_for(lesson: Lesson, source: Source, now: str) -> Item:
+    lesson = lesson.without(PROPOSED).without(MARK)
+    key = lesson.tags.get(KEY) or project_key(read_item(new_item(lesson, "", source, now)))
+    return new_item(lesson._replace(tags={**lesson.tags, KEY: key}), "", source, now)
 
 
 def _mark_for(lesson: Lesson) -> dict[str, Any]:
@@ -54,12 +69,16 @@ def _repeat(change: Change, key: str, copy: Item, state: str) -> None:
         key = root
     held = ledger.items[key]
     united = with_support_of(held, copy)
+    is_proposed = ledger.state(key) == PROPOSED
+    # The episodes decide for an obstacle, and a person's edit is not taken back.
+    is_fixed = ledger.is_obstacle(key) or edit_count(held, "triggers") > 0
     # A proposal adds no trigger to a lesson in use: nobody has accepted that.
-    if OBSTACLE not in tags_of(held) and (state == LIVE or ledger.state(key) == PROPOSED):
+    if not is_fixed and (state == LIVE or is_proposed):
         united = with_triggers_of(united, copy)
-    confirmed = state == LIVE and ledger.state(key) == PROPOSED and OBSTACLE not in tags_of(held)
+    confirmed = state == LIVE and is_proposed and not ledger.is_obstacle(key)
     if confirmed:
         ledger.mark(key, LIVE)
     if confirmed or support_of(united) != support_of(held):
         change.learned.append(key)
-    change.result.skip(ledger.put(united).memory_id)
+    ledger.put(united)
+    change.result.skip(key)

@@ -15,7 +15,7 @@ from rbank.errors import RbankError
 # Each name is a module in this folder whose `command` is a function or, for a group, a Typer app.
 COMMANDS = (
     *("demo", "extract", "bank", "retrieve", "inject", "reflect", "distill", "context", "validate"),
-    *("list", "show", "add", "edit", "forget", "feedback", "consolidate", "merge"),
+    *("list", "show", "add", "edit", "forget", "review", "feedback", "consolidate", "merge"),
     *("setup", "publish", "mcp", "hook", "merge-driver"),
 )
 # What to try, by how Typer's complaint starts.

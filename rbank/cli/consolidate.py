@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rbank.cli import options
-from rbank.cli.views.lessons import brief_json, print_brief, summary
+from rbank.cli.views.lessons import brief_json, excerpt, print_brief
 from rbank.cli.views.terminal import print_json, print_table, print_text, progress_bar, say
 from rbank.curate import consolidate
 from rbank.curate.rewrite import rewrite_clusters
@@ -15,6 +15,7 @@ from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
 from rbank.pool.items import StoredLesson
 from rbank.pool.store import DEFAULT_POOL, Store, open_existing
 from rbank.text.plain import plural
+from rbank.text.redact import redact
 
 MOST_ROWS = 30
 
@@ -31,7 +32,7 @@ def command(
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Merge lessons that repeat each other across tasks, and list likely contradictions.
+    """Merge lessons that have the same text, and list those that are near or likely to contradict.
 
     With a model, lessons that are only alike are rewritten as one. The originals are kept.
 
@@ -84,6 +85,7 @@ def _print_json(
                 for kept, absorbed in result.merged
             ],
             "for_model": [[brief_json(each) for each in cluster] for cluster in planned],
+            "near": [[brief_json(each) for each in group] for group in result.near],
             "contradictions": [
                 {"lessons": [brief_json(one), brief_json(other)], "reason": reason}
                 for one, other, reason in result.contradictions
@@ -101,6 +103,8 @@ def _print_report(
         merged,
     )
     _print_groups("Would ask the model to rewrite", [("", cluster) for cluster in planned])
+    near = [("", group) for group in result.near]
+    _print_groups("Nearly the same, and all kept; `rbank forget` any that adds nothing", near)
     conflicts = [(reason, [one, other]) for one, other, reason in result.contradictions]
     _print_groups("Likely contradictions, left for you to settle", conflicts)
     if not result.merged:
@@ -113,7 +117,7 @@ def _print_report(
 
 def _print_groups(title: str, groups: Sequence[tuple[str, Sequence[StoredLesson]]]) -> None:
     rows = [
-        (number if not at else "", brief_json(lesson)["memory_id"], summary(lesson), note if not at else "")
+        (number if not at else "", redact(lesson.memory_id), excerpt(lesson), note if not at else "")
         for number, (note, lessons) in enumerate(groups[:MOST_ROWS], 1)
         for at, lesson in enumerate(lessons[:MOST_ROWS])
     ]

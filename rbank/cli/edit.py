@@ -5,9 +5,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rbank.cli import options
-from rbank.cli.views.lessons import lesson_json
-from rbank.cli.views.terminal import print_json, print_text
-from rbank.curate.edit import edit
+from rbank.cli.views.lessons import MASKED, lesson_json, when_given
+from rbank.cli.views.terminal import print_json, print_text, say
+from rbank.curate.edit import Changes, edit
+from rbank.errors import RbankError
 from rbank.pool.store import DEFAULT_POOL, open_existing
 from rbank.system.files import STDIN, read_text
 from rbank.text.redact import redact
@@ -22,26 +23,42 @@ def command(
     ] = None,
     description: options.Description = None,
     query: Annotated[str | None, Option("--query", "-q", help="The task that it should be found by.")] = None,
+    always: Annotated[
+        bool | None,
+        Option(
+            "--always/--no-always",
+            help="Make it your rule, given with every task, or stop that.",
+            show_default=False,
+        ),
+    ] = None,
+    on_error: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="Give it at this error, in place of any that it had. May be repeated."),
+    ] = None,
+    no_on_error: Annotated[bool, Option("--no-on-error", help="Stop giving it at any error.")] = False,
     pool: options.PoolPath = DEFAULT_POOL,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Reword a lesson. It keeps its id and its evidence, and the old wording does not come back.
+    """Reword a lesson, or change when it is given. It keeps its id, and the old wording does not come back.
 
     Example: `rbank edit 'fix-login#0' "Wait for the redirect, not for a fixed time."`
     """
-    content = read_text(STDIN) if text == STDIN else content if text is None else text
-    lesson = edit(
-        open_existing(pool),
-        name,
-        title=title,
-        description=description,
-        content=content,
-        query=query,
-        dry_run=dry_run,
+    if on_error and no_on_error:
+        raise RbankError("give --on-error or --no-on-error, not both")
+    if text is not None:
+        content = read_text(STDIN) if text == STDIN else text
+    errors = [] if no_on_error else on_error or None
+    changes = Changes(
+        title=title, description=description, content=content, query=query, always=always, on_error=errors
     )
+    lesson, masked = edit(open_existing(pool), name, changes, dry_run=dry_run)
+    if masked:
+        say(MASKED)
     if as_json:
-        print_json(lesson_json(lesson))
-    else:
-        verb = "would read" if dry_run else "now reads"
-        print_text(redact(f"{lesson.memory_id} {verb}:\n{lesson.title}\n{lesson.content}\n"))
+        print_json({**lesson_json(lesson), "masked": masked})
+        return
+    lines = [f"{lesson.memory_id} {'would read' if dry_run else 'now reads'}:", lesson.title, lesson.content]
+    if always is not None or errors is not None:
+        lines.append(f"Given {when_given(lesson)}.")
+    print_text(redact("\n".join(lines) + "\n"))

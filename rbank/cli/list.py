@@ -27,7 +27,7 @@ def command(
     since: Annotated[str | None, Option(metavar="DATE", help="Only lessons banked since then.")] = None,
     sort: Annotated[
         Literal["pool", "newest", "oldest", "support", "votes", "title"],
-        Option(help="The order. Support is the number of tasks that taught a lesson."),
+        Option(help="The order. Support is the number of runs or tasks that taught a lesson."),
     ] = "pool",
     limit: Annotated[
         int | None,

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from rbank.errors import RbankError
-from rbank.text.plain import folded, one_line, printable
+from rbank.text.identity import canonical
+from rbank.text.plain import one_line, printable
 from rbank.text.redact import redact
 
 DEFAULT_NAME = "default"
@@ -90,10 +91,10 @@ def entry_text(value: object) -> str:
 
 
 def distinct(entries: Iterable[str]) -> tuple[str, ...]:
-    """Each entry once, ignoring case and spacing, as it was first written."""
+    """Each entry once, as it was first written."""
     first: dict[str, str] = {}
     for entry in filter(None, entries):
-        first.setdefault(folded(entry), entry)
+        first.setdefault(canonical(entry), entry)
     return tuple(first.values())
 
 

@@ -16,6 +16,7 @@ from rbank.context.fields import (
 )
 from rbank.errors import RbankError
 from rbank.pool.lessons import NOTHING
+from rbank.text.identity import canonical
 from rbank.text.plain import folded
 from rbank.text.redact import redact
 from rbank.text.times import stamp
@@ -90,20 +91,27 @@ def fold_updates(store: "Store", name: str, updates: Sequence[Update]) -> Change
 
 
 def remove_entries(store: "Store", name: str, field: str, texts: Sequence[str]) -> Change:
-    """Remove the entries that equal these texts, ignoring case and spacing."""
+    """Remove the entries that equal these texts, ignoring spacing, and case where none has the same."""
     field = field_named(field)
-    unwanted = {folded(text): text for text in entries_of(clean(field, texts))}
+    unwanted = entries_of(clean(field, texts))
     if not unwanted:
         raise RbankError(f"nothing to remove from {field}: the text is empty")
 
     def edit(fields: dict[str, Any]) -> list[Entry]:
-        kept = [text for text in entries_of(fields[field]) if folded(text) not in unwanted]
+        entries = entries_of(fields[field])
+        named = {entry for text in unwanted for entry in _named_by(text, entries)}
+        kept = [entry for entry in entries if entry not in named]
         fields[field] = tuple(kept) if field in CAPS else "".join(kept)
         return []
 
     change = _change(store, name, edit)
-    gone = {folded(entry.text) for entry in change.removed}
-    return change._replace(missing=[Entry(field, text) for key, text in unwanted.items() if key not in gone])
+    gone = [entry.text for entry in change.removed]
+    return change._replace(missing=[Entry(field, text) for text in unwanted if not _named_by(text, gone)])
+
+
+def _named_by(text: str, entries: Sequence[str]) -> list[str]:
+    same = [entry for entry in entries if canonical(entry) == canonical(text)]
+    return same or [entry for entry in entries if folded(entry) == folded(text)]
 
 
 def clear_context(store: "Store", name: str, fields: Sequence[str] = ()) -> Change:
@@ -137,9 +145,9 @@ def _within_cap(old: Sequence[str], new: Sequence[str], cap: int) -> tuple[tuple
     entries = distinct([*old, *new])
     # An entry that is named again counts as new; else a second fold would swap it back in.
     newest_first = distinct([*reversed(distinct(new)), *reversed(old)])
-    staying = {folded(entry) for entry in newest_first[:cap]}
-    kept = tuple(entry for entry in entries if folded(entry) in staying)
-    return kept, [entry for entry in entries if folded(entry) not in staying]
+    staying = {canonical(entry) for entry in newest_first[:cap]}
+    kept = tuple(entry for entry in entries if canonical(entry) in staying)
+    return kept, [entry for entry in entries if canonical(entry) not in staying]
 
 
 def _change(store: "Store", name: str, edit: Edit) -> Change:

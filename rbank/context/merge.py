@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from rbank.context.fields import CAPS, entry_text, version_of
-from rbank.text.plain import folded
+from rbank.text.identity import canonical
 
 Record = dict[str, Any]
 ABSENT: Any = object()
@@ -74,7 +74,7 @@ def _unite(first: Any, second: Any, base: Any) -> Any:
 
 def _by_key(value: Any) -> dict[str, Any]:
     values = value if isinstance(value, list) else [value]
-    return {key: entry for entry in values if (key := folded(entry_text(entry)))}
+    return {key: entry for entry in values if (key := canonical(entry_text(entry)))}
 
 
 def _age(side: Record) -> tuple[str, int]:

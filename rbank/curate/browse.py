@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rbank.errors import RbankError
-from rbank.pool.curation import BLOCKED, LIVE, MERGED, Votes, count_votes
+from rbank.pool.curation import BLOCKED, LIVE, MERGED, OUTDATED, Votes, count_votes
 from rbank.pool.document import Pool
 from rbank.pool.items import StoredLesson, as_text, tags_of
 from rbank.pool.ledger import Ledger
@@ -19,12 +19,16 @@ if TYPE_CHECKING:
 
 class Entry(NamedTuple):
     lesson: StoredLesson
-    # Live, blocked by votes, merged away or forgotten.
+    # Its state in the ledger, or "blocked" for a live one that votes keep out.
     state: str
     votes: Votes
     banked_at: str
-    # How it was made, where that is known: "offline", "typed" or "model".
+    # How it was made, where that is known.
     found: str
+    # A person let it in at a review.
+    accepted: bool = False
+    # The id of the newer lesson, if it is outdated.
+    outdated_by: str | None = None
 
 
 class Filters(NamedTuple):
@@ -49,7 +53,10 @@ ORDERS: dict[str, Callable[[Entry], Any]] = {
     "pool": lambda entry: 0,
     "newest": lambda entry: -_seconds(entry),
     "oldest": lambda entry: _seconds(entry),
-    "support": lambda entry: (-len(entry.lesson.sources), entry.votes.harmful - entry.votes.helpful),
+    "support": lambda entry: (
+        -max(entry.lesson.runs, len(entry.lesson.sources)),
+        entry.votes.harmful - entry.votes.helpful,
+    ),
     "votes": lambda entry: entry.votes.harmful - entry.votes.helpful,
     "title": lambda entry: entry.lesson.title.casefold(),
 }
@@ -93,7 +100,15 @@ def _entry(ledger: Ledger, key: str, votes: dict[str, Votes]) -> Entry:
     item = ledger.items[key]
     found = "model" if ledger.is_model_written(key) else as_text(tags_of(item).get("found"))
     state = BLOCKED if state == LIVE and cast.blocked else state
-    return Entry(ledger.lessons[key], state, cast, as_text(item.get("extraction_timestamp")), found)
+    banked_at = as_text(item.get("extraction_timestamp"))
+    newer = _id_of(ledger, ledger.marks[key].get("by", "")) if state == OUTDATED else None
+    return Entry(ledger.lessons[key], state, cast, banked_at, found, ledger.is_accepted(key), newer)
+
+
+def _id_of(ledger: Ledger, key: str) -> str | None:
+    return (
+        ledger.lessons[key].memory_id if key in ledger.lessons else ledger.marks.get(key, {}).get("memory_id")
+    )
 
 
 def _passes(entry: Entry, filters: Filters) -> bool:

@@ -1,31 +1,22 @@
 """Which lessons repeat, resemble or contradict one another. None of it compares all pairs."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from rbank.pool.items import StoredLesson
+from rbank.pool.wordings import text_digest
 from rbank.progress import Progress, silent
-from rbank.similar.neighbours import Buckets, Repeats, bands_of
-from rbank.similar.wording import (
-    DIFFERENT_FACTS,
-    Wording,
-    disagreement,
-    overlap,
-    subject_of,
-    wording_of,
-)
-
-T = TypeVar("T")
+from rbank.similar.near import is_near
+from rbank.similar.neighbours import Buckets, bands_of
+from rbank.similar.wording import Wording, opposition, overlap, swaps_one_fact, wording_of
 
 # The share of their words that lessons have in common.
 ALIKE, SAME_SUBJECT = 0.4, 0.75
+# Enough for one subject, if one lesson only adds words to the other.
+WIDER_SUBJECT = 0.6
 MOST_FOR_A_MODEL = 8
 PROGRESS_STEP = 2000
-
-
-class Worded(NamedTuple):
-    lesson: StoredLesson
-    wording: Wording
 
 
 class Contradiction(NamedTuple):
@@ -34,70 +25,90 @@ class Contradiction(NamedTuple):
     reason: str
 
 
-def read_wordings(lessons: Sequence[StoredLesson], progress: Progress = silent) -> list[Worded]:
-    return [Worded(each, wording_of(each.title, each.content)) for each in _counted(lessons, progress)]
+class Likenesses(NamedTuple):
+    contradictions: list[Contradiction]
+    # Groups that read almost the same.
+    near: list[list[StoredLesson]]
 
 
-def find_repeats(lessons: Sequence[Worded], progress: Progress = silent) -> list[list[StoredLesson]]:
-    """Groups that say one thing, each led by its fullest wording, or else its first."""
-    groups = {each.lesson.key: [each.lesson] for each in lessons}
-    leaders = sorted(lessons, key=lambda each: -len(each.wording.words))
-    seen: Repeats[str] = Repeats()
-    for lesson, wording in _counted(leaders, progress):
-        if leader := seen.find(wording):
-            groups[leader] += groups.pop(lesson.key)
-        else:
-            seen.add(wording, lesson.key)
+def find_repeats(lessons: Sequence[StoredLesson], progress: Progress = silent) -> list[list[StoredLesson]]:
+    """Groups with the same text, which are also given at the same times."""
+    groups = defaultdict(list)
+    for lesson in _counted(lessons, progress):
+        groups[text_digest(lesson.title, lesson.content), lesson.when_given()].append(lesson)
     return [group for group in groups.values() if len(group) > 1]
 
 
-def find_alike(lessons: Sequence[Worded]) -> list[list[StoredLesson]]:
-    """Groups that may say one thing in other words, for a model to judge."""
-    groups: list[list[Worded]] = []
+def find_alike(lessons: Sequence[StoredLesson]) -> list[list[StoredLesson]]:
+    """Groups with one project and the same facts that may say one thing, for a model to judge."""
+    groups: list[list[StoredLesson]] = []
+    wordings = {lesson.key: wording_of(lesson.content) for lesson in lessons}
     buckets = Buckets()
-    for each in lessons:
-        words = each.wording.distinct_words()
-        bands = bands_of(words, frozenset(each.wording.facts), width=2)
-        near = (groups[at] for at in buckets.near(bands) if len(groups[at]) < MOST_FOR_A_MODEL)
-        for group in near:
-            alike = overlap(words, group[0].wording.distinct_words()) >= ALIKE
-            if alike and not any(disagreement(each.wording, member.wording) for member in group):
-                group.append(each)
+
+    def fits(wording: Wording, group: list[StoredLesson]) -> bool:
+        if len(group) >= MOST_FOR_A_MODEL:
+            return False
+        alike = overlap(wording.keywords(), wordings[group[0].key].keywords()) >= ALIKE
+        return alike and not any(opposition(wording, wordings[member.key]) for member in group)
+
+    for lesson in lessons:
+        wording = wordings[lesson.key]
+        bands = bands_of(wording.keywords(), (lesson.project, wording.facts), width=2)
+        place = next((at for at in buckets.near(bands) if fits(wording, groups[at])), None)
+        if place is None:
+            buckets.add(bands, len(groups))
+            groups.append([lesson])
+        else:
+            groups[place].append(lesson)
+    return [group for group in groups if len(group) > 1]
+
+
+def find_likenesses(lessons: Sequence[StoredLesson], progress: Progress = silent) -> Likenesses:
+    """Each lesson is set beside the first earlier one that it contradicts, or else that it is near."""
+    wordings: list[Wording] = []
+    subjects: list[frozenset[str]] = []
+    contradictions = []
+    # By the place of each group's first lesson, and that place for each lesson.
+    groups: dict[int, list[StoredLesson]] = {}
+    leaders: dict[int, int] = {}
+    buckets = Buckets()
+    for place, lesson in enumerate(_counted(lessons, progress)):
+        wordings.append(wording_of(lesson.content))
+        subjects.append(wordings[place].subject())
+        bands = bands_of(subjects[place])
+        earlier = [at for at in buckets.near(bands) if _may_meet(lessons[at], lesson)]
+        buckets.add(bands, place)
+        for at in earlier:
+            if _same_subject(subjects[at], subjects[place]) and (
+                reason := _conflict(wordings[at], wordings[place])
+            ):
+                contradictions.append(Contradiction(lessons[at], lesson, reason))
                 break
         else:
-            buckets.add(bands, len(groups))
-            groups.append([each])
-    return [[each.lesson for each in group] for group in groups if len(group) > 1]
+            near = next((at for at in earlier if is_near(lessons[at].content, lesson.content)), None)
+            if near is not None:
+                leader = leaders[place] = leaders.get(near, near)
+                groups.setdefault(leader, [lessons[leader]]).append(lesson)
+    return Likenesses(contradictions, list(groups.values()))
 
 
-def find_contradictions(lessons: Sequence[Worded], progress: Progress = silent) -> list[Contradiction]:
-    """For each lesson, the first earlier one that has its subject and other advice."""
-    subjects: list[frozenset[str]] = []
-    found, buckets = [], Buckets()
-    for lesson, wording in _counted(lessons, progress):
-        subject = subject_of(wording)
-        bands = bands_of(subject)
-        for at in buckets.near(bands):
-            other = lessons[at]
-            if overlap(subject, subjects[at]) >= SAME_SUBJECT and (
-                reason := _conflict(other.wording, wording)
-            ):
-                found.append(Contradiction(other.lesson, lesson, reason))
-                break
-        buckets.add(bands, len(subjects))
-        subjects.append(subject)
-    return found
+def _may_meet(one: StoredLesson, other: StoredLesson) -> bool:
+    """Two projects may well differ."""
+    return one.project == other.project or not one.project or not other.project
+
+
+def _same_subject(one: frozenset[str], other: frozenset[str]) -> bool:
+    return overlap(one, other) >= (WIDER_SUBJECT if one <= other or other <= one else SAME_SUBJECT)
 
 
 def _conflict(one: Wording, other: Wording) -> str | None:
-    reason = disagreement(one, other)
-    # One more detail is no contradiction; another value in its place is.
-    mine, theirs = set(one.facts), set(other.facts)
-    return None if reason == DIFFERENT_FACTS and (mine <= theirs or theirs <= mine) else reason
+    if reason := opposition(one, other):
+        return reason
+    return "a different number, flag or path" if swaps_one_fact(one, other) else None
 
 
-def _counted(steps: Sequence[T], progress: Progress) -> Iterator[T]:
-    for done, step in enumerate(steps, 1):
+def _counted(lessons: Sequence[StoredLesson], progress: Progress) -> Iterator[StoredLesson]:
+    for done, lesson in enumerate(lessons, 1):
         if done % PROGRESS_STEP == 0:
-            progress(done, len(steps))
-        yield step
+            progress(done, len(lessons))
+        yield lesson

@@ -4,19 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rbank.bank.add import fresh_ids
-from rbank.curate.clusters import (
-    Contradiction,
-    Worded,
-    find_alike,
-    find_contradictions,
-    find_repeats,
-    read_wordings,
-)
+from rbank.curate.clusters import Contradiction, find_alike, find_likenesses, find_repeats
 from rbank.errors import RbankError
 from rbank.pool.curation import FORGOTTEN, LIVE, MERGED, UNDONE
 from rbank.pool.document import Pool
-from rbank.pool.items import CONSOLIDATION, KEY, StoredLesson, former_wordings, new_item, tags_of
+from rbank.pool.items import CONSOLIDATION, KEY, PROJECT, StoredLesson, former_wordings, new_item, tags_of
 from rbank.pool.ledger import Ledger
 from rbank.pool.lessons import Lesson
 from rbank.pool.store import Store, apply
@@ -42,13 +34,17 @@ class Consolidation:
     after: int = 0
     merged: list[Merged] = field(default_factory=list)
     contradictions: list[Contradiction] = field(default_factory=list)
+    # Groups that read almost the same, and were left as they are.
+    near: list[list[StoredLesson]] = field(default_factory=list)
 
 
 def clusters_for_model(store: Store, progress: Progress = silent) -> list[list[StoredLesson]]:
-    """The lessons that are alike but not repeats. What a model wrote is never rewritten again."""
+    """The task lessons that are alike but not repeats. What a model wrote is never rewritten again."""
     ledger = Ledger(store.read())
-    left = _Run(ledger).merge_repeats(read_wordings(ledger.live()), progress)
-    return find_alike([each for each in left if not ledger.is_model_written(each.lesson.key)])
+    _Run(ledger).merge_repeats(progress)
+    # A rewrite would lose a trigger, and a rule is kept in the words that it was given in.
+    plain = [each for each in _candidates(ledger) if not each.always and not each.on_error]
+    return find_alike([each for each in plain if not ledger.is_model_written(each.key)])
 
 
 def consolidate(
@@ -58,16 +54,17 @@ def consolidate(
 
     def edit(pool: Pool) -> Consolidation:
         ledger = Ledger(pool)
-        run, live = _Run(ledger), ledger.live()
-        left = run.merge_repeats(read_wordings(live, stage(progress, 0, 3)), stage(progress, 1, 3))
+        run, before = _Run(ledger), len(ledger.live())
+        run.merge_repeats(stage(progress, 0, 2))
         if rewrites:
             for rewrite in rewrites:
                 run.replace(rewrite, now)
-            left = run.merge_repeats(read_wordings(ledger.live()), silent)
+            run.merge_repeats(silent)
         if run.merged:
             ledger.save()
+        likenesses = find_likenesses(_candidates(ledger), stage(progress, 1, 2))
         return Consolidation(
-            len(live), len(left), run.merged, find_contradictions(left, stage(progress, 2, 3))
+            before, len(ledger.live()), run.merged, likenesses.contradictions, likenesses.near
         )
 
     return apply(store, edit, dry_run=dry_run)
@@ -97,6 +94,11 @@ def undo(store: Store, *, dry_run: bool = False) -> list[StoredLesson]:
     return apply(store, edit, dry_run=dry_run)
 
 
+def _candidates(ledger: Ledger) -> list[StoredLesson]:
+    """An obstacle has its one lesson, which follows the episodes."""
+    return [lesson for lesson in ledger.live() if not ledger.is_obstacle(lesson.key)]
+
+
 class _Run:
     """One consolidation. Its number is on each mark that it makes, for `undo`."""
 
@@ -104,18 +106,18 @@ class _Run:
         self.ledger = ledger
         self.number = 1 + max((mark.get("run", 0) for mark in ledger.marks.values()), default=0)
         self.positions = {key: at for at, key in enumerate(ledger.order)}
-        self.ids = fresh_ids(ledger.pool.items, ledger.pool.curation)
         self.merged: list[Merged] = []
 
-    def merge_repeats(self, lessons: list[Worded], progress: Progress) -> list[Worded]:
-        """Returns the lessons that are left."""
-        for kept, *absorbed in find_repeats(lessons, progress):
+    def merge_repeats(self, progress: Progress) -> None:
+        for kept, *absorbed in find_repeats(_candidates(self.ledger), progress):
             self.absorb(kept, absorbed)
-        return [each for each in lessons if self.ledger.state(each.lesson.key) == LIVE]
 
     def replace(self, rewrite: Rewrite, now: str) -> None:
         ledger, first = self.ledger, rewrite.members[0]
-        item = new_item(rewrite.lesson._replace(tags={CONSOLIDATION: self.number}), "", first.sources[0], now)
+        tags: dict[str, object] = {CONSOLIDATION: self.number}
+        if first.project:
+            tags[PROJECT] = first.project
+        item = new_item(rewrite.lesson._replace(tags=tags), "", first.sources[0], now)
         key = item["tags"][KEY]
         # The pool may have changed while the model was writing.
         unchanged = all(
@@ -125,7 +127,7 @@ class _Run:
         if not unchanged or ledger.state(key) in (FORGOTTEN, MERGED):
             return
         if key not in ledger.items:
-            ledger.put({**item, "memory_id": self.ids.take(first.sources[0].task_id)})
+            ledger.put({**item, "memory_id": ledger.ids.take(first.sources[0].task_id)})
             self.positions[key] = self.positions[first.key]
             ledger.mark(key, LIVE, run=self.number, position=self.positions[key])
         self.absorb(ledger.lessons[key], [each for each in rewrite.members if each.key != key])

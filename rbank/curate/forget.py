@@ -12,8 +12,8 @@ from rbank.pool.episodes import occurred_before
 from rbank.pool.items import StoredLesson
 from rbank.pool.ledger import Ledger
 from rbank.pool.store import Store, apply
+from rbank.pool.wordings import content_digest, scope_of, text_digest
 from rbank.retrieve.retriever import remove_indexes
-from rbank.text.plain import folded
 from rbank.text.times import stamp
 
 
@@ -29,15 +29,19 @@ def forget(
     store: Store, names: Sequence[str], before: datetime | None = None, *, dry_run: bool = False
 ) -> Forgetting:
     def edit(pool: Pool) -> Forgetting:
-        result = _forget_lessons(Ledger(pool), names) if names else Forgetting()
+        result = forget_lessons(Ledger(pool), names) if names else Forgetting()
         result.episodes = _prune(pool, before) if before else 0
         return result
 
     result = apply(store, edit, dry_run=dry_run)
     if names and not dry_run:
-        remove_indexes(store)
-        answers.drop_quoting([lesson.content for lesson in result.forgotten])
+        clear_caches(store, result.forgotten)
     return result
+
+
+def clear_caches(store: Store, forgotten: Sequence[StoredLesson]) -> None:
+    remove_indexes(store)
+    answers.drop_quoting([lesson.content for lesson in forgotten])
 
 
 def lift_ban(store: Store, names: Sequence[str], *, dry_run: bool = False) -> list[str]:
@@ -60,19 +64,38 @@ def lift_ban(store: Store, names: Sequence[str], *, dry_run: bool = False) -> li
     return apply(store, edit, dry_run=dry_run)
 
 
-def _forget_lessons(ledger: Ledger, names: Sequence[str]) -> Forgetting:
-    named = [key for key in map(ledger.find, names) if key in ledger.lessons]
-    wordings = {ledger.lessons[key].wording_digest() for key in named}
-    for key in [key for key, lesson in ledger.lessons.items() if lesson.wording_digest() in wordings]:
-        # A repeat that it was merged into has the same text, and goes with it.
-        while (parent := ledger.parent(key)) in ledger.lessons and not ledger.is_model_written(parent):
-            key = parent
-        if ledger.state(key) != FORGOTTEN:
+def forget_lessons(ledger: Ledger, names: Sequence[str]) -> Forgetting:
+    """Ban these lessons and their copies, and save the ledger."""
+    named = {}
+    for key in [ledger.find(name) for name in names]:
+        if key in ledger.lessons:
+            key = _standing_for(ledger, key)
+            named[_identity(ledger.lessons[key])] = key
             ledger.mark(key, FORGOTTEN)
+    scopes = {scope for scope, _ in named}
+    for key, lesson in ledger.lessons.items():
+        is_candidate = scope_of(lesson) in scopes and ledger.state(key) != FORGOTTEN
+        if is_candidate and (copy_of := named.get(_identity(lesson))):
+            ledger.mark(key, FORGOTTEN, into=copy_of)
     ledger.save()
-    gone = [lesson for key, lesson in ledger.lessons.items() if ledger.state(key) in (FORGOTTEN, UNDONE)]
-    texts = {folded(lesson.content) for lesson in gone}
-    return Forgetting(gone, [each.memory_id for each in ledger.live() if folded(each.content) in texts])
+    gone = ledger.in_state(FORGOTTEN, UNDONE)
+    contents = {content_digest(lesson.content) for lesson in gone}
+    twins = [each.memory_id for each in ledger.live() if content_digest(each.content) in contents]
+    return Forgetting(gone, twins)
+
+
+def _identity(lesson: StoredLesson) -> tuple[str, str]:
+    return scope_of(lesson), text_digest(lesson.title, lesson.content)
+
+
+def _standing_for(ledger: Ledger, key: str) -> str:
+    """A lesson that it was merged into goes with it, as long as that has the same text."""
+    _, text = _identity(ledger.lessons[key])
+    for parent in ledger.ancestors(key):
+        if parent not in ledger.lessons or _identity(ledger.lessons[parent])[1] != text:
+            break
+        key = parent
+    return key
 
 
 def _prune(pool: Pool, before: datetime) -> int:

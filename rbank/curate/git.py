@@ -33,10 +33,18 @@ def set_up_git(pool: Path, *, remove: bool = False, dry_run: bool = False) -> bo
     return differs or changed
 
 
+def is_in_history(version: Path, path: str) -> bool:
+    """Whether the file at `path` has had this content on the current branch. In a cherry-pick it has not."""
+    here = Path.cwd()
+    blob = _git(here, "hash-object", f"--path={path}", str(version))
+    search = ("log", "-1", "-m", "--full-history", "--format=%H", f"--find-object={blob}")
+    return bool(_git(here, *search, "HEAD", "--", f":(top,literal){path}"))
+
+
 def _driver() -> str:
     merge = shlex.join([*rbank_command(), "merge-driver"]).replace("%", "%%")
     # If rbank cannot merge, git must show a conflict with both sides in it, not ours alone.
-    return f"{merge} %O %A %B || {{ git merge-file %A %O %B; exit 1; }}"
+    return f"{merge} %O %A %B %P || {{ git merge-file -L ours -L base -L theirs %A %O %B; exit 1; }}"
 
 
 def _lines(path: Path) -> list[str]:

@@ -1,12 +1,25 @@
 """Makes a stranger's pool fit to merge. Git needs none of this: its two sides have one history."""
 
+import re
 from collections import defaultdict
+from typing import NamedTuple
 
 from rbank.bank.episodes import pin_lesson_keys
 from rbank.bank.task_lessons import distinct_task_id
-from rbank.pool.curation import ITEM_PARTS
+from rbank.pool.curation import ITEM_PARTS, marks_of
 from rbank.pool.document import Pool
-from rbank.pool.items import KEY, Item, as_text, read_item, task_id_of, with_tags
+from rbank.pool.edits import is_edited, with_history
+from rbank.pool.items import (
+    KEY,
+    Item,
+    as_text,
+    belongs_to_project,
+    lesson_key,
+    read_item,
+    tags_of,
+    task_id_of,
+    with_tags,
+)
 from rbank.pool.ledger import fresh_ids
 from rbank.text.plain import folded
 from rbank.text.redact import redact_all
@@ -29,14 +42,70 @@ def separate_tasks(ours: Pool, theirs: Pool) -> None:
     for task_id, queries in _queries(theirs).items():
         if "/" not in task_id and task_id in held:
             renames[task_id] = distinct_task_id(task_id, queries, set(held[task_id]), ids)
+    mine = _lessons_by_key(ours)
+    shared = _shared_tasks(mine, _lessons_by_key(theirs))
+    renames = {old: new for old, new in (renames | shared).items() if old != new}
     for items in _item_lists(theirs):
         for at, item in enumerate(items):
-            if (new := renames.get(old := task_id_of(item), old)) != old:
-                memory_id = f"{new}#{as_text(item.get('memory_id')).rpartition('#')[2]}"
-                items[at] = _keeping_key({**item, "memory_id": memory_id, "source_task_id": new}, item)
+            if (old := task_id_of(item)) in renames:
+                # A stranger's task that happens to share a text keeps a lesson of its own.
+                clashes = old not in shared and read_item(item).key in mine
+                items[at] = _moved(item, renames[old], new_key=clashes)
+    for mark in (theirs.curation.get("marks") or {}).values():
+        if (old := task_id_of(mark)) in renames:
+            mark["memory_id"] = _moved_id(mark, renames[old])
     for episode in theirs.episodes:
-        if (old := as_text(episode.get("task_id"))) != renames.get(old, old):
+        if (old := as_text(episode.get("task_id"))) in renames:
             episode["task_id"] = renames[old]
+
+
+class _Copy(NamedTuple):
+    task_id: str
+    # None once the lesson has been edited or marked: its query then says nothing against a shared history.
+    query: str | None
+
+
+def _lessons_by_key(pool: Pool) -> dict[str, _Copy]:
+    marks = marks_of(pool.curation)
+    copies = {key: _Copy(task_id_of(dict(mark)), None) for key, mark in marks.items()}
+    for items in _item_lists(pool):
+        for item in items:
+            lesson = read_item(item)
+            task_id, query, _ = lesson.sources[0]
+            is_curated = lesson.key in marks or is_edited(tags_of(item))
+            copies[lesson.key] = _Copy(task_id, None if is_curated else folded(query))
+    return copies
+
+
+def _shared_tasks(mine: dict[str, _Copy], others: dict[str, _Copy]) -> dict[str, str]:
+    """Our id for each of their tasks that has a lesson in common with ours, whatever its query is now."""
+    shared = {}
+    for key, theirs in others.items():
+        ours = mine.get(key)
+        if ours is None or (None not in (ours.query, theirs.query) and ours.query != theirs.query):
+            continue
+        if ours.task_id == theirs.task_id:
+            shared[theirs.task_id] = ours.task_id
+        # An earlier merge gave one of them a suffix. A standing lesson may also come under unrelated tasks.
+        elif _without_suffix(ours.task_id) == _without_suffix(theirs.task_id):
+            shared.setdefault(theirs.task_id, ours.task_id)
+    return shared
+
+
+def _without_suffix(task_id: str) -> str:
+    return re.sub(r"(?:-[0-9a-f]{6})+$", "", task_id)
+
+
+def _moved(item: Item, task_id: str, *, new_key: bool) -> Item:
+    lesson = read_item(item)
+    moved = {**with_history(item), "memory_id": _moved_id(item, task_id), "source_task_id": task_id}
+    if new_key and not belongs_to_project(tags_of(item)) and lesson.key == lesson.wording_digest():
+        return with_tags(moved, **{KEY: lesson_key(task_id, lesson.title, lesson.content)})
+    return moved
+
+
+def _moved_id(record: Item, task_id: str) -> str:
+    return f"{task_id}#{as_text(record.get('memory_id')).rpartition('#')[2]}"
 
 
 def _queries(pool: Pool) -> dict[str, dict[str, None]]:

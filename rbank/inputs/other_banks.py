@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from rbank.errors import NoLessonError, RbankError
+from rbank.pool.edits import was_edited_by_hand, with_history
 from rbank.pool.episodes import outcome_of, parse_episode, parse_outcome
-from rbank.pool.items import ITEM_KEYS, Item, as_text, item_text, read_item, tags_of
+from rbank.pool.items import ITEM_KEYS, Item, as_text, former_wordings, item_text, read_item, tags_of
 from rbank.pool.lessons import Experience, Lesson, title_for
 from rbank.replies.parse import lesson_from_record, parse_reply
 from rbank.text.plain import one_line
@@ -87,6 +88,8 @@ def from_playbook(text: str) -> list[Experience]:
 def from_item(item: Item) -> Experience:
     """A pool's item, with all that it carries. Keys that DAEDALUS would crash on move into its tags."""
     banked = read_item(item)
+    if former_wordings(item) or was_edited_by_hand(item, banked):
+        item = with_history(item)
     if not banked.content:
         raise RbankError("an item has no text")
     strays = {name: value for name, value in item.items() if name not in ITEM_KEYS}

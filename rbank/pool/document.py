@@ -18,7 +18,7 @@ from rbank.pool.serialize import (
     parse,
     split_sections,
 )
-from rbank.system import jsonio
+from rbank.system import files, jsonio
 
 # How rbank ends a list section that has records.
 LIST_END = b"}\n  ]"
@@ -162,7 +162,13 @@ class Pool:
                 chunks += [content[: 1 - len(LIST_END)], b",", dump(name, self._added[name])[1:]]
             else:
                 chunks.append(content)
-        return [*chunks, b"\n}\n"]
+        chunks.append(b"\n}\n")
+        if sum(map(len, chunks)) > files.MAX_BYTES:
+            raise RbankError(
+                f"{self.name}: this would take it past the limit of 1 GiB, so nothing was written\n"
+                "Forget lessons or old episodes first, or start another pool."
+            )
+        return chunks
 
     def _stored(self, name: str) -> Any:
         try:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rbank.pool.episodes import outcome_of
 from rbank.pool.lessons import NOTHING, Lesson
-from rbank.text.plain import digest, folded
+from rbank.text.plain import digest, one_line
 
 Item = dict[str, Any]
 
@@ -24,6 +24,8 @@ ITEM_KEYS = (
 KEY = "lesson_key"
 # Digests of the wordings that `edit` replaced, oldest first.
 FORMER = "former_wordings"
+# A digest of the wording that rbank last wrote, which shows a later edit by hand. Until then the key does.
+WRITTEN = "written"
 # On a lesson that a model wrote for a cluster: the number of that consolidation.
 CONSOLIDATION = "consolidation"
 # The tags that say when a lesson is given, and on what grounds. A lesson with none is a task lesson.
@@ -85,6 +87,10 @@ class StoredLesson(NamedTuple):
         """Whether it is an error lesson with no task, which no request calls up."""
         return bool(self.on_error) and not any(source.query for source in self.sources)
 
+    def when_given(self) -> tuple[object, ...]:
+        """One of two lessons can stand for the other only if this is the same."""
+        return self.project, self.always, frozenset(self.on_error), self.users_rule
+
     def wording_digest(self) -> str:
         """The same as its key, until it is reworded."""
         return lesson_key(self.sources[0].task_id, self.title, self.content)
@@ -94,9 +100,13 @@ def lesson_key(task_id: str, title: str, content: str) -> str:
     return digest(task_id, title, content)
 
 
-def content_digest(task_id: str, content: str) -> str:
-    """What a mark keeps of a lesson's wording: enough to know it again, in any letter case or spacing."""
-    return digest(task_id, folded(content).rstrip("."))
+def exact_digest(title: str, content: str) -> str:
+    return digest(title, content)
+
+
+def judged(outcome: object) -> str:
+    """A run's outcome as a lesson records it."""
+    return str(outcome) if outcome in ("success", "failure") else "unknown"
 
 
 def item_text(title: str, description: str, content: str) -> str:
@@ -104,17 +114,20 @@ def item_text(title: str, description: str, content: str) -> str:
 
 
 def new_item(lesson: Lesson, memory_id: str, source: Source, timestamp: str) -> Item:
+    first_key = lesson_key(source.task_id, lesson.title, lesson.content)
     tags = {
         "method": "reasoningbank",
         "title": lesson.title,
         "description": lesson.description,
         "content": lesson.content,
         "query": source.query,
-        "judged_outcome": source.outcome if source.outcome in ("success", "failure") else "unknown",
-        KEY: lesson_key(source.task_id, lesson.title, lesson.content),
+        "judged_outcome": judged(source.outcome),
+        KEY: first_key,
         **lesson.tags,
     }
-    return {
+    if WRITTEN in tags or FORMER in tags or tags[KEY] != first_key:
+        tags[WRITTEN] = exact_digest(lesson.title, lesson.content)
+    item = {
         "memory_id": memory_id,
         "type": "memory_item",
         "text": item_text(lesson.title, lesson.description, lesson.content),
@@ -124,6 +137,10 @@ def new_item(lesson: Lesson, memory_id: str, source: Source, timestamp: str) -> 
         "tags": tags,
         **lesson.fields,
     }
+    if "text" in lesson.fields and not sides_agree(item):
+        # It came so from another pool, and neither side can be called the edited one.
+        tags[WRITTEN] = ""
+    return item
 
 
 class FreshIds:
@@ -174,9 +191,9 @@ def task_id_of(item: Item) -> str:
 
 def read_item(item: Item) -> StoredLesson:
     tags = tags_of(item)
-    if content := as_text(tags.get("content")):
-        title, description = as_text(tags.get("title")), as_text(tags.get("description"))
-    else:
+    title, description, content = _tagged_wording(tags)
+    differs = item.get("text") != item_text(title, description, content)
+    if not content or (differs and edited_side(item) == "text"):
         title, description, content = parse_item_text(as_text(item.get("text")))
     outcome = outcome_of(tags.get("judged_outcome") or item.get("source_trajectory_success"))
     own = Source(task_id_of(item), as_text(tags.get("query") or tags.get("task")), outcome or "unknown")
@@ -187,6 +204,39 @@ def read_item(item: Item) -> StoredLesson:
     if ALWAYS in tags or ON_ERROR in tags or PROJECT in tags or SUPPORT in tags:
         return _with_triggers(lesson, item)
     return lesson
+
+
+def sides_agree(item: Item) -> bool:
+    """Whether `text` says what `tags` say. An item that has only one of them agrees with itself."""
+    tagged, text = _tagged_wording(tags_of(item)), as_text(item.get("text"))
+    if not tagged[2] or not text.strip() or text in (item_text(*tagged), tagged[2]):
+        return True
+    if not text.lstrip().startswith("## Title"):
+        # Another method's plain text has only a content.
+        return one_line(text) == one_line(tagged[2])
+    return list(map(one_line, parse_item_text(text))) == list(map(one_line, tagged))
+
+
+def edited_side(item: Item) -> str | None:
+    """Where `text` and `tags` differ, the one that a person changed: the other is as rbank wrote it."""
+    tags = tags_of(item)
+    if KEY not in tags or sides_agree(item):
+        return None
+
+    def is_as_written(title: str, _: str, content: str) -> bool:
+        if WRITTEN in tags:
+            return bool(tags[WRITTEN] == exact_digest(title, content))
+        return bool(tags[KEY] == lesson_key(task_id_of(item), title, content))
+
+    tags_intact = is_as_written(*_tagged_wording(tags))
+    text_intact = is_as_written(*parse_item_text(as_text(item.get("text"))))
+    if tags_intact == text_intact:
+        return None
+    return "text" if tags_intact else "tags"
+
+
+def _tagged_wording(tags: Mapping[str, Any]) -> tuple[str, str, str]:
+    return as_text(tags.get("title")), as_text(tags.get("description")), as_text(tags.get("content"))
 
 
 def _with_triggers(lesson: StoredLesson, item: Item) -> StoredLesson:

@@ -23,6 +23,7 @@ from rbank.pool.curation import (
     marks_of,
 )
 from rbank.pool.document import Pool
+from rbank.pool.edits import former_contents, was_edited_by_hand, with_history
 from rbank.pool.items import (
     CONSOLIDATION,
     KEY,
@@ -31,12 +32,12 @@ from rbank.pool.items import (
     Item,
     StoredLesson,
     as_text,
-    content_digest,
     read_item,
     tags_of,
     task_id_of,
     with_tags,
 )
+from rbank.pool.wordings import content_digest, scope_of, text_digest, version_1_digest
 from rbank.text.plain import digest
 
 # What a mark keeps when its state changes.
@@ -146,7 +147,7 @@ class Ledger:
         kept: dict[str, Any] = {name: old[name] for name in LASTING if name in old}
         if key in self.lessons:
             kept["memory_id"] = self.lessons[key].memory_id
-            kept |= {"wording": self._wording(key)} if state in (MERGED, FORGOTTEN) else {}
+            kept |= self._digests(key, state)
         # Counted apart, so that no amount of consolidating elsewhere outranks a ban.
         if (state == FORGOTTEN) != (old.get("state") == FORGOTTEN):
             kept["bans"] = old.get("bans", 0) + 1
@@ -174,11 +175,27 @@ class Ledger:
         if value or name in self.pool.curation:
             self.pool.curation[name] = value
 
-    def _wording(self, key: str) -> str:
-        return content_digest(self.lessons[key].sources[0].task_id, self.lessons[key].content)
+    def _digests(self, key: str, state: str) -> dict[str, Any]:
+        """What a mark keeps of a lesson's text: enough to know it again."""
+        if state not in (MERGED, FORGOTTEN):
+            return {}
+        lesson = self.lessons[key]
+        digests: dict[str, Any] = {"text_digest": text_digest(lesson.title, lesson.content)}
+        if state == FORGOTTEN:
+            digests["scope"] = scope_of(lesson)
+            digests["contents"] = sorted({content_digest(lesson.content), *former_contents(self.items[key])})
+        return digests
+
+    def _reworded_since_marked(self, key: str) -> bool:
+        mark, lesson = self.marks[key], self.lessons[key]
+        if "text_digest" in mark:
+            return bool(mark["text_digest"] != text_digest(lesson.title, lesson.content))
+        return "wording" in mark and mark["wording"] != version_1_digest(lesson)
 
     def _load(self, item: Item) -> str:
         lesson = read_item(item)
+        if was_edited_by_hand(item, lesson):
+            item = with_history(item)
         # Other methods' pools repeat texts under one task id, and a person may copy an item, key and all.
         while lesson.key in self.items:
             item = with_tags(item, **{KEY: digest(lesson.key, lesson.memory_id, str(len(self.items)))})
@@ -190,7 +207,7 @@ class Ledger:
         """Draw the consequences of marks that were made apart, or just now."""
         for key in filter(self.parent, self.items):
             # Reworded on another branch, so no longer a repeat.
-            if self.marks[key].get("wording") not in (None, self._wording(key)):
+            if self._reworded_since_marked(key):
                 self.mark(key, LIVE)
         for key in sorted(self.marks):
             if banned := [each for each in self.ancestors(key) if self.state(each) == FORGOTTEN]:

@@ -25,6 +25,9 @@ class _Mark(TypedDict, total=False):
     by: str
     accepted: bool
     wording: str
+    text_digest: str
+    scope: str
+    contents: list[str]
     memory_id: str
 
 

@@ -16,6 +16,23 @@ def text_digest(title: str, content: str) -> str:
     return digest(own_title, canonical(content))
 
 
+def content_digest(content: str) -> str:
+    """Knows a forgotten or replaced content again, under any title."""
+    return digest(canonical(content))
+
+
+def version_1_digest(lesson: StoredLesson) -> str:
+    """What a mark of format version 1 keeps in `wording`. A banned text is gone, so this must stay."""
+    return digest(lesson.sources[0].task_id, folded(lesson.content).rstrip("."))
+
+
 def project_key(lesson: StoredLesson) -> str:
     """The key of a new standing, error or proposed lesson. Every clone works out the same."""
     return digest("project", lesson.project, text_digest(lesson.title, lesson.content))
+
+
+def scope_of(lesson: StoredLesson) -> str:
+    """Where the same text is the same lesson: in its project if it has a trigger, or else in its task."""
+    if lesson.always or lesson.on_error:
+        return digest("project", lesson.project)
+    return digest("task", lesson.sources[0].task_id)

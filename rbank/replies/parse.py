@@ -12,6 +12,7 @@ from rbank.pool.items import as_text
 from rbank.pool.lessons import Lesson
 from rbank.replies.markdown import Draft, read_drafts
 from rbank.replies.thinking import drop_thinking
+from rbank.text.identity import canonical
 from rbank.text.plain import folded, one_line
 
 VERDICT = r"(?im)^[ \t#*_>-]*+status[ \t*_]*+[:：][\s*_\"'`]*+([a-z]++)[ \t*_\"'`.!]*+(?:$|[-–—(,])"
@@ -145,7 +146,7 @@ def _lessons_within(value: Any) -> Iterator[Lesson]:
 
 def _usable(lessons: Iterable[Lesson]) -> list[Lesson]:
     whole = (_unbracket(each) for each in lessons if each.title and each.content and not _is_template(each))
-    return list({(folded(lesson.title), folded(lesson.content)): lesson for lesson in whole}.values())
+    return list({(folded(lesson.title), canonical(lesson.content)): lesson for lesson in whole}.values())
 
 
 def _inside_brackets(text: str) -> str | None:

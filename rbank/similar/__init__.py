@@ -1,1 +1,1 @@
-"""Telling a repeated lesson from a different one that only looks like it."""
+"""Finds lessons that are alike, or that disagree. Nothing here may be a reason to drop one."""

@@ -13,7 +13,7 @@ MOST, LONGEST = 600, 1000
 def count_echoes(lessons: Sequence[str]) -> list[int]:
     """For each content, the lessons that echo it; -1 where a more central one has its theme."""
     bits: dict[str, int] = {}
-    sets = [wording_of("", content[:LONGEST]).distinct_words() for content in lessons[:MOST]]
+    sets = [wording_of(content[:LONGEST]).keywords() for content in lessons[:MOST]]
     masks = [(sum(bits.setdefault(word, 1 << len(bits)) for word in words), len(words)) for words in sets]
     alike: list[list[int]] = [[] for _ in masks]
     for at, (mask, size) in enumerate(masks):

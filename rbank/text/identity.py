@@ -14,15 +14,18 @@ VERBATIM = r"""(?x)(
   | (?<!\w)'[^'\n]*+'(?!\w)
   | \n[ \t]++\S[^\n]*+                  # an indented line
 )"""
-# "Use" or "A", but not "MM", "R" or "Makefile.am". Two letters before a full stop rule out "e.g.".
-SENTENCE_OPENING = r"(?:\A|(?<=\w\w[.!?] )|(?<=[`\"')][.!?] ))(?:[^\W\d_][^\W\d_A-Z]++|A)(?=[ ,:'’]|\Z)"
+SENTENCE_OPENING = r"""(?x)
+    (?: \A | (?<=\w\w[.!?][ ]) | (?<=[`"')][.!?][ ]) )    # two letters rule out "e.g."
+    (?: [^\W\d_][^\W\d_A-Z]++ | A )                      # "Use" or "A", but not "MM" or "R"
+    (?= [ ,:'’] | [.!?][ ] | \Z )                        # nor "Makefile.am"
+"""
 # Not the dots of "git add ." and "cd ..", nor the mark of ":q!".
 CLOSING = r"(?<=[\w`\"'”’)\]%])\.\Z|[。！]\Z"
 
 
 def canonical(text: str) -> str:
     """The form that all copies of one text share."""
-    pieces = re.split(VERBATIM, unicodedata.normalize("NFC", _without_closing(text.strip())))
+    pieces = re.split(VERBATIM, _without_closing(unicodedata.normalize("NFC", text.strip())))
     for at in range(0, len(pieces), 2):
         prose = re.sub(r"\s+", " ", pieces[at])
         # A quotation mark stands in for the code before, so that a word after it opens no sentence.

@@ -6,8 +6,7 @@ from typing import Any
 
 from rbank.pool.episodes import outcome_of
 from rbank.pool.items import ITEM_KEYS, KEY, Item, StoredLesson, as_text, parse_item_text, read_item, tags_of
-from rbank.similar.neighbours import Repeats
-from rbank.similar.wording import wording_of
+from rbank.pool.wordings import text_digest
 from rbank.text.plain import one_line
 from rbank.validate.problems import Problem
 
@@ -84,12 +83,9 @@ def _differing_field(text: str, lesson: StoredLesson) -> str | None:
 
 
 def _check_repeats(lessons: list[tuple[str, StoredLesson]]) -> Iterator[Problem]:
-    seen: Repeats[str] = Repeats()
+    seen: dict[object, str] = {}
     for place, lesson in lessons:
-        wording = wording_of(lesson.title, lesson.content)
-        if first := seen.find(wording):
-            yield Problem(
-                "near-duplicate", place, f"repeats {first} of the same task; run `rbank consolidate`"
-            )
-        elif lesson.content:
-            seen.add(wording, place)
+        first = seen.setdefault((text_digest(lesson.title, lesson.content), lesson.when_given()), place)
+        if first != place and lesson.content:
+            message = f"repeats {first} of the same task; run `rbank consolidate`"
+            yield Problem("near-duplicate", place, message)

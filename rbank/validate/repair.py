@@ -4,10 +4,21 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from rbank.bank.add import fresh_ids
 from rbank.pool.document import Pool
+from rbank.pool.edits import with_history
 from rbank.pool.episodes import outcome_of
-from rbank.pool.items import ITEM_KEYS, KEY, Item, as_text, item_text, read_item, tags_of, task_id_of
+from rbank.pool.items import (
+    ITEM_KEYS,
+    KEY,
+    Item,
+    as_text,
+    edited_side,
+    item_text,
+    read_item,
+    tags_of,
+    task_id_of,
+)
+from rbank.pool.ledger import fresh_ids
 from rbank.pool.lessons import Lesson, task_id_for_lessons
 from rbank.system import jsonio
 from rbank.text.plain import digest
@@ -50,6 +61,9 @@ def _repair_item(item: Item, place: str) -> Iterator[Problem]:
         if type(item.get(name)) is int:
             item[name] = str(item[name])
             yield Problem("wrong-shape", f"{place}.{name}", "wrote the number as text")
+    if side := edited_side(item):
+        item.update(with_history(item))
+        yield Problem("text-mismatch", f"{place}.text", f"followed the edit that was made to its {side}")
     lesson = read_item(item)
     defaults = {"type": "memory_item", "text": item_text(lesson.title, lesson.description, lesson.content)}
     for name, value in defaults.items():

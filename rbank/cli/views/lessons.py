@@ -10,9 +10,28 @@ from rbank.pool.items import StoredLesson
 from rbank.text.plain import clip, one_line, plural
 from rbank.text.redact import redact, redact_all
 
+MASKED = "What looked like a secret was stored as [REDACTED]. If it was none, say it in other words."
+
+
+def kind_of(lesson: StoredLesson) -> str:
+    if lesson.always:
+        return "standing and error" if lesson.on_error else "standing"
+    return "error" if lesson.on_error else "task"
+
+
+def when_given(lesson: StoredLesson) -> str:
+    times = ["with every task"] if lesson.always else []
+    times += [f'at the error "{trigger.error}"' for trigger in lesson.on_error]
+    return " and ".join(times) or "to requests like its task"
+
 
 def summary(lesson: StoredLesson, limit: int = 100) -> str:
     return clip(one_line(redact(lesson.title or lesson.content)), limit)
+
+
+def excerpt(lesson: StoredLesson, limit: int = 200) -> str:
+    """The content, for where a person has to judge it or tell two lessons apart."""
+    return clip(one_line(redact(lesson.content)), limit)
 
 
 def brief_json(lesson: StoredLesson) -> dict[str, str]:
@@ -20,7 +39,15 @@ def brief_json(lesson: StoredLesson) -> dict[str, str]:
 
 
 def lesson_json(lesson: StoredLesson) -> Any:
-    return redact_all({**lesson._asdict(), "sources": [source._asdict() for source in lesson.sources]})
+    record = lesson._asdict()
+    record["sources"] = [source._asdict() for source in lesson.sources]
+    record["on_error"] = [trigger._asdict() for trigger in lesson.on_error]
+    record["project"] = lesson.project or None
+    record["learned_at"] = lesson.learned_at or None
+    record["found"] = lesson.found or None
+    record["banked_at"] = lesson.banked_at or None
+    record["support"] = record.pop("runs")
+    return redact_all({**record, "kind": kind_of(lesson)})
 
 
 def print_brief(lessons: Iterable[StoredLesson], title: str) -> None:
@@ -30,11 +57,32 @@ def print_brief(lessons: Iterable[StoredLesson], title: str) -> None:
 def entry_json(entry: Entry) -> dict[str, Any]:
     lesson = lesson_json(entry.lesson)
     facts = {"state": entry.state, "banked_at": entry.banked_at or None, "found": entry.found or None}
+    facts |= {"outdated_by": entry.outdated_by}
+    lesson["accepted"] = entry.accepted
     return {**lesson, **next(iter(lesson["sources"]), {}), **entry.votes._asdict(), **redact_all(facts)}
 
 
 def print_entries(entries: Sequence[Entry], caption: str) -> None:
     print_table(["=id", "lesson", "=outcome", "notes"], map(_row, entries), caption=caption)
+
+
+def print_proposals(entries: Sequence[Entry], caption: str) -> None:
+    """With all of each lesson's text, which is what a person is asked to accept."""
+    rows = [
+        (redact(each.lesson.memory_id), redact(each.lesson.content), about_proposal(each)) for each in entries
+    ]
+    print_table(["=id", "lesson", "notes"], rows, caption=caption)
+
+
+def about_proposal(entry: Entry) -> str:
+    lesson = entry.lesson
+    facts = (
+        f"given {when_given(lesson)}",
+        lesson.project and f"in {lesson.project}",
+        entry.found,
+        _support(lesson),
+    )
+    return redact("; ".join(fact for fact in facts if fact))
 
 
 def print_details(details: Details) -> None:
@@ -44,6 +92,10 @@ def print_details(details: Details) -> None:
         ("title", lesson.title),
         ("description", lesson.description),
         ("content", lesson.content),
+        ("kind", f"{kind_of(lesson)}, your own rule" if lesson.users_rule else kind_of(lesson)),
+        ("given", when_given(lesson)),
+        ("project", lesson.project),
+        ("support", _support(lesson)),
         ("state", f"merged into {details.merged_into}" if details.merged_into else _state(entry).text),
         ("banked", entry.banked_at),
         ("found", entry.found),
@@ -71,9 +123,20 @@ def print_episode(episode: Mapping[str, Any]) -> None:
     print_table(["=", ""], [(Styled(name, "dim"), spelled(value)) for name, value in known])
 
 
+def _support(lesson: StoredLesson) -> str:
+    facts = (
+        lesson.runs and plural(lesson.runs, "run"),
+        lesson.cost and f"{plural(lesson.cost, 'step')} lost",
+        lesson.learned_at and f"last on {lesson.learned_at[:10]}",
+    )
+    return ", ".join(fact for fact in facts if fact)
+
+
 def _state(entry: Entry) -> Styled:
     if entry.state == BLOCKED:
         return Styled("blocked: not injected", "red")
+    if entry.outdated_by:
+        return Styled(f"outdated by {redact(entry.outdated_by)}", "yellow")
     return Styled(entry.state, "dim" if entry.state == LIVE else "yellow")
 
 
@@ -83,6 +146,9 @@ def _row(entry: Entry) -> Sequence[object]:
     tasks = len({source.task_id for source in lesson.sources})
     notes = (
         entry.state != LIVE and state.text,
+        kind_of(lesson) != "task" and kind_of(lesson),
+        lesson.project and f"in {redact(lesson.project)}",
+        lesson.runs and plural(lesson.runs, "run"),
         any(votes) and f"votes +{votes.helpful} -{votes.harmful}",
         tasks > 1 and plural(tasks, "task"),
     )

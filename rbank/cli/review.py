@@ -1,0 +1,100 @@
+"""`rbank review`"""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from rbank.cli import options
+from rbank.cli.views.lessons import MASKED, about_proposal, brief_json, entry_json, print_proposals
+from rbank.cli.views.terminal import is_terminal, print_json, print_text, say
+from rbank.curate.browse import Entry, Filters, list_lessons
+from rbank.curate.edit import Changes, edit
+from rbank.curate.review import Review, review
+from rbank.errors import RbankError
+from rbank.pool.curation import PROPOSED
+from rbank.pool.store import DEFAULT_POOL, Store, open_existing
+from rbank.text.plain import plural
+from rbank.text.redact import redact
+
+KEYS = "[a]ccept  re[w]ord  [r]eject  [s]kip  [q]uit"
+
+
+def command(
+    more: Annotated[
+        list[str] | None, typer.Argument(metavar="ID", help="More ids for --accept or --reject.")
+    ] = None,
+    accept: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Put this proposed, outdated or stale lesson into use."),
+    ] = None,
+    reject: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Remove this lesson, and ban it.")
+    ] = None,
+    pool: options.PoolPath = DEFAULT_POOL,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Accept or reject the lessons that are proposed, and so are given to nobody yet.
+
+    In a terminal it asks about each. Elsewhere it lists them.
+
+    Example: `rbank review --accept 'fix-login#0' 'fix-login#1'`
+    """
+    accept, reject = _with_more(accept or [], reject or [], more or [])
+    store = open_existing(pool)
+    if accept or reject:
+        _report(review(store, accept, reject, dry_run=dry_run), dry_run=dry_run, as_json=as_json)
+        return
+    proposed = list_lessons(store.read(), Filters(state=PROPOSED), "support")
+    if as_json:
+        print_json([entry_json(entry) for entry in proposed])
+    elif not proposed:
+        say("No lesson is waiting for review.")
+    elif is_terminal() and sys.stdin.isatty() and not dry_run:
+        _ask_about_each(store, proposed)
+    else:
+        print_proposals(proposed, "")
+        say(f"{plural(len(proposed), 'proposed lesson')}; give their ids to --accept or --reject.")
+
+
+def _with_more(accept: list[str], reject: list[str], more: list[str]) -> tuple[list[str], list[str]]:
+    if more and bool(accept) == bool(reject):
+        raise RbankError(f"accept or reject {more[0]}? Put --accept or --reject before each id")
+    return (accept + more, reject) if accept else (accept, reject + more)
+
+
+def _report(result: Review, *, dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        print_json({name: list(map(brief_json, lessons)) for name, lessons in result._asdict().items()})
+        return
+    verbs = ("Would accept", "Would reject") if dry_run else ("Accepted", "Rejected")
+    for verb, lessons in zip(verbs, result, strict=True):
+        if lessons:
+            print_text(redact(f"{verb} {', '.join(lesson.memory_id for lesson in lessons)}.\n"))
+
+
+def _ask_about_each(store: Store, proposed: Sequence[Entry]) -> None:
+    """Each answer is saved at once, so stopping early loses none."""
+    for number, entry in enumerate(proposed, 1):
+        lesson = entry.lesson
+        heading = f"{number} of {len(proposed)}: {lesson.memory_id} ({about_proposal(entry)})"
+        print_text(redact(f"\n{heading}\n\n{lesson.content}\n\n") + f"{KEYS}\n")
+        while (key := typer.getchar().lower()) not in ("a", "w", "r", "s", "q"):
+            pass
+        if key == "q":
+            return
+        if key == "s" or (key == "w" and not _reword(store, lesson.key)):
+            print_text("Skipped.\n")
+        elif key == "r":
+            _report(review(store, reject=[lesson.key]), dry_run=False, as_json=False)
+        else:
+            _report(review(store, accept=[lesson.key]), dry_run=False, as_json=False)
+
+
+def _reword(store: Store, key: str) -> bool:
+    text = typer.prompt("New text, or nothing to skip", default="", show_default=False).strip()
+    if text and edit(store, key, Changes(content=text)).masked:
+        say(MASKED)
+    return bool(text)
