@@ -27,7 +27,7 @@ def merge_lessons(ledger: Ledger, other: Ledger, base: Ledger) -> list[tuple[str
 
 
 def _unreviewed(side: Ledger, reviewer: Ledger) -> dict[str, Item]:
-    """Obstacles' lessons that were accepted on the other side, in a wording that this one must not replace."""
+    """Obstacles' lessons whose wording must not replace the one that was accepted on the other side."""
     return {
         key: item
         for key, item in side.items.items()
