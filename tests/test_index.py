@@ -190,4 +190,6 @@ def test_threads_and_processes_search_while_others_write(rbank):
     with ThreadPoolExecutor(3) as threads:
         assert list(threads.map(search_until_written, range(3))) == [3] * 3
     assert all("Poll." in reader.communicate()[0] for reader in readers)
-    assert all(writer.communicate() and writer.returncode == 0 for writer in writers)
+    for writer in writers:
+        writer.communicate()
+        assert writer.returncode == 0

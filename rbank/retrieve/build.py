@@ -16,7 +16,7 @@ from rbank.retrieve.passages import lesson_text, passages
 from rbank.retrieve.postings import merge_postings, postings_of, run_starts
 
 if TYPE_CHECKING:
-    from rbank.retrieve.embedder import Matrix
+    from rbank.retrieve.matrix import Matrix
 
 ROW_FIELDS = ("item", "passage", "experience", "text")
 # Few enough items for their words to stay in the processor's cache.

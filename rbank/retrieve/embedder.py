@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from rbank.errors import RbankError
 from rbank.retrieve.word_vectors import StaticEmbedder
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Matrix = NDArray[Any]
+    from rbank.retrieve.matrix import Matrix
 
 ONNX = "onnx:"
 BUILT_IN = StaticEmbedder()

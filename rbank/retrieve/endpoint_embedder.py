@@ -11,7 +11,7 @@ from rbank.llm.model import ModelError
 from rbank.retrieve.model_embedders import BATCH, LearnedEmbedder, prefix_for
 
 if TYPE_CHECKING:
-    from rbank.retrieve.embedder import Matrix
+    from rbank.retrieve.matrix import Matrix
 
 # How servers refuse too many texts, or too long a one.
 TOO_LARGE = (400, 413, 422)

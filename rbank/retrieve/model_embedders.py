@@ -16,7 +16,7 @@ from rbank.text.plain import digest, printable
 from rbank.text.redact import redact
 
 if TYPE_CHECKING:
-    from rbank.retrieve.embedder import Matrix
+    from rbank.retrieve.matrix import Matrix
 
 Encode = Callable[[list[str]], "Matrix"]
 

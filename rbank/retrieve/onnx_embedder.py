@@ -13,7 +13,7 @@ from rbank.errors import RbankError
 from rbank.retrieve.model_embedders import LearnedEmbedder, prefix_for
 
 if TYPE_CHECKING:
-    from rbank.retrieve.embedder import Matrix
+    from rbank.retrieve.matrix import Matrix
 
 MOST_TOKENS = 256
 # In order of preference. The first is a quarter of the size and about as good.

@@ -10,7 +10,7 @@ import numpy as np
 from rbank.retrieve.words import JOINT, MIX, OTHER_MIX, SPACE, spelled
 
 if TYPE_CHECKING:
-    from rbank.retrieve.embedder import Matrix
+    from rbank.retrieve.matrix import Matrix
 
 # Keeps the first n bytes of a number.
 FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], "Q")

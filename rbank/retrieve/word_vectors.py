@@ -16,7 +16,7 @@ from rbank.retrieve.tokens import ASKING, is_grammar, shipped_file, spell
 from rbank.retrieve.words import CACHED_WORDS, stem, words
 
 if TYPE_CHECKING:
-    from rbank.retrieve.embedder import Matrix
+    from rbank.retrieve.matrix import Matrix
 
 TOKENS, SIZE = 32_000, 256
 ROW = struct.Struct(f"<{SIZE}e")
