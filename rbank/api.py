@@ -1,6 +1,7 @@
 """rbank for people who write their own agent loop. Each method is one of the commands' operations."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -192,16 +193,18 @@ def _read_runs(run: Run) -> "list[Transcript]":
 
 
 def _redacted(lessons: list[StoredLesson]) -> list[StoredLesson]:
-    return [
-        lesson._replace(
-            title=redact(lesson.title),
-            description=redact(lesson.description),
-            content=redact(lesson.content),
-            sources=tuple(source._replace(query=redact(source.query)) for source in lesson.sources),
-            on_error=tuple(each._replace(error=redact(each.error)) for each in lesson.on_error),
-        )
-        for lesson in lessons
-    ]
+    return [_redacted_lesson(lesson) for lesson in lessons]
+
+
+@lru_cache(1024)
+def _redacted_lesson(lesson: StoredLesson) -> StoredLesson:
+    return lesson._replace(
+        title=redact(lesson.title),
+        description=redact(lesson.description),
+        content=redact(lesson.content),
+        sources=tuple(source._replace(query=redact(source.query)) for source in lesson.sources),
+        on_error=tuple(each._replace(error=redact(each.error)) for each in lesson.on_error),
+    )
 
 
 def _unless(failures: Sequence[str], result: "Banking") -> "Banking":

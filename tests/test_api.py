@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rbank import Bank, RbankError
-from tests.pools import ROOT, line, reply, start
+from tests.pools import ROOT, item, line, reply, save, start
 
 TASK = "fix the flaky login test"
 
@@ -84,6 +84,15 @@ def test_mcp_with_the_sdks_own_client(tmp_path):
         assert "No lesson" in await call("retrieve", query=TASK)
         (name,) = json.loads(await call("bank", content="Wait for the redirect.", query=TASK))["memory_ids"]
         assert "Wait for the redirect." in await call("retrieve", query="the login test is flaky again")
+        rules = [item(name, f"Rule of {name}.", always=True, project=name) for name in ("shop", "blog")]
+        remedy = item("db", "Start the database.", on_error=[{"error": "ECONNREFUSED"}])
+        save({"items": [*rules, remedy]}, "team.json")
+        assert "blog, shop" in await call("retrieve", query="bake a cake")
+        assert "Rule of shop." in await call("retrieve", query="bake a cake", task_type="shop")
+        assert "Start the" in await call(
+            "lessons_for_error", error="connect ECONNREFUSED", command="npm test"
+        )
+        assert "No lesson" in await call("lessons_for_error", error="error: disk full")
         assert json.loads(await call("feedback", memory_id=name, vote="helpful"))["helpful"] == 1
         assert "no lesson has the id" in await call("feedback", memory_id="nope", vote="helpful")
         for tool, blockers in (("context_add", ["Staging is down."]), ("context_remove", [])):

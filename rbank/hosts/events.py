@@ -37,10 +37,8 @@ def on_prompt(session: Session, event: Event) -> Answer:
     if not session.choices.inject:
         return Answer(briefing)
     retriever = Retriever(session.stores())
-    prompt = as_text(event.get("prompt"))
-    if is_bare_reply(prompt):
-        prompt = ""
-    elif retriever.needs_long_build():
+    prompt = _task_in(as_text(event.get("prompt")))
+    if prompt and retriever.needs_long_build():
         from rbank.hosts.backlog import start_worker
 
         start_worker(session)
@@ -96,6 +94,15 @@ def _check_pools(session: Session, retriever: Retriever) -> None:
     retriever.sync_triggers()
     if session.choices.learn:
         open_store(session.writes).check_writable()
+
+
+def _task_in(prompt: str) -> str:
+    """Empty for a bare "yes", and for a host's own notice, which comes in tags."""
+    if prompt.lstrip().startswith("<"):
+        from rbank.transcripts.requests import request_text
+
+        prompt = request_text(prompt)
+    return "" if is_bare_reply(prompt) else prompt
 
 
 def _start_chores(session: Session, retriever: Retriever) -> None:

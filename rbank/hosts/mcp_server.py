@@ -36,8 +36,18 @@ Field = Literal[
 def build_server(pool: Bank, locations: Sequence[str]) -> MCPServer:
     """`locations` are all the pools that `pool` searches, with the one that it writes first."""
 
-    def retrieve(query: str, k: int = 1) -> str:
-        return pool.inject(query, k).text or render("mcp_nothing_relevant")
+    def retrieve(query: str, k: int = 1, task_type: str | None = None) -> str:
+        result = pool.inject(query, k, task_type=task_type)
+        text = result.text or render("mcp_nothing_relevant") + "\n"
+        if result.projects:
+            text += redact(render("mcp_several_projects", projects=result.projects))
+        return text
+
+    def lessons_for_error(
+        error: str, command: str | None = None, tool: str | None = None, task_type: str | None = None
+    ) -> str:
+        result = pool.inject(error=error, command=command, tool=tool, task_type=task_type)
+        return result.text or render("mcp_nothing_relevant")
 
     def bank(
         content: str,
@@ -63,9 +73,9 @@ def build_server(pool: Bank, locations: Sequence[str]) -> MCPServer:
         return pool.unremember(field, text, context=context).to_json()
 
     server = MCPServer("rbank", version=version("rbank"), log_level="WARNING")
-    for tool in (retrieve, bank, feedback, context_show, context_add, context_remove):
+    for tool in (retrieve, lessons_for_error, bank, feedback, context_show, context_add, context_remove):
         hints = ToolAnnotations(
-            read_only_hint=tool in (retrieve, context_show),
+            read_only_hint=tool in (retrieve, lessons_for_error, context_show),
             # Adding to a full list of working memory drops its oldest entry.
             destructive_hint=tool in (context_add, context_remove),
             open_world_hint=False,

@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rbank.inject.holdout import Holdout
-from rbank.inject.layout import as_line, as_section, prompt, title_and_content
+from rbank.inject.layout import as_line, as_section, label_size, prompt, shown_id, title_and_content
 from rbank.pool.items import StoredLesson
-from rbank.text.memory_tag import CLOSE, Marker, label, opening_tag
+from rbank.text.memory_tag import CLOSE, Marker, opening_tag
 from rbank.text.plain import clip, one_line
-from rbank.text.redact import redact
 
 if TYPE_CHECKING:
     from rbank.context.fields import Context
@@ -35,11 +34,11 @@ class Injection(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         lists = {"used": self.used, "dropped": self.dropped, "withheld": self.withheld}
-        ids = {name: [_name(lesson) for lesson in lessons] for name, lessons in lists.items()}
+        ids = {name: [shown_id(lesson.memory_id) for lesson in lessons] for name, lessons in lists.items()}
         lessons = []
         for lesson in self.used:
             title, content = title_and_content(lesson)
-            lessons.append({"memory_id": _name(lesson), "title": title, "content": content})
+            lessons.append({"memory_id": shown_id(lesson.memory_id), "title": title, "content": content})
         return {"text": self.text, **ids, "shortened": self.shortened, "lessons": lessons}
 
 
@@ -55,7 +54,7 @@ class Entry(NamedTuple):
     @property
     def size(self) -> int:
         """With its label in the opening tag, and without its lead-in."""
-        return len(self.text) + len(label(_name(self.lesson), self.tag_key)) + 1
+        return len(self.text) + label_size(self.lesson.memory_id, self.tag_key)
 
 
 class Block:
@@ -244,8 +243,8 @@ class Block:
         return list(kept.values())
 
     def _marker(self, given: list[Entry], held: list[Entry], key_of: Callable[[Entry], str]) -> Marker:
-        used = {_name(entry.lesson): key_of(entry) for entry in given}
-        withheld = {_name(entry.lesson): key_of(entry) for entry in held}
+        used = {shown_id(entry.lesson.memory_id): key_of(entry) for entry in given}
+        withheld = {shown_id(entry.lesson.memory_id): key_of(entry) for entry in held}
         if not self._holdout or not self._entries:
             return Marker(used, withheld)
         return Marker(used, withheld, self._holdout.chance, sum(entry.lesson.users_rule for entry in given))
@@ -288,8 +287,8 @@ def _overflow(count: int) -> str:
 
 
 def _shortened(entry: Entry, room: int) -> list[Entry]:
-    label_size = entry.size - len(entry.text)
-    cut = clip(entry.text, room - label_size - len(SHORTENED))
+    excess = entry.size + len(SHORTENED) - room
+    cut = clip(entry.text, len(entry.text) - excess)
     return [entry._replace(text=cut + SHORTENED, shortened=True)] if cut.strip("\n#- …") else []
 
 
@@ -303,10 +302,6 @@ def _content(lesson: StoredLesson) -> str:
 
 def _wording(lesson: StoredLesson) -> str:
     return one_line(f"{lesson.title}\0{lesson.content}")
-
-
-def _name(lesson: StoredLesson) -> str:
-    return redact(lesson.memory_id)
 
 
 def _frame(marker: Marker, body: str) -> str:

@@ -1,9 +1,11 @@
 """How a lesson reads in a block. All of its text is redacted and made safe here."""
 
+from functools import lru_cache
+
 from rbank.llm.templates import render
 from rbank.pool.items import StoredLesson
 from rbank.pool.lessons import title_for
-from rbank.text.memory_tag import TAG
+from rbank.text.memory_tag import TAG, label
 from rbank.text.plain import defuse, folded, one_line, printable
 from rbank.text.redact import redact
 
@@ -31,6 +33,18 @@ def as_line(lesson: StoredLesson, *, show_key: bool = False) -> str:
     return defuse(f"- {content}{key}\n", TAG)
 
 
+@lru_cache(1024)
+def shown_id(memory_id: str) -> str:
+    return redact(memory_id)
+
+
+@lru_cache(1024)
+def label_size(memory_id: str, key: str) -> int:
+    """What a lesson adds to the opening tag."""
+    return len(label(shown_id(memory_id), key)) + 1
+
+
+@lru_cache(1024)
 def title_and_content(lesson: StoredLesson) -> tuple[str, str]:
     # Invisible characters go first, since one could hide a secret's shape.
     title = redact(printable(one_line(lesson.title))).strip()

@@ -1,6 +1,7 @@
 """A pool and one of its indexes at one moment. It reads single lessons, and never the whole pool."""
 
 import json
+from functools import lru_cache
 from typing import BinaryIO
 
 from xxhash import xxh3_64_intdigest
@@ -29,7 +30,7 @@ class IndexedPool:
             text = self._items.read(self._index["length"][row])
             if xxh3_64_intdigest(text) != self._index["item"][row]:
                 raise PoolChangedError
-            self._lessons[start] = read_item(json.loads(text))
+            self._lessons[start] = _parse(text)
         return self._lessons[start]
 
     def votes(self, key: str) -> Votes:
@@ -38,3 +39,9 @@ class IndexedPool:
     def refused(self) -> list[str]:
         keys: list[str] = self._index.header["refused"]
         return keys
+
+
+# A program that keeps its Bank reads the same standing lessons for every task.
+@lru_cache(1024)
+def _parse(text: bytes) -> StoredLesson:
+    return read_item(json.loads(text))
