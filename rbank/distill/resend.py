@@ -10,6 +10,7 @@ from rbank.system import jsonio
 from rbank.system.files import decode
 from rbank.text.redact import redact_all
 from rbank.transcripts.formats import chat
+from rbank.transcripts.formats.chat_messages import parts_of
 from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_flag, as_records, records_in
 from rbank.transcripts.transcript import Transcript
@@ -60,7 +61,7 @@ def _split(
     covered -= sum(message.role == "system" and message.id == "system" for message in transcript.messages[:1])
     system, tail = [], []
     for position, entry in enumerate(entries, 1):
-        parts = chat.parts_of(entry, position)
+        parts = parts_of(entry, position)
         if parts and parts[0].id not in live:
             continue
         if not as_flag(entry.get("hidden")):

@@ -1,47 +1,29 @@
 """Message lists: OpenAI's, Anthropic's, and plain ones with `tool_call` and `tool_result` roles."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
 from rbank.text.plain import clip, one_line, plural, printable
-from rbank.transcripts.formats import any_wording
-from rbank.transcripts.formats.responses import tool_item
+from rbank.transcripts.formats import any_wording, mini_swe_agent
+from rbank.transcripts.formats.chat_messages import RESULT_ROLES, SPEAKERS, messages_of, token_counts
 from rbank.transcripts.labels import joined, scored
-from rbank.transcripts.message import Message, Role
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import (
-    ANTHROPIC_INPUT,
     END_OF_LIST,
     Record,
-    as_flag,
-    as_record,
     as_records,
     at,
-    embedded,
     time_span,
-    total,
 )
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import (
-    call,
-    from_blocks,
-    function_calls,
     opening,
-    output_of,
-    result,
     run_id,
     said,
     text_of,
 )
 
-SPEAKERS: dict[str, Role] = {
-    **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "ai", "model", "agent"), "assistant"),
-    **dict.fromkeys(("system", "developer"), "system"),
-}
-RESULT_ROLES = ("tool", "function", "tool_result")
 RUN_IDS = ("id", "session_id", "conversation_id", "run_id")
 IDENTITY = (*RUN_IDS, "task_id", "trial", "agent", "model", "created_at")
 
@@ -69,67 +51,11 @@ def saved_lists(records: Iterable[Record]) -> Iterator[Record | list[Record]]:
         yield loose
 
 
-def messages_of(entries: Sequence[Record]) -> list[Message]:
-    return [part for position, entry in enumerate(entries, 1) for part in parts_of(entry, position)]
-
-
-def parts_of(entry: Record, position: int) -> list[Message]:
-    """One saved message as its text, calls and results."""
-    id = as_text(entry.get("id")) or str(position)
-    role, content = as_text(entry.get("role")), entry.get("content", entry.get("parts"))
-    hidden = as_flag(entry.get("hidden"))
-    if role == "tool_call":
-        details = as_record(embedded(content) if isinstance(content, str) else content)
-        name, arguments = (
-            details.get("tool") or details.get("name"),
-            details.get("input", details.get("arguments")),
-        )
-        parts = [call(name, arguments if details else content, id, _call_id(details) or _call_id(entry))]
-    elif role in RESULT_ROLES:
-        parts = [_result(entry, content, id)]
-    elif role in SPEAKERS:
-        parts = from_blocks(
-            SPEAKERS[role], content or entry.get("text"), id, flagged=False, wording=any_wording()
-        )
-        if calls := entry.get("tool_calls") or entry.get("function_call"):
-            parts += function_calls(as_records(calls if isinstance(calls, list) else [calls]), id)
-    else:
-        parts = [item] if (item := tool_item(entry, id)) else []
-    for part in parts:
-        part.hidden = part.hidden or hidden
-    return parts
-
-
-def token_counts(usages: Iterable[Any]) -> tuple[int | None, int | None]:
-    """Input, with the cache, and output."""
-    known = as_records(list(usages))
-    inputs = (usage.get(key) for usage in known for key in _input_fields(usage))
-    return total(inputs), total(usage.get("completion_tokens", usage.get("output_tokens")) for usage in known)
-
-
-def _input_fields(usage: Record) -> tuple[str, ...]:
-    return ("prompt_tokens",) if "prompt_tokens" in usage else ANTHROPIC_INPUT
-
-
-def _call_id(record: Record) -> Any:
-    return record.get("tool_call_id") or record.get("call_id") or record.get("tool_use_id")
-
-
-def _result(entry: Record, content: Any, id: str) -> Message:
-    details = {**entry, **content} if isinstance(content, dict) and "tool_name" in content else entry
-    flag = details.get("is_error", details.get("isError", details.get("error")))
-    text = output_of(details.get("text", content))
-    tool = details.get("tool_name") or details.get("name")
-    return result(text, id, _call_id(details), None if flag is None else as_flag(flag), tool)
-
-
 def conversation(saved: Record | list[Record]) -> Transcript:
     record = {"messages": saved} if isinstance(saved, list) else saved
     entries = as_records(record["messages"])
-    if _is_mini_swe_agent(entries):
-        from rbank.transcripts.formats.mini_swe_agent import trajectory
-
-        run = trajectory(record)
+    if mini_swe_agent.is_bare_list(entries):
+        run = mini_swe_agent.trajectory(record)
         run.known_by_opening = run.started_at is None and run.task_id is None
         return run
     everything = said("system", text_of(record.get("system")), "system") + messages_of(entries)
@@ -188,14 +114,6 @@ def _unknown_tool_shapes(block: Record) -> list[str]:
     kinds = [as_text(block["type"])] if "type" in block else list(block)
     about_tools = [kind for kind in kinds if kind.startswith(("tool", "function"))]
     return [kind for kind in about_tools if not kind.endswith(("tool_use", "tool_result"))]
-
-
-def _is_mini_swe_agent(entries: list[Record]) -> bool:
-    """Its oldest files are a bare list, in which the user's turns are the output of commands."""
-    texts = [text_of(entry.get("content")) for entry in entries[:12] if entry.get("role") == "user"]
-    marks = ("MINI_SWE_AGENT_FINAL_OUTPUT", "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")
-    asked_so = any(mark in text for text in texts[:1] for mark in marks)
-    return asked_so or any(text.startswith("<returncode>") for text in texts)
 
 
 def _edited_away(entries: list[Record]) -> set[str]:

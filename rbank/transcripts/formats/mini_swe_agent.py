@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
-from rbank.transcripts.formats.chat import parts_of, token_counts
+from rbank.transcripts.formats.chat_messages import parts_of, token_counts
 from rbank.transcripts.labels import instance_task, joined
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
@@ -19,6 +19,7 @@ from rbank.transcripts.turns import (
     result,
     run_id,
     said,
+    text_of,
     turned_down,
 )
 from rbank.transcripts.wording import Wording, Wrapper
@@ -40,6 +41,14 @@ WORDING = Wording(wrappers=(Wrapper("Please solve this issue:", "\nYou can execu
 
 def matches(record: Record) -> bool:
     return str(record.get("trajectory_format")).startswith("mini-swe-agent")
+
+
+def is_bare_list(entries: list[Record]) -> bool:
+    """Its oldest files are a bare list, in which the user's turns are the output of commands."""
+    texts = [text_of(entry.get("content")) for entry in entries[:12] if entry.get("role") == "user"]
+    marks = ("MINI_SWE_AGENT_FINAL_OUTPUT", "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")
+    asked_so = any(mark in text for text in texts[:1] for mark in marks)
+    return asked_so or any(text.startswith("<returncode>") for text in texts)
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:

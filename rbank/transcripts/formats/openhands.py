@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
 from rbank.transcripts.formats import openhands_events, openhands_sdk
-from rbank.transcripts.formats.chat import token_counts
+from rbank.transcripts.formats.chat_messages import token_counts
 from rbank.transcripts.labels import instance_task, joined, scored
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_records, at

@@ -6,7 +6,7 @@ from itertools import groupby
 from rbank.errors import RbankError
 from rbank.pool.items import as_text
 from rbank.transcripts.formats import any_wording
-from rbank.transcripts.formats.chat import token_counts
+from rbank.transcripts.formats.chat_messages import token_counts
 from rbank.transcripts.labels import joined
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from rbank.pool.items import as_text
 from rbank.transcripts.calls import command_of
 from rbank.transcripts.formats import any_wording
-from rbank.transcripts.formats.chat import token_counts
+from rbank.transcripts.formats.chat_messages import token_counts
 from rbank.transcripts.formats.openhands_events import TOOLS, conversations
 from rbank.transcripts.labels import joined
 from rbank.transcripts.message import Message

@@ -9,7 +9,7 @@ from pathlib import Path
 from rbank.errors import RbankError
 from rbank.pool.items import as_text
 from rbank.system.files import read_bytes
-from rbank.transcripts.formats.chat import parts_of, token_counts
+from rbank.transcripts.formats.chat_messages import parts_of, token_counts
 from rbank.transcripts.labels import joined, scored
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader

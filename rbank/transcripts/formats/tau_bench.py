@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from rbank.transcripts.formats.chat import messages_of
+from rbank.transcripts.formats.chat_messages import messages_of
 from rbank.transcripts.labels import joined, scored
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
