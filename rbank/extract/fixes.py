@@ -19,8 +19,14 @@ def proven_fixes(run: Run) -> dict[int, list[Lesson]]:
     ends = list(accumulate(len(request.messages) for request in run.requests[:-1]))
     places = {meeting.obstacle: place for place, some in run.meetings.items() for meeting in some}
     found: dict[int, list[Lesson]] = defaultdict(list)
-    for _, lesson, state, _ in derive(History(run.episode.get("task_type") or "", [run.episode])):
-        tags = {**lesson.tags, items.PROPOSED: True} if state == PROPOSED else lesson.tags
+    for derived in derive(History(run.episode.get("task_type") or "", [run.episode])):
+        if derived.is_repeat:
+            continue
+        tags = (
+            {**derived.lesson.tags, items.PROPOSED: True}
+            if derived.state == PROPOSED
+            else derived.lesson.tags
+        )
         request = bisect_right(ends, places[tags[items.OBSTACLE]])
-        found[request].append(lesson._replace(tags=tags))
+        found[request].append(derived.lesson._replace(tags=tags))
     return dict(sorted(found.items()))

@@ -22,6 +22,8 @@ class Derived(NamedTuple):
     state: str
     # Of an outdated lesson: the newer one's key.
     by: str = ""
+    # A better supported lesson gives the same remedy for another error.
+    is_repeat: bool = False
 
 
 def derive(history: History, banned: Collection[str] = ()) -> list[Derived]:
@@ -32,17 +34,20 @@ def derive(history: History, banned: Collection[str] = ()) -> list[Derived]:
     replacements = _replacements(solved)
     found: list[Derived] = []
     points: list[tuple[str, ...]] = []
+    seen: set[tuple[str, ...]] = set()
     for obstacle, choice in solved:
         lesson = lesson_for(obstacle, choice)
         state, by = _state(obstacle, choice, lesson, replacements)
         point = _point(obstacle, choice)
         known = sum(each[0] == KNOWN for each in points) if point[0] == KNOWN else 0
+        is_repeat = point in seen
+        seen.add(point)
         if point in points or known >= MOST_KNOWN_FAILURES:
             lesson = lesson.without(items.ALWAYS)
         elif obstacle.key in banned or (state == LIVE and items.ALWAYS in lesson.tags):
             points.append(point)
         if obstacle.key not in banned:
-            found.append(Derived(obstacle.key, lesson.without(items.PROPOSED), state, by))
+            found.append(Derived(obstacle.key, lesson.without(items.PROPOSED), state, by, is_repeat))
             found += _former_remedy(obstacle, choice)
     return found
 

@@ -28,6 +28,17 @@ def first_steps(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
         yield from _commands(trail, *trail.retry)
     elif trail.retry and not script_of(trail.step):
         yield from _tools(trail, *trail.retry)
+    elif trail.failure.missing:
+        yield from _install(trail)
+
+
+def _install(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
+    """What was missing was installed, though this run does not show that it then worked."""
+    for _, step in trail.later():
+        for job in step.safe_command.jobs if step.safe_command and step.worked else ():
+            if purpose_of(job) == "install" and _names(text := runnable([job]), trail.failure.missing):
+                yield step, Remedy(BEFORE, [text, name_of(job)], f"Run {code(text, LONGEST)} first")
+                return
 
 
 def _formatter(trail: Trail) -> Iterator[tuple[Step, Remedy]]:

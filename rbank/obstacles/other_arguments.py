@@ -117,7 +117,8 @@ def _changed_call(trail: Trail, between: list[Step], later: Step) -> Remedy | No
     tool = code(trail.call)
     if trail.step.paths:
         # A file tool's other arguments are the text or the place at hand. Only those that it asks for count.
-        asked = [name for name in changed if name in new and name in trail.failure.line]
+        options = [name for name in changed if name in new and old.get(name, [False]) == [False]]
+        asked = [name for name in options if name in trail.failure.line]
         if not asked or not all(_is_setting(name, new[name]) for name in asked):
             return None if trail.failure.is_vague else _indentation(trail, later)
         return Remedy(ARGUMENT, asked, f"Call {tool} with {' and '.join(map(code, asked))} where needed")

@@ -196,6 +196,11 @@ class Change:
             return False
         if self.old.purpose != self.new.purpose and not self.same_program and self.lost:
             return False
+        if self.trail.in_scratch and (code_changed or self.old.part.call[-1] != self.new.part.call[-1]):
+            return False
+        if only_looks(self.old.part) and not self.same_program and len(self.old.arguments) < 2:
+            # Many programs look at one file, each for its own reason.
+            return False
         # Edited code may simply have stopped needing what was missing.
         return not code_changed or self._blames_any(self.old.words)
 
@@ -230,10 +235,13 @@ class Change:
         old, new = self.old.command, self.new.command
         known = {name_of(job) for job in old.jobs}
         earlier = new.parts[: new.parts.index(self.new.part)]
+        # A folder that both tries started from by its full path is one machine's own.
+        scenery = [
+            part for part in self.new.scenery if part in self.scenery or not part.words[-1].startswith("/")
+        ]
         first = [job for job in earlier if job in new.jobs and job.then == "&&" and name_of(job) not in known]
         return runnable(
-            [part for part in earlier if part in first or part in self.new.scenery]
-            + new.pipeline_of(self.new.part)
+            [part for part in earlier if part in first or part in scenery] + new.pipeline_of(self.new.part)
         )
 
     def _new_name(self) -> str:
@@ -252,7 +260,7 @@ class Change:
     def _keeps_its_object(self) -> bool:
         """Flags and settings may change freely, and what it works on only if the error is about that."""
         if self.trail.in_scratch:
-            return not self.lost
+            return not self.lost and not any(word.startswith("-") for word in self.added)
         if self.rejected_flags:
             return self.old.name.split()[:2] == self.new.name.split()[:2]
         if not self.lost:

@@ -65,7 +65,8 @@ def runnable(parts: list[SimpleCommand]) -> str:
 
 def _general(word: str, before: str) -> str:
     is_message = re.match(MESSAGE_FLAG, before) or re.match(r"[a-z]+=", word)
-    if "\n" in word or (" " in word and (is_message or len(word) > LONGEST_WORD)):
+    is_long = len(word) > LONGEST_WORD and not re.match(r"[A-Z_]+=", word)
+    if "\n" in word or (" " in word and (is_message or is_long)):
         name = re.match(r"[\w-]+=|", word)
         return f'{name[0] if name else ""}"<text>"'
     # Ids in an address.

@@ -111,8 +111,8 @@ class Trail:
             return False
         if self.failure.rule or self.failure.is_unformatted:
             return step.failure.cause is Cause.RULE
-        if self.failure.missing and step.failure.missing:
-            return self.call == step.name
+        if self.failure.missing and self.same_call_in(step):
+            return True
         is_beyond = step.failure.cause in (Cause.BUG, Cause.RULE)
         return is_beyond and self.failure.cause is Cause.SETTING
 
