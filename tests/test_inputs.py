@@ -41,10 +41,10 @@ def write(name, content):
         ("core", b"\x7fELF\x02\x01\x01\0\0\xff", "binary"),
         ("a.json", '{\n  "name": "shop",\n}', "line 3, column 1: not JSON"),
         ("a.json", '{"name": "shop"}', "JSON of no known kind"),
-        ("a.md", "# Chat\n\n_**User**_\n\nHello\n\n_**Agent (auto)**_\n\nHi\n", "a chat"),
+        ("a.md", "# Chat\n\n> Me\n\nHello\n\n> Copilot (auto)\n\nHi\n", "a chat"),
         ("a.txt", "You said:\nHello\nChatGPT said:\nHi\n", "a chat"),
         ("a.gz", gzip.compress(session().encode())[:-12], "cannot be decompressed"),
-        ("README.md", "# Runs\n\n- Always keep them.\n", "documentation"),
+        ("README.md", "# Runs\n\n- Always keep them.\n", "a README"),
     ],
 )
 def test_a_refusal_names_the_cause_and_blames_no_model(rbank, command, name, content, cause):
@@ -75,14 +75,15 @@ def test_bystanders_in_a_folder_are_no_failure(rbank, command):
     write("runs/session.jsonl", session())
     write("runs/README.md", "Our runs.")
     write("runs/AGENTS.md", "- Never push.")
-    write("runs/notes.txt", "Try again on Monday.")
+    write("runs/config.yaml", "prompt: short\nagent: ours\nmodel: small\n")
     write("runs/agent-a1.meta.json", '{"agentType": "Explore", "description": "Look"}')
     write("runs/schema.json", '{"title": "Run", "description": "One run"}')
     write("runs/results.json", '{"simulation_index": [{"id": "s", "task_id": "1", "reward": 1}]}')
     write("runs/plot.png", b"\x89PNG\r\n")
     result = rbank(command, "runs")
     assert result.code == 0, result.err
-    assert command == "distill" or "ignored 7 files" in result.err
+    assert command == "distill" or "ignored 5 files" in result.err
+    assert "meta.json" not in result.err
 
 
 def test_a_readme_among_replies_is_no_failure(rbank):
@@ -149,6 +150,7 @@ def test_extract_and_distill_choose_a_run_by_the_same_names(rbank):
         "Our lessons\n" + json.dumps(FIVE) + "\nThat is all.",
         "\n".join(json.dumps(each, indent=2) for each in FIVE),
         "".join(json.dumps(each) for each in FIVE),
+        json.dumps({"team": {each["title"]: each for each in FIVE}}),
         json.dumps(FIVE[:2], indent=1) + "\n" + json.dumps(FIVE[2:], indent=1),
     ],
 )
@@ -194,3 +196,13 @@ def test_the_cap_on_a_reply_is_announced(rbank, command):
 def test_a_verdict_beside_json_lessons_is_kept(rbank):
     rbank("bank", stdin="Status: failure\n" + json.dumps(FIVE[:1]))
     assert load()["items"][0]["tags"]["judged_outcome"] == "failure"
+
+
+def test_a_zero_in_text_does_not_make_it_binary(rbank):
+    assert rbank("extract", stdin="User: List them\nAssistant: a\0b\0").json["query"] == "List them"
+
+
+@pytest.mark.parametrize("name", ["readme-fix.txt", "changelog.txt"])
+def test_a_run_named_after_its_task_is_read(rbank, name):
+    write(f"runs/{name}", "User: Fix it\nAssistant: Done.")
+    assert rbank("extract", "runs").json["query"] == "Fix it"

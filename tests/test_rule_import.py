@@ -64,6 +64,10 @@ def test_a_rule_is_a_standing_lesson_of_the_users(rbank):
         ("Use tabs, as\nWindows tools do.", ["Use tabs, as\nWindows tools do."]),
         ("## Never force a push\n## Design notes", ["Never force a push"]),
         ("@docs/more.md\n\n<!-- Use npm. -->\n\n- [Git](#git)\n\n---\nUse pnpm.", ["Use pnpm."]),
+        ("# Shop\n## Git\nAlways rebase.", ["Git: Always rebase."]),
+        ("Use UTC.\n\nThis holds for logs too.", ["Use UTC.\n\nThis holds for logs too."]),
+        ("[![CI](a)](b) ![x](c)\n\n[A](a) must match [B](b)", ["[A](a) must match [B](b)"]),
+        ("• Use UTC.\n-\xa0Use tabs.", ["Use UTC.", "Use tabs."]),
         ("- 不要删除缓存\n- 先运行测试", ["不要删除缓存", "先运行测试"]),
     ],
 )
@@ -112,7 +116,7 @@ def test_a_cass_memory_playbook(rbank):
 
 @pytest.mark.parametrize("name", [".cursorrules", "team.md"])
 def test_rules_are_known_by_name_or_by_what_they_say(rbank, name):
-    assert imported(rbank, write(name, "- Never edit generated files.")) == ["Never edit generated files."]
+    assert imported(rbank, write(name, "- Never edit dist.")) == ["Never edit dist."]
 
 
 @pytest.mark.parametrize(
@@ -147,3 +151,9 @@ def test_any_text_is_rules_if_the_user_says_so(rbank):
 def test_a_secret_in_a_rule_is_masked(rbank):
     imported(rbank, write("AGENTS.md", f"- Log in with ghp_{'q7zt' * 9}"))
     assert "q7zt" not in Path("pool.json").read_text()
+
+
+def test_a_page_swept_in_with_other_files_is_not_taken_for_rules(rbank):
+    names = write("lessons.md", "- I need short answers."), write("sources.md", "Never edited.")
+    assert rbank("bank", *names).code == 1
+    assert list(contents().values()) == ["I need short answers."]

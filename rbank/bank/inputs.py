@@ -6,7 +6,7 @@ from pathlib import Path
 from rbank.bank.replies import Labels, read_reply, redact_lesson
 from rbank.errors import RbankError
 from rbank.inputs.batch import Batch, Failure, File, NoReply, WrongKind
-from rbank.inputs.read import Content, Prose, Reply, Rules, Runs, read_any
+from rbank.inputs.read import Content, Prose, Reply, Rules, Runs
 from rbank.inputs.records import Records
 from rbank.inputs.rule_files import reads_as_rules
 from rbank.pool.episodes import Episode, parse_outcome
@@ -27,10 +27,14 @@ def read_inputs(names: Sequence[str] | None, labels: Labels, *, as_rules: bool =
     def read(file: File) -> Records:
         if as_rules and file.named:
             return _records_of(Rules(files.decode(file.data, file.path)), file, labels)
-        content = read_any(file.data, file.path)
+        content, path = file.content(), Path(file.path)
         if isinstance(content, Reply):
             batch.found_reply(file)
-        if isinstance(content, Rules) and not file.named and Path(file.path).parent not in folders:
+        # A task or an outcome is given for a reply.
+        may_be_rules = file.named and not (labels.query or labels.outcome)
+        if may_be_rules and isinstance(content, Prose) and reads_as_rules(path, content.text, batch.alone):
+            content = Rules(content.text)
+        if isinstance(content, Rules) and not file.named and path.parent not in folders:
             # Further down they may be a dependency's, or hold for one folder only.
             raise WrongKind(f"{file.name}: rules in a subfolder are banked only if you name it")
         return _records_of(content, file, labels)
@@ -48,12 +52,10 @@ def read_inputs(names: Sequence[str] | None, labels: Labels, *, as_rules: bool =
 def read_input(text: str, name: str, labels: Labels) -> Records:
     """Labelled, redacted and ready to bank."""
     file = File(name, text.encode(errors="replace"))
-    return _records_of(read_any(file.data, name), file, labels)
+    return _records_of(file.content(), file, labels)
 
 
 def _records_of(content: Content, file: File, labels: Labels) -> Records:
-    if isinstance(content, Prose) and _is_meant_as_rules(content.text, file, labels):
-        content = Rules(content.text)
     match content:
         case Records():
             return prepare(content, labels)
@@ -78,12 +80,6 @@ def _records_of(content: Content, file: File, labels: Labels) -> Records:
             # In a pipe this is how the failure of the command before shows.
             raise NoReply(f"{file.name}: empty, so nothing was banked")
     raise file.refusal(content, WANTED)
-
-
-def _is_meant_as_rules(text: str, file: File, labels: Labels) -> bool:
-    # A task or an outcome is given for a reply.
-    is_about_a_run = labels.query or labels.outcome
-    return file.named and not is_about_a_run and reads_as_rules(Path(file.path), text)
 
 
 def prepare(records: Records, labels: Labels) -> Records:

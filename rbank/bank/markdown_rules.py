@@ -5,13 +5,19 @@ from dataclasses import dataclass, field
 
 from rbank.inputs.rule_files import ABOUT_RULES, DIRECTIVE
 from rbank.text.marked_section import blocks
-from rbank.text.plain import one_line
+from rbank.text.plain import one_line, printable
 
 BULLET = r" *(?:[-*+]|\d+[.)])[ \t]*(?:\[[ xX]\] )?"
 # A paragraph that only makes sense after the rule before it.
-SEQUEL = r"(?i)\W*+(?:why|reason|how to apply|(?:for )?examples?|good|bad|instead|otherwise|except|then)\b"
-# An import of another file, a link or badge alone, and the sentence with which `/init` opens a file.
-NO_RULE = r"(?i)@\S++|!?\[[^\n]*\]\([^)\s]*+\)|this file provides guidance[^\n]*+"
+SEQUEL = (
+    r"(?i)\W*+(?:why|reason|how to apply|(?:for )?examples?|good|bad"
+    r"|instead(?! of)|otherwise|except|then|but|and|this|that|these|it)\b"
+)
+# An import of another file, links or badges alone, and the sentence with which `/init` opens a file.
+NO_RULE = (
+    r"(?i)@\S++|(?:(?:\[?!)?\[[^\]\n]*+(?:\]\([^)\s]*+\))++\s*+)++"
+    r"|this file provides guidance to .{0,100}\."
+)
 NEGATIVE = r"(?i)\b(?:not?|never|don['’]?ts?|avoid|forbidden|bad|old|deprecated|anti)\b"
 TITLE_FILLER = r"(?i)\b(?:\S+\.md|project|repository|agents?|claude|index|notes|our|my|for|learned)\b"
 # A list of nothing longer than this is an enumeration, not a list of rules.
@@ -28,9 +34,12 @@ class _Block:
     items: list[str] = field(default_factory=list)
 
 
-def split_rules(text: str) -> list[str]:
+def split_rules(text: str, *, whole_project: bool = False) -> list[str]:
+    """In a file for the whole project, a title above the sections is only the project's name."""
+    # Text that was pasted from a web page or a word processor has bullets of its own.
+    text = re.sub(r"(?m)^( *)(?:•[ \t\xa0]|[-*]\xa0)", r"\1- ", printable(text))
     found = _top_blocks(text)
-    if found and _is_bare_title(found):
+    if found and _is_bare_title(found, whole_project):
         del found[0]
     headings: list[_Block] = []
     body: list[_Block] = []
@@ -87,12 +96,14 @@ def _item_text(source: str) -> str:
     return re.sub(rf"\n {{1,{width}}}", "\n", source[width:]).strip()
 
 
-def _is_bare_title(found: list[_Block]) -> bool:
+def _is_bare_title(found: list[_Block], whole_project: bool) -> bool:
     """Whether the first block names the whole file, and so adds nothing to a rule."""
     title, *rest = found
     levels = [block.level for block in rest if block.kind == "heading"]
     if title.level != 1 or 1 in levels or re.search(NEGATIVE, title.text):
         return False
+    if whole_project and levels:
+        return True
     # "Python conventions" says what its rules are about, where "Conventions" does not.
     subject = re.sub(TITLE_FILLER, "", title.text)
     return not re.search(r"\w", ABOUT_RULES.sub("", subject))

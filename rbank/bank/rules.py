@@ -7,7 +7,7 @@ from typing import Any
 from rbank.bank.markdown_rules import split_rules, under
 from rbank.errors import RbankError
 from rbank.inputs.records import Records
-from rbank.inputs.rule_files import MEMORY_INDEX, is_memory_note, is_playbook
+from rbank.inputs.rule_files import MEMORY_INDEX, NAMES, is_memory_note, is_playbook
 from rbank.pool.items import ALWAYS, RULES_FILE, USERS_RULE, as_text
 from rbank.pool.lessons import Experience, Lesson, title_for
 from rbank.system import files
@@ -43,7 +43,8 @@ def _from_markdown(text: str, file: Path) -> list[str]:
     notes: list[str] = []
     if file.name == MEMORY_INDEX:
         body, notes = _follow_index(body, file.parent)
-    return [under(_scope(settings), rule) for rule in split_rules(body)] + notes
+    rules = split_rules(body, whole_project=file.name.lower() in NAMES)
+    return [under(_scope(settings), rule) for rule in rules] + notes
 
 
 def _from_note(text: str) -> list[str]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rbank.errors import RbankError
 from rbank.inputs.batch import Batch, Failure, File, RunChoice
-from rbank.inputs.read import Runs, read_any
+from rbank.inputs.read import Runs
 from rbank.system.files import STDIN, display_name
 from rbank.text.plain import plural
 from rbank.transcripts.episode import episode_of
@@ -37,7 +37,7 @@ def read_run(name: str | None, only: str | None = None) -> Source:
                 found[str(choice.seen)] = Source(run, data)
             labels.append(f"{choice.seen}: {run.task_id or run.run_id}")
     if not labels:
-        raise RbankError(notes[0])
+        raise RbankError(notes[0] if notes else f"{name}: nothing has been said in its sessions yet")
     # A number that is also some task's id means the number.
     if only in found:
         return found[only]
@@ -52,7 +52,7 @@ def read_run(name: str | None, only: str | None = None) -> Source:
 
 
 def _read(file: File) -> tuple[Runs, bytes]:
-    content = read_any(file.data, file.path)
+    content = file.content()
     if not isinstance(content, Runs):
         raise file.refusal(content, WANTED)
     return content, file.data

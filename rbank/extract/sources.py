@@ -8,7 +8,7 @@ from rbank.extract.runs import Result, Run, run_of
 from rbank.extract.settings import Settings
 from rbank.inputs.batch import Batch, Failure, File, NoReply, RunChoice
 from rbank.inputs.own_calls import is_own_call
-from rbank.inputs.read import Prose, Reply, Runs, kind_of, read_any
+from rbank.inputs.read import Prose, Reply, Runs, kind_of
 from rbank.inputs.records import Records
 from rbank.pool.episodes import parse_outcome
 from rbank.system import files
@@ -47,7 +47,7 @@ class Sources:
             )
 
     def _read(self, file: File) -> Sequence[Source]:
-        content = read_any(file.data, file.path)
+        content = file.content()
         match content:
             case Runs(transcripts, notes):
                 return [*(Result(note=note) for note in notes), *self._chosen_runs(transcripts, file.name)]
@@ -55,6 +55,8 @@ class Sources:
                 self._batch.found_reply(file)
                 most = self._settings.most_lessons(1 + self._settings.contrast)
                 reply = read_reply(files.decode(file.data, file.path), file.name, self._settings.labels, most)
+                if isinstance(content, Reply) and content.damage:
+                    reply.notes.append(f"{content.damage}; only its whole lessons were read")
                 return [Result(reply.experiences, note="; ".join(reply.notes) or None)]
             case Prose():
                 raise NoReply(

@@ -32,6 +32,16 @@ class File(NamedTuple):
     def name(self) -> str:
         return files.display_name(self.path)
 
+    def content(self) -> "Content":
+        # Imported late: `reflect` reads episode lines and pools without it.
+        from rbank.inputs.read import Runs, read_any
+
+        content = read_any(self.data, self.path)
+        # In a folder these are common: the files that a host keeps about its sessions.
+        if self.named and isinstance(content, Runs) and not (content.transcripts or content.notes):
+            content.notes.append(f"{self.name}: the transcript has no messages yet")
+        return content
+
     def refusal(self, content: "Content", wanted: str) -> WrongKind:
         from rbank.inputs.read import kind_of
 
@@ -52,7 +62,7 @@ class Batch:
     def __init__(self, names: Sequence[str] | None) -> None:
         self.paths = files.list_inputs(names)
         self.named = set(names or self.paths)
-        self._alone = files.is_one_file(names)
+        self.alone = files.is_one_file(names)
         self._bystanders: list[Failure] = []
         self._reply_places: set[tuple[str, str]] = set()
 
@@ -62,7 +72,7 @@ class Batch:
             try:
                 yield use(File(path, files.read_expanded(path), path in self.named))
             except RbankError as error:
-                if self._alone:
+                if self.alone:
                     raise
                 # The traceback would keep the file's content in memory.
                 failure = Failure(path, type(error)(str(error)))

@@ -1,5 +1,6 @@
 """Names for what rbank does not read, so that a refusal gives the real cause."""
 
+import codecs
 import csv
 import json
 import re
@@ -17,10 +18,10 @@ BINARY_FILES = {
     b"SQLite format 3": "an SQLite database",
     b"PAR1": "a Parquet file",
 }
-# A line that holds little but a speaker's name, in any markup.
-SPEAKER = r"(?im)^[^\w\n]*+_*+\W{{0,3}}(?:{})(?: said)?(?: \([^)\n]*+\))?[\W_]{{0,8}}?(?::.*)?$"
-PEOPLE = "user|human|you|me|prompt"
-AGENTS = "assistant|agent|ai|model|response|chatgpt|claude|gemini|cursor|(?:github )?copilot"
+# A line that opens with a speaker's name, in any markup. In lower case it is a setting's name.
+SPEAKER = r"(?m)^[^\w\n]*+_*+[^\w\n]{{0,3}}(?:{})(?: said)?(?: \([^)\n]*+\))?[*_ ]*+(?::|$)"
+PEOPLE = "User|USER|Human|You|Me"
+AGENTS = "Assistant|ASSISTANT|Agent|AI|ChatGPT|Claude|Gemini|Cursor|(?:GitHub )?Copilot"
 SAMPLE = 1 << 16
 
 
@@ -30,9 +31,9 @@ def binary_kind(data: bytes) -> str | None:
             return kind
     if data[257:263] in (b"ustar\0", b"ustar "):
         return "a tar archive"
-    # UTF-16 is full of zeros, and a crash can leave some among JSON lines.
-    text = data[:SAMPLE].decode(json.detect_encoding(data), "replace")
-    if "\0" in text and not text.lstrip("\0\n").startswith(("{", "[")):
+    # Text may hold zeros too, left by a crash or by `find -print0`, but not among bytes that are no text.
+    text = codecs.getincrementaldecoder(json.detect_encoding(data))("replace").decode(data[:SAMPLE])
+    if "\0" in text and "\ufffd" in text and not text.lstrip().startswith(("{", "[")):
         return "a binary file"
     return None
 

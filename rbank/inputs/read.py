@@ -9,6 +9,7 @@ from rbank.inputs import other_files, rule_files
 from rbank.inputs.json_text import Entry, entries_in
 from rbank.inputs.other_banks import from_playbook
 from rbank.inputs.records import Records, read_records
+from rbank.pool.lessons import Experience
 from rbank.replies.markdown import read_drafts
 from rbank.replies.parse import parse_reply, read_verdict, reply_text
 from rbank.system import files
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 # Keys that another bank or `extract` writes, and a model does not.
 BANK_KEYS = r'"(?:task_id|memory_id|when_to_use|skills|bullets|episodes)"\s*+:'
 LESSON_KEYS = r'(?i)"(?:title|outcome)"\s*+:'
-PROJECT_PAPERS = r"(?i)(?:readme|licen[cs]e|changelog|notice)\b"
+README = r"(?i)readme(?:\.[\w-]+)?\.(?:md|txt|rst)|readme"
 
 
 class Runs(NamedTuple):
@@ -63,8 +64,9 @@ def read_any(data: bytes, path: str) -> Content:
     name, file = files.display_name(path), Path(path)
     if binary := other_files.binary_kind(data):
         return Other(binary)
-    if re.match(PROJECT_PAPERS, file.name) and file.suffix.lower() in ("", ".md", ".txt", ".rst"):
-        return Other("a project's documentation")
+    # Its examples may look like any kind.
+    if re.fullmatch(README, file.name):
+        return Other("a README")
     if rule_files.is_rules_file(file):
         return Rules(files.decode(data, path))
     if runs := _read_runs(data, path):
@@ -98,7 +100,7 @@ def _read_runs(data: bytes, path: str) -> Runs | None:
     if transcripts is None:
         return None
     name = files.display_name(path)
-    runs = Runs([], [] if transcripts else [f"{name}: the transcript has no messages yet"])
+    runs = Runs([], [])
     for transcript in transcripts:
         if is_own_call(transcript):
             runs.notes.append(f"{name}: one of rbank's own model calls, so it is left out")
@@ -130,7 +132,13 @@ def _read_json(text: str, name: str) -> Content | None:
         raise RbankError(f"{name}: {error}")
     if rule_files.is_playbook(text):
         return Rules(text)
-    return Reply(text) if _is_reply(text) else Other("JSON of no known kind")
+    if _has_marks_of_a_reply(text):
+        return Reply(text)
+    if not _holds_lessons(text):
+        return Other("JSON of no known kind")
+    # They lie deeper than any bank keeps them.
+    lessons = parse_reply(text).lessons
+    return Records([Experience("", "", "unknown", [lesson]) for lesson in lessons], bare_lessons=True)
 
 
 def _refuse_runs_below_prose(text: str, entries: list[Entry], name: str) -> None:
@@ -165,10 +173,6 @@ def _read_text(text: str, file: Path, name: str) -> Content:
     return Prose(text)
 
 
-def _is_reply(text: str) -> bool:
-    return _holds_lessons(text) or _has_marks_of_a_reply(text)
-
-
 def _holds_lessons(text: str) -> bool:
     """`No lessons.` counts."""
     try:
@@ -182,4 +186,4 @@ def _has_marks_of_a_reply(text: str) -> bool:
     """An envelope, thinking, a verdict, or the labels of a lesson."""
     if reply_text(text) != text.strip() or read_verdict(text):
         return True
-    return any(draft.heading or "title" in draft.labels for draft in read_drafts(text))
+    return any(draft.heading or {"title"} < draft.labels.keys() for draft in read_drafts(text))

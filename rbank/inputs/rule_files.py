@@ -10,6 +10,8 @@ NAMES = (
 )
 SUFFIXES = (".mdc", ".instructions.md")
 MARKDOWN = (".md", ".markdown")
+# Full of commands, and not meant for an agent.
+PROJECT_PAPERS = ("changelog", "license", "licence", "todo")
 MEMORY_INDEX = "MEMORY.md"
 # In a file's name or a heading.
 ABOUT_RULES = re.compile(
@@ -24,7 +26,7 @@ DIRECTIVE = re.compile(
 # A model that has gone on with its task tells what it did or will do.
 REPORT = re.compile(
     r"(?im)\A\W*+(?:summary|sure|sorry|here(?:['’]s| is| are))\b"
-    r"|(?:^|[.!] )(?:now,? )?(?:I(?:['’](?:ve|ll)| have| will| \w+ed| ran| made| found| can(?:not|['’]t))"
+    r"|(?:^|[.!] )(?:now,? )?(?:I(?:['’](?:ve|ll)| have| will| \w+[^e ]ed| ran| made| found| can(?:not|['’]t))"
     r"|let me(?! know))\b"
 )
 
@@ -48,11 +50,13 @@ def is_playbook(text: str) -> bool:
     return all(re.search(key, text) for key in keys)
 
 
-def reads_as_rules(path: Path, text: str) -> bool:
+def reads_as_rules(path: Path, text: str, alone: bool) -> bool:
     """For Markdown under any other name. A wrong rule would be given to every session, so doubt says no."""
-    if path.suffix.lower() not in MARKDOWN or REPORT.search(text):
+    if path.suffix.lower() not in MARKDOWN or path.stem.lower() in PROJECT_PAPERS or REPORT.search(text):
         return False
-    title = text.lstrip().partition("\n")[0]
-    if ABOUT_RULES.search(path.stem) or (title.startswith("#") and ABOUT_RULES.search(title)):
+    if ABOUT_RULES.search(path.stem):
         return True
-    return bool(DIRECTIVE.search(text))
+    title = text.lstrip().partition("\n")[0]
+    has_rules = (title.startswith("#") and ABOUT_RULES.search(title)) or DIRECTIVE.search(text)
+    # Among others it may only be what a `*` swept in.
+    return alone and bool(has_rules)

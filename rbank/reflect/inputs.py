@@ -147,11 +147,11 @@ def _add_file(inputs: Inputs, file: File) -> None:
 
 
 def _episodes_in(file: File, inputs: Inputs) -> list[Episode]:
-    from rbank.inputs.read import Runs, read_any
+    from rbank.inputs.read import Runs
     from rbank.inputs.records import Records
     from rbank.transcripts.episode import episode_of
 
-    content = read_any(file.data, file.path)
+    content = file.content()
     match content:
         case Runs(transcripts, notes):
             episodes = [episode_of(transcript) for transcript in transcripts]
