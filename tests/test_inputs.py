@@ -206,3 +206,8 @@ def test_a_zero_in_text_does_not_make_it_binary(rbank):
 def test_a_run_named_after_its_task_is_read(rbank, name):
     write(f"runs/{name}", "User: Fix it\nAssistant: Done.")
     assert rbank("extract", "runs").json["query"] == "Fix it"
+
+
+@pytest.mark.parametrize("text", ["[" * 100_000, "{\n" * 50_000, "Title\n" + '{"a":' * 50_000], ids=len)
+def test_deep_or_endless_openings_are_refused(rbank, text):
+    assert rbank("bank", stdin=text).code in (1, 2)

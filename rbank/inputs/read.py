@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rbank.errors import NoLessonError, RbankError
 from rbank.inputs import other_files, rule_files
-from rbank.inputs.json_text import Entry, entries_in
+from rbank.inputs.json_text import entries_in
 from rbank.inputs.other_banks import from_playbook
 from rbank.inputs.records import Records, read_records
 from rbank.pool.lessons import Experience
@@ -122,10 +122,8 @@ def _read_json(text: str, name: str) -> Content | None:
         return None
     if records:
         return records
-    if entries[0].prose:
-        _refuse_runs_below_prose(text, entries, name)
-        if not re.search(f"{LESSON_KEYS}|{BANK_KEYS}", text):
-            return None
+    if entries[0].prose and not re.search(f"{LESSON_KEYS}|{BANK_KEYS}", text):
+        return None
     if error := next((entry.error for entry in entries if entry.error), None):
         if _holds_lessons(text) and not re.search(BANK_KEYS, text):
             return Reply(text, damage=f"{name}: {error}")
@@ -139,19 +137,6 @@ def _read_json(text: str, name: str) -> Content | None:
     # They lie deeper than any bank keeps them.
     lessons = parse_reply(text).lessons
     return Records([Experience("", "", "unknown", [lesson]) for lesson in lessons], bare_lessons=True)
-
-
-def _refuse_runs_below_prose(text: str, entries: list[Entry], name: str) -> None:
-    first = next(entry.line for entry in entries if not entry.prose)
-    if any(entry.prose for entry in entries if entry.line > first):
-        return
-    # Blank lines in place of the prose keep the line numbers of an error right.
-    below = "\n" * (first - 1) + text.split("\n", first - 1)[-1]
-    if _read_runs(below.encode(), name):
-        raise RbankError(
-            f"{name}: line {entries[0].line}: not JSON; delete what stands above the transcript, "
-            f"which starts on line {first}"
-        )
 
 
 def _read_text(text: str, file: Path, name: str) -> Content:

@@ -26,8 +26,8 @@ DIRECTIVE = re.compile(
 # A model that has gone on with its task tells what it did or will do.
 REPORT = re.compile(
     r"(?im)\A\W*+(?:summary|sure|sorry|here(?:['’]s| is| are))\b"
-    r"|(?:^|[.!] )(?:now,? )?(?:I(?:['’](?:ve|ll)| have| will| \w+[^e ]ed| ran| made| found| can(?:not|['’]t))"
-    r"|let me(?! know))\b"
+    r"|(?:^|[.!] )(?:now,? )?(?:I(?:['’](?:ve|ll)| have| will| \w+[^e ]ed"
+    r"| ran| made| found| can(?:not|['’]t))|let me(?! know))\b"
 )
 
 
