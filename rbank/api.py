@@ -18,7 +18,7 @@ from rbank.retrieve.retriever import Hit, Retriever
 from rbank.text.redact import redact
 
 if TYPE_CHECKING:
-    from rbank.bank.add import Banking
+    from rbank.bank.change import Banking
     from rbank.llm.model import Model
     from rbank.transcripts.transcript import Transcript
 

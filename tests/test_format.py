@@ -1,13 +1,14 @@
-"""The fixture is a pool that used every feature of format version 1. It must never be edited."""
+"""Each fixture is a pool that used the features of its format version. It must never be edited."""
 
 import shutil
 
 import pytest
 from jsonschema import validate
 
-from tests.pools import ROOT, contents, line, load
+from tests.pools import ROOT, contents, line, load, states, tagged
 
 FIXTURE = ROOT / "tests/fixtures/pool-v1.json"
+VERSION_2 = ROOT / "tests/fixtures/pool-v2.json"
 SCHEMA = load(ROOT / "docs/pool.schema.json")
 
 
@@ -46,6 +47,26 @@ def test_a_write_keeps_all_of_it(rbank):
     assert written == {**load(FIXTURE), "format_version": 2}
 
 
+def test_a_version_2_pool_opens_whole(rbank):
+    shutil.copy(VERSION_2, "pool.json")
+    assert states() == {
+        "Work on a branch, never on main.": "live",
+        "Run python3; there is no python here.": "live",
+        "Install with pnpm.": "live",
+        "Run the tests with unittest.": "live",
+        "Wait until the URL has changed.": "live",
+        "wait until the URL has changed": "merged",
+        "Keep commits small.": "proposed",
+        "Install with npm.": "outdated",
+        "Start the proxy first.": "stale",
+    }
+    assert "Run python3" in rbank("inject", "--error", "sh: python: command not found").out
+    gone = tagged("x", "Skip the hooks.", always=True, project="shop") + line("login", "Sleep a second.")
+    assert rbank("bank", "--json", stdin=gone).json["added"] == 0
+    rbank("merge", VERSION_2)
+    assert load() == load(VERSION_2)
+
+
 def test_what_we_write_fits_the_schema(rbank):
     samples = ROOT / "sample_pools"
     rbank("bank", stdin=rbank("extract", samples / "runs").out)
@@ -57,6 +78,6 @@ def test_what_we_write_fits_the_schema(rbank):
         ["feedback", "add-column#0", "helpful"],
     ):
         assert rbank(*step).code == 0
-    for path in ("pool.json", FIXTURE, *samples.glob("*.json")):
+    for path in ("pool.json", FIXTURE, VERSION_2, *samples.glob("*.json")):
         validate(load(path), SCHEMA)
         assert rbank("validate", "--strict", path).code == 0

@@ -11,12 +11,9 @@ from rbank.bank.verdicts import follow_verdicts
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode
 from rbank.pool.items import Source, belongs_to_project
-from rbank.pool.ledger import fresh_ids
 from rbank.pool.lessons import Experience
 from rbank.pool.store import Store, apply
 from rbank.text.times import stamp
-
-__all__ = ["Banking", "bank", "fresh_ids"]
 
 # What follows from new lessons and episodes, in order. Each step works on `change.ledger`, which is saved
 # after the last. A step that leaves the ledger unopened keeps banking a plain task lesson fast.

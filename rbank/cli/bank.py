@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from rbank.bank.add import Banking, bank
+from rbank.bank.add import bank
+from rbank.bank.change import Banking
 from rbank.bank.inputs import read_inputs
 from rbank.bank.replies import Labels
 from rbank.cli import options

@@ -123,13 +123,9 @@ def with_history(item: Item) -> Item:
 
 
 def was_edited_by_hand(item: Item, lesson: StoredLesson) -> bool:
-    """A quick test, for every item of a pool."""
     tags = tags_of(item)
-    if tags.get(WRITTEN) not in (None, "", exact_digest(lesson.title, lesson.content)):
+    if tags.get(WRITTEN) and tags[WRITTEN] != exact_digest(lesson.title, lesson.content):
         return True
-    is_plain = item.get("text") == item_text(lesson.title, lesson.description, lesson.content)
-    if is_plain and tags.get("content") == lesson.content and tags.get("title") == lesson.title:
-        return False
     return edited_side(item) is not None
 
 

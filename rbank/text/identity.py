@@ -5,6 +5,7 @@ This is the only test by which a lesson may be dropped. Whatever could change a 
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # Text in which every space and letter counts.
 VERBATIM = r"""(?x)(
@@ -19,15 +20,17 @@ SENTENCE_OPENING = r"""(?x)
     (?: [^\W\d_][^\W\d_A-Z]++ | A )                      # "Use" or "A", but not "MM" or "R"
     (?= [ ,:'’] | [.!?][ ] | \Z )                        # nor "Makefile.am"
 """
-# Not the dots of "git add ." and "cd ..", nor the mark of ":q!".
-CLOSING = r"(?<=[\w`\"'”’)\]%])\.\Z|[。！]\Z"
+# A full stop after a word, not the dots of "git add ." and "cd ..".
+CLOSING = r"[\w`\"'”’)\]%]\.|.[。！]"
 
 
+# A lesson is looked for under several digests, and then added.
+@lru_cache(8)
 def canonical(text: str) -> str:
     """The form that all copies of one text share."""
     pieces = re.split(VERBATIM, _without_closing(unicodedata.normalize("NFC", text.strip())))
     for at in range(0, len(pieces), 2):
-        prose = re.sub(r"\s+", " ", pieces[at])
+        prose = re.sub(r"\s\s+|[^\S ]", " ", pieces[at])
         # A quotation mark stands in for the code before, so that a word after it opens no sentence.
         before = '"' if at else ""
         pieces[at] = re.sub(SENTENCE_OPENING, _lower_first, before + prose).removeprefix(before)
@@ -36,10 +39,11 @@ def canonical(text: str) -> str:
 
 def _without_closing(text: str) -> str:
     if text.endswith("!"):
+        # Not the mark of ":q!".
         last_word = text.rsplit(maxsplit=1)[-1].rstrip("!")
         if last_word.isalpha() or last_word.endswith("`"):
             return text.rstrip("!")
-    return re.sub(CLOSING, "", text)
+    return text[:-1] if re.fullmatch(CLOSING, text[-2:]) else text
 
 
 def _lower_first(word: re.Match[str]) -> str:

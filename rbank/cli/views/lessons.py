@@ -29,7 +29,7 @@ def summary(lesson: StoredLesson, limit: int = 100) -> str:
     return clip(one_line(redact(lesson.title or lesson.content)), limit)
 
 
-def excerpt(lesson: StoredLesson, limit: int = 200) -> str:
+def excerpt(lesson: StoredLesson, limit: int = 500) -> str:
     """The content, for where a person has to judge it or tell two lessons apart."""
     return clip(one_line(redact(lesson.content)), limit)
 
