@@ -98,6 +98,8 @@ def test_several_projects_need_one_to_be_named(rbank):
     assert used(rbank, AGAIN, "--task-type", "blog") == ["any", "blog"]
     assert rbank("inject", AGAIN, "--task-type", "blog").err == ""
     assert Bank().inject(AGAIN).projects == ("blog", "shop")
+    rbank("feedback", "blog#0", "harmful")
+    assert used(rbank, "--standing") == ["any", "shop"]
 
 
 def test_a_standing_lesson_does_not_take_the_place_of_the_tasks_own(rbank):

@@ -132,13 +132,12 @@ class Block:
             self._add(wanted, prompt("inject_error"), as_line, lambda one, other: True)
 
     def finish(self) -> Injection:
-        withhold = bool(self._holdout and self._holdout.withhold)
-        given = [entry for entry in self._entries if entry.lesson.users_rule or not withhold]
-        held = [entry for entry in self._entries if not entry.lesson.users_rule and withhold]
+        given = [entry for entry in self._entries if not self._withholds(entry)]
+        held = [entry for entry in self._entries if self._withholds(entry)]
         chosen = {(entry.lesson.key, entry.lesson.content) for entry in self._entries}
         dropped = [lesson for lesson in self.dropped if (lesson.key, lesson.content) not in chosen]
         marker = self._marker(given, held, lambda entry: entry.tag_key)
-        standing = [entry for entry in self._entries[: self._standing_part] if entry in given]
+        standing = [entry for entry in self._entries[: self._standing_part] if not self._withholds(entry)]
         body = _body(standing)
         if standing and (overflow := sum(lesson.always for lesson in dropped)):
             body += _overflow(overflow)
@@ -154,11 +153,14 @@ class Block:
             shortened=any(entry.shortened for entry in given),
         )
 
+    def _withholds(self, entry: Entry) -> bool:
+        return self._holdout is not None and self._holdout.withhold and not entry.lesson.users_rule
+
     def _fit_standing(self, lessons: list[StoredLesson], room: int, show_keys: bool) -> list[Entry]:
         entries: list[Entry] = []
         for lesson in lessons:
             # This spares a long list the cost of redaction.
-            if len(lesson.content) >= room:
+            if len(lesson.content) + len(lesson.memory_id) >= room:
                 continue
             lead_in = self._rules_lead_in if lesson.users_rule else self._findings_lead_in
             # Where an id is not enough to tell two lessons apart, the key is.

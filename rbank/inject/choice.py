@@ -6,15 +6,6 @@ from rbank.pool.items import StoredLesson
 from rbank.retrieve.triggers import Triggered
 
 
-def projects_of(found: Sequence[Triggered]) -> list[str]:
-    return sorted({each.lesson.project for each in found} - {""})
-
-
-def in_project(found: Sequence[Triggered], project: str) -> list[Triggered]:
-    """Those of this project, and those that have none."""
-    return [each for each in found if each.lesson.project in ("", project)]
-
-
 def newest_for_each_error(found: Sequence[Triggered]) -> list[Triggered]:
     """Without the learned lessons whose every error has a newer one. The order stays."""
     answered: set[int] = set()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rbank.errors import RbankError
 from rbank.inject.block import BUDGET, Block, Injection
-from rbank.inject.choice import best_first, in_project, newest_for_each_error, projects_of
+from rbank.inject.choice import best_first, newest_for_each_error
 from rbank.inject.holdout import Holdout
 from rbank.pool.curation import Votes
 from rbank.pool.items import StoredLesson
@@ -71,7 +71,7 @@ def _check(request: Request) -> None:
 def _for_error(retriever: Retriever, request: Request, output: str) -> Injection:
     found = retriever.for_error(output, request.command, request.tool, request.exclude_task)
     if request.task_type:
-        found = in_project(found, request.task_type)
+        found = [each for each in found if each.lesson.project in ("", request.task_type)]
     block = Block(min(request.budget, ERROR_BUDGET), request.holdout, request.context, request.seen)
     block.add_error_lessons(best_first(newest_for_each_error(found)))
     return block.finish()
@@ -79,13 +79,11 @@ def _for_error(retriever: Retriever, request: Request, output: str) -> Injection
 
 def _standing(retriever: Retriever, request: Request) -> tuple[list[Triggered], list[str]]:
     """The standing lessons to give, and the projects that were left out because none was named."""
-    found = retriever.standing(request.exclude_task)
-    projects = projects_of(found)
-    if request.task_type:
-        return newest_for_each_error(in_project(found, request.task_type)), []
+    projects = [request.task_type] if request.task_type else retriever.projects(request.exclude_task)
+    left_out: list[str] = []
     if len(projects) > 1 and not request.every_project:
-        return newest_for_each_error(in_project(found, "")), projects
-    return newest_for_each_error(found), []
+        projects, left_out = [], projects
+    return newest_for_each_error(retriever.standing(projects, request.exclude_task)), left_out
 
 
 def _add_standing(block: Block, standing: list[Triggered], request: Request) -> None:

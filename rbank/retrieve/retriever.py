@@ -89,9 +89,19 @@ class Retriever:
             hits.setdefault((hit.task_id, *(lesson.key for lesson in hit.lessons)), hit)
         return list(hits.values())[:k]
 
-    def standing(self, exclude_task: str | Collection[str] = ()) -> list[Triggered]:
-        """The standing lessons of every project, in the pools' order. Votes and bans count as in `search`."""
-        return self._triggered(Triggers.standing, exclude_task)
+    def projects(self, exclude_task: str | Collection[str] = ()) -> list[str]:
+        """Those that have a standing lesson to give."""
+        indexes = list(self._present_triggers())
+        allows = _excluded(indexes, exclude_task).allows
+        found = (index.use(lambda triggers: triggers.projects(allows)) for index in indexes)
+        return sorted({name for names in found for name in names})
+
+    def standing(self, projects: Sequence[str], exclude_task: str | Collection[str] = ()) -> list[Triggered]:
+        """The standing lessons of these projects and of none, in the pools' order.
+
+        Votes, bans and excluded tasks count as in `search`.
+        """
+        return self._triggered(lambda triggers: triggers.standing({"", *projects}), exclude_task)
 
     def for_error(
         self,
@@ -155,12 +165,11 @@ class Retriever:
     def _triggered(
         self, look_up: Callable[[Triggers], list[Triggered]], exclude_task: str | Collection[str]
     ) -> list[Triggered]:
-        excluded = _Excluded(_as_set(exclude_task), set())
-        found = []
-        for index in self._present_triggers():
-            lessons, refused = index.use(lambda triggers: (look_up(triggers), triggers.refused()))
-            found += lessons
-            excluded.keys.update(refused)
+        indexes = list(self._present_triggers())
+        found = [each for index in indexes for each in index.use(look_up)]
+        if not found:
+            return []
+        excluded = _excluded(indexes, exclude_task)
         return [each for each in found if excluded.allows(each.lesson)]
 
     def _search(
@@ -184,6 +193,11 @@ def remove_indexes(store: Store) -> None:
             cache.remove_indexes(path)
     except OSError as error:
         raise RbankError(f"{error.filename}: the index cannot be deleted ({error.strerror})") from error
+
+
+def _excluded(indexes: list[cache.TriggerIndex], tasks: str | Collection[str]) -> _Excluded:
+    """Each pool has a say over the others' copies of a lesson."""
+    return _Excluded(_as_set(tasks), {key for index in indexes for key in index.use(Triggers.refused)})
 
 
 def _hits(snapshot: Snapshot, matches: Iterable[Match], excluded: _Excluded) -> Iterator[tuple[float, Hit]]:

@@ -5,7 +5,7 @@ Each row files one item under a term, which is a digest. Rows are sorted by term
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,9 +20,15 @@ from rbank.system.folders import PACKAGE
 if TYPE_CHECKING:
     from rbank.retrieve.same_error import FailedCall
 
-# The kinds of term. An opening is a fragment's first word, and its row's detail is the fragment's number
-# of words. The detail of any other row is the identity of an error, or 0.
-STANDING, SIGNATURE, FRAGMENT, OPENING = "standing", "signature", "fragment", "opening"
+# The kinds of term, and the detail that their rows have.
+# Of a project's standing lessons: the identity of an error that the lesson has, or 0.
+STANDING = "standing"
+# Of all standing lessons that have a project: the digest of its name.
+PROJECT = "project"
+# Of an error's signature, and of a fragment's words: the identity of the error.
+SIGNATURE, FRAGMENT = "signature", "fragment"
+# Of a fragment's first word: its number of words.
+OPENING = "opening"
 # The code that decides the terms. A release that changes it must not use an earlier one's index.
 DEFINITIONS = (
     "retrieve/triggers.py",
@@ -42,10 +48,20 @@ class Triggered(NamedTuple):
 
 
 class Triggers(IndexedPool):
-    def standing(self) -> list[Triggered]:
-        """In the pool's order."""
+    def projects(self, allows: Callable[[StoredLesson], bool]) -> list[str]:
+        """Those that have an allowed standing lesson. As a rule it reads only one lesson of each."""
+        rows = self._rows(term(PROJECT))
+        names: dict[int, str] = {}
+        for row, project in zip(rows, self._index.part("detail", rows.start, rows.stop), strict=True):
+            if project not in names and allows(self.lesson(row)):
+                names[project] = self.lesson(row).project
+        return list(names.values())
+
+    def standing(self, projects: Iterable[str]) -> list[Triggered]:
+        """Those of these projects, where "" is none. In the pool's order."""
+        rows = [row for project in projects for row in self._rows(term(STANDING, project))]
         errors: dict[StoredLesson, set[int]] = {}
-        for row in self._rows(term(STANDING)):
+        for row in sorted(rows, key=self.place_of):
             errors.setdefault(self.lesson(row), set()).add(self._index["detail"][row])
         return [self._triggered(lesson, found - {0}) for lesson, found in errors.items()]
 

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 from rbank.pool.items import ALWAYS, ON_ERROR, StoredLesson
 from rbank.retrieve.index_file import TRIGGER_ARRAYS, Content, IndexFile, text_digest
 from rbank.retrieve.items import Items
-from rbank.retrieve.triggers import FRAGMENT, OPENING, SIGNATURE, STANDING, errors_of, term, words_of
+from rbank.retrieve.triggers import FRAGMENT, OPENING, PROJECT, SIGNATURE, STANDING, errors_of, term, words_of
 
 # An item's term and detail.
 Filing = tuple[int, int]
@@ -41,7 +41,9 @@ def _filings(lesson: StoredLesson) -> set[Filing]:
         return set()
     filings = _error_filings(lesson) if lesson.on_error else set()
     if lesson.always:
-        filings.update((term(STANDING), error) for error in errors_of(lesson) or [0])
+        filings.update((term(STANDING, lesson.project), error) for error in errors_of(lesson) or [0])
+    if lesson.always and lesson.project:
+        filings.add((term(PROJECT), text_digest(lesson.project)))
     return filings
 
 
