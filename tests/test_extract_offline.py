@@ -11,7 +11,6 @@ from rbank.transcripts.read import parse_transcripts
 from tests.made_up_runs import agent, fail, messages, ok, save, tool, trial, user
 
 TASK = user("Get the billing service's tests to pass")
-REFUSAL = "The user doesn't want to proceed with this tool use. "
 NO_DATABASE = "Error: connect ECONNREFUSED 127.0.0.1:5432"
 NO_YAML = "ModuleNotFoundError: No module named 'yaml'"
 ASSERTION = "FAILED tests/test_tax.py::test_rate - AssertionError: assert 19 == 20"
@@ -25,64 +24,6 @@ def experiences(*turns):
 
 def lessons(*turns):
     return [lesson for experience in experiences(*turns) for lesson in experience.lessons]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "no, use pnpm, not npm",
-        "No. Use pnpm here.",
-        "Use pnpm instead of npm",
-        "Don't use npm in this repo. Use pnpm.",
-        "Actually, we use pnpm here",
-        "That's wrong, the lockfile belongs in web/, not the root",
-        "Please always run the linter before you commit",
-        "Stop! Never edit the generated files",
-        "You forgot to update the changelog",
-        "no, dates must be in UTC",
-        "I told you to use pnpm",
-        "Instead of npm, use pnpm",
-        "You should use pnpm",
-        "Actually the port is 8443, not 8080",
-        "Incorrect. Dates are in UTC",
-        "That's the wrong file. Edit src/tax.py instead",
-        "That's not what I asked for. Use CSS variables instead of inline styles",
-        "Wrong branch - we deploy from release, not main",
-        "This project uses pnpm, so npm will break the lockfile",
-        "不对，这个项目要用 pnpm",
-        "npm ではなく pnpm を使ってください",
-    ],
-)
-def test_a_correction_is_a_lesson_of_the_request_in_hand(text):
-    (experience,) = experiences(ok("npm install"), user(text), ok("pnpm install"))
-    (lesson,) = experience.lessons
-    assert text[-8:] in lesson.content
-    assert experience.query.startswith("Get the billing")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        *("no", "no, thanks", "yes, go on", "No problem, use whatever you like", "never mind", "stop"),
-        *("don't do that", "Don't commit yet", "don't worry about the docs", "no, the other file"),
-        *("no, I meant the header, not the footer", "No, that should be fine", "it still fails"),
-        *("Why did you use npm instead of pnpm?", "Add a footer. Do not change the header."),
-        *(
-            "No, I need to change my flight",
-            "no, it's still not working",
-            "Run the tests and see if it is not broken",
-        ),
-    ],
-)
-def test_other_words_of_the_user_are_no_lesson(text):
-    assert lessons(ok("npm install"), user(text), agent("Right.")) == []
-
-
-def test_the_reason_for_a_refusal_is_a_correction():
-    refusal = f"{REFUSAL}To tell you how to proceed, the user said:\nuse uv"
-    (lesson,) = lessons(tool("Bash", {"command": "pip install httpx"}, refusal, failed=True))
-    assert lesson.content == "The user corrected the agent after it tried `pip install httpx`: “use uv”"
-    assert lessons(*[tool("Bash", {"command": "rm a"}, REFUSAL, failed=True) for _ in range(3)]) == []
 
 
 def test_a_simulated_customer_corrects_nobody(rbank):
@@ -115,7 +56,7 @@ def test_secrets_reach_no_lesson():
     found = experiences(
         fail("mysql -u root -pS3cretPass9 shop", f"ERROR 2002: can't connect with {'x' * 110} {TOKEN}"),
         ok("mysql -h db -u root -pS3cretPass9 shop"),
-        user(f"no, use the token {TOKEN}, not a password"),
+        user(f"no, always use the token {TOKEN}, not a password"),
     )
     assert len(found[0].lessons) == 2
     assert "S3cret" not in str(found)
@@ -134,7 +75,7 @@ def test_banking_a_growing_session_adds_only_what_is_new(rbank):
     for end in range(2, len(turns) + 1):
         rbank("bank", stdin=rbank("extract", "--trust-user", save("run.json", *turns[:end])).out)
     pool = json.loads(Path("pool.json").read_text())
-    assert [item["tags"]["evidence"] for item in pool["items"]] == ["correction", "before"]
+    assert [item["tags"]["found"] for item in pool["items"]] == ["said", "offline"]
     assert len(pool["episodes"]) == 1
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from rbank.bank import keep_true
 from rbank.bank.change import Banking, Change
 from rbank.bank.episodes import add_episodes
 from rbank.bank.obstacle_lessons import learn_obstacles
@@ -17,7 +18,7 @@ from rbank.text.times import stamp
 
 # What follows from new lessons and episodes, in order. Each step works on `change.ledger`, which is saved
 # after the last. A step that leaves the ledger unopened keeps banking a plain task lesson fast.
-STEPS: tuple[Callable[[Change], None], ...] = (learn_obstacles,)
+STEPS: tuple[Callable[[Change], None], ...] = (learn_obstacles, keep_true.after_banking)
 
 
 def bank(

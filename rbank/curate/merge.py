@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rbank.bank.episodes import pin_lesson_keys
+from rbank.bank.keep_true import keep_true
 from rbank.bank.obstacle_lessons import update_obstacle_lessons
 from rbank.context.merge import merge_context
 from rbank.curate.cherry_pick import keep_changes
@@ -76,7 +77,8 @@ def merge(ours: Pool, theirs: Pool, base: Pool | None = None) -> Merging:
     pin_lesson_keys(ours)
     if projects := {as_text(run.get("task_type")) for run in ours.episodes if run.get("obstacles")}:
         update_obstacle_lessons(ledger, projects, stamp())
-        ledger.save()
+    keep_true(ledger)
+    ledger.save()
     contexts = _merge_contexts(ours, theirs, base)
     _merge_unknown(ours, theirs, base)
     after = {lesson.key for lesson in ledger.live()}

@@ -2,11 +2,9 @@
 
 import re
 
-LONGEST_SENTENCE = 600
-QUESTION = re.compile(
-    r"[?？]\W{0,4}$|^(?:why|how|what|where|which) (?:do|does|did|is|are|can|should|would)\b"
-)
-QUOTED = re.compile(r"`[^`]{1,200}`|\"[^\"]{1,200}\"|“[^”]{1,200}”")
+from rbank.text.prose import LONGEST_SENTENCE
+from rbank.text.words import is_question, lowered, own_words
+
 INTENT = re.compile(
     r"\W*(?:(?:now|next|first|ok|okay|good|great)\W+)*(?:let me|i need to|i'll (?:check|look))\b"
 )
@@ -41,10 +39,11 @@ class Cue:
 
     def may_be_in(self, text: str) -> bool:
         """A cheap test on a whole message, so that most are never split into sentences."""
-        return any(map(_lowered(text).__contains__, self._phrases))
+        text = lowered(text)
+        return any(phrase in text for phrase in self._phrases)
 
     def marks(self, sentence: str) -> bool:
-        words = own_words(sentence)
+        words = own_words(sentence.replace("**", ""))
         starts = [match.start() for match in re.finditer(self._pattern, words)]
         if not starts or not _is_statement(words):
             return False
@@ -78,14 +77,9 @@ OPEN = Cue(
 )
 
 
-def own_words(sentence: str) -> str:
-    """The form in which wording is matched: in lower case, without what is quoted."""
-    return QUOTED.sub("x", _lowered(sentence)).replace("**", "")
-
-
 def values_in(sentence: str) -> set[str]:
     """The addresses, ids, versions, amounts and names in a sentence."""
-    if QUESTION.search(sentence):
+    if is_question(sentence):
         return set()
     names = (word for word in WORD.findall(sentence) if not word.isalpha() and IDENTIFIER.fullmatch(word))
     return {*ADDRESS.findall(sentence), *NUMBER.findall(sentence), *NAMED.findall(sentence), *names}
@@ -95,8 +89,4 @@ def _is_statement(words: str) -> bool:
     """A whole sentence that tells something: not a question, a lead-in or what the agent is about to do."""
     if len(words) > LONGEST_SENTENCE or words.endswith(":") or words.count(" ") < 2:
         return False
-    return not QUESTION.search(words) and not INTENT.match(words)
-
-
-def _lowered(text: str) -> str:
-    return text.lower().replace("’", "'")
+    return not is_question(words) and not INTENT.match(words)

@@ -1,93 +1,28 @@
-"""Finds the sentences in which a user says how the work must be done."""
+"""The user's rules as lines of a briefing."""
 
-import re
 from collections.abc import Iterator
 
-from rbank.distill.cues import LONGEST_SENTENCE, QUESTION, own_words
 from rbank.distill.notes import Line
-from rbank.text.prose import Sentence, is_pasted, sentences
+from rbank.text.rules.constraints import BARE_ORDER, is_order
+from rbank.text.rules.find import find_rules
+from rbank.text.words import lowered, own_words
 
-DO_NOT = r"(?:do not|don'?t)"
-# Where a clause starts, since "never" is an order there and a description in "it never returns".
-CLAUSE = re.compile(r"[,;:(–—] ?| - | (?:and|but|so|also|please|just|then) ")
-POLITE = r"\W*+(?:(?:please|also|just|now|ok|okay|and|but|oh)\W++)*+"
-COMMAND = re.compile(
-    rf"{POLITE}(?:(?:never|always),? (?!mind\b|\w+[^\We]ed\b|\w+[^\Wsu]s\b|been|seen|had|got\b|saw|heard)\w"
-    rf"|{DO_NOT} (?!worry|know|understand|think|see\b|get (?:it|why)|have\b|remember|mind|care|seem)\w"
-    r"|(?:avoid|ensure|make sure|be sure|be careful|refrain from|stick (?:to|with)|remember to|stop \w+ing"
-    r"|stay (?:on|within|away|out)|only (?:use|touch|edit|change|modify|run|commit|write|work)|use only"
-    r"|no (?:new|more|extra|external|third.party|breaking|force|changes))\b"
-    r"|leave .{1,60}(?:alone|as is|un\w+ed)|(?:\w+ )?(?:rule|constraint|requirement)s?\W*:.)"
-)
-DUTY = re.compile(
-    r"\b(?:must(?! have (?:been|\w+ed)\b| be (?:a bug|missing|wrong|something))|mustn'?t|shall not"
-    r"|(?:you|we) (?:should(?: not|n'?t| only)|may not|may only|can only|(?:never|always)(?! g[eo]t| see))"
-    r"|should (?:never|always)|not allowed to|important that (?:you|we)"
-    r"|(?:is|are) (?:mandatory|forbidden|off.limits|prohibited|not allowed)"
-    r"|under no circumstances?|from now on|(?:has|have|needs?) to (?:stay|remain)"
-    r"|niemals|auf keinen fall|nunca|ne (?:\w+ )?jamais)\b|不要|不得|禁止|必须|不能|务必|ないで|必ず"
-)
-PREFERENCE = re.compile(
-    rf"{POLITE}(?:keep (?!going\b|getting|seeing|on\b|in mind)|prefer |use |preserve |ask (?:me )?"
-    r"(?:first|before)"
-    r"|no (?!problem|worries|idea|luck|thank|change|error|rush)\w+(?: \w+)?(?:,? please|\.$))"
-)
-WISH = re.compile(
-    rf"\b(?:(?:i|we)(?: really| also)? (?:{DO_NOT} (?:want|care|need)|want \S+ (?:to|not)|prefer)"
-    r"|(?:i|we)(?:'d| would) (?:prefer|rather)|(?:i|we) (?:can'?t|cannot) (?:change|touch|use|break|add)"
-    r"|(?<!\bi )should(?: not|n'?t| only| stay| remain| keep| fail)|only stop|at most|no more than"
-    r"|^(?:all|every) \w+ (?:needs?|requires?|should)|(?:is|are) required for (?:all|each|every)"
-    r"|^(?:the )?(?:output|answer|response|result|code)s? should"
-    r"|without (?:changing|touching|modifying|breaking|adding|using|editing|asking)"
-    r"|(?:after|before) (?:each|every|committing|pushing|merging|you (?:commit|push|merge|finish)))\b"
-)
-RULES_FOLLOW = re.compile(r"\b(?:constraint|rule|requirement|restriction|guideline|convention)s?\W*$")
-# The items under such a line mean the opposite without it.
-BARE_ORDER = re.compile(rf"\b(?:never|always|avoid|{DO_NOT}(?:s| do)?)\W*$")
-# A program's words, which the user is passing on.
-REPORTED = re.compile(r"\b(?:error|exception|warning|says|said|prints|fails with|i get)\b[^:]{0,20}: ")
-LONGEST_LEAD_IN = 200
+PLAIN_ORDERS = ("never", "always", "do not", "don't", "must")
 
 
 def rules_in(text: str) -> Iterator[str]:
     """Each rule as a whole sentence, word for word."""
-    for sentence in sentences(text):
-        if len(sentence.text) <= LONGEST_SENTENCE and (rule := _as_rule(sentence, is_pasted(sentence, text))):
-            yield rule
+    return (rule.sentence for rule in find_rules(text))
 
 
 def has_plain_order(text: str) -> bool:
     """A cheap test that misses the rarer wordings."""
-    return any(map(text.lower().__contains__, ("never", "always", "do not", "don't", "don’t", "must")))
+    text = lowered(text)
+    return any(order in text for order in PLAIN_ORDERS)
 
 
 def rule_line(rule: str) -> Line:
     """An order outranks a wish."""
-    words = own_words(rule)
-    return Line(rule, int(not (_is_order(words) or BARE_ORDER.search(words.partition(":")[0]))))
-
-
-def _as_rule(sentence: Sentence, pasted: bool) -> str:
-    words = own_words(sentence.text)
-    if words.endswith(":") or QUESTION.search(words):
-        return ""
-    if sentence.lead_in and len(sentence.lead_in) <= LONGEST_LEAD_IN:
-        lead_in = own_words(sentence.lead_in)
-        if RULES_FOLLOW.search(lead_in) and (sentence.place == 0 or _is_order(words)):
-            return sentence.text
-        binds = BARE_ORDER.search(lead_in) or (not pasted and _is_order(lead_in))
-        if binds and sentence.place == 0:
-            return f"{sentence.lead_in.strip('# ').rstrip(':')}: {sentence.text}"
-    if COMMAND.match(words):
-        return sentence.text
-    if REPORTED.search(words):
-        return ""
-    if pasted:
-        # A review or a report says "should" and "never" of its subject, not to the agent.
-        return sentence.text if re.search(r"\bmust\b", words) and DUTY.search(words) else ""
-    is_wish = WISH.search(words) or any(map(PREFERENCE.match, CLAUSE.split(words)))
-    return sentence.text if is_wish or _is_order(words) else ""
-
-
-def _is_order(words: str) -> bool:
-    return bool(COMMAND.match(words) or DUTY.search(words) or any(map(COMMAND.match, CLAUSE.split(words))))
+    words = own_words(rule.replace("**", ""))
+    lead_in = words.partition(":")[0]
+    return Line(rule, 0 if is_order(words) or BARE_ORDER.search(lead_in) else 1)

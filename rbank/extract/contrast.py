@@ -11,7 +11,7 @@ from rbank.extract.runs import Result
 from rbank.extract.settings import Settings
 from rbank.llm.asking import Asker
 from rbank.pool.episodes import Episode
-from rbank.pool.lessons import Experience
+from rbank.pool.lessons import Experience, Lesson
 
 
 class Trials(NamedTuple):
@@ -21,6 +21,8 @@ class Trials(NamedTuple):
     episodes: list[Episode]
     # The first failure of a judge's call, if there was one.
     verdict: Result
+    # The rules and notes of them all.
+    stated: list[Lesson]
 
 
 class RunsByTask:
@@ -47,8 +49,11 @@ class RunsByTask:
         for task_id, places in self._places.items():
             outcomes, offsets = zip(*places.values(), strict=True)
             shown = [self._load(offsets[at]) for at in side_by_side(outcomes)]
-            episodes = [self._load(offset).episode for offset in offsets]
-            yield Trials(shown, episodes, self._failures.get(task_id, Result()))
+            episodes, stated = [], []
+            for study in map(self._load, offsets):
+                episodes.append(study.episode)
+                stated += study.stated
+            yield Trials(shown, episodes, self._failures.get(task_id, Result()), stated)
 
     def close(self) -> None:
         self._file.close()
@@ -61,7 +66,7 @@ class RunsByTask:
 
 def contrast(trials: Trials, asker: Asker, settings: Settings) -> Result:
     """One experience for the task, with every run's episode."""
-    shown, episodes, verdict = trials
+    shown, episodes, verdict, stated = trials
     if len(shown) == 1:
         note = f"{shown[0].name}: the only run of its task, so it is learned from by itself"
         return teach(shown[0], verdict, asker, settings)._replace(note=note)
@@ -70,5 +75,5 @@ def contrast(trials: Trials, asker: Asker, settings: Settings) -> Result:
     outcomes = {study.outcome: study for study in reversed(shown)}
     best = next(outcomes[each] for each in ("success", "partial", "unknown", "failure") if each in outcomes)
     tags = {"episode": best.episode["id"], "contrasted": [study.episode["id"] for study in shown]}
-    lessons = [lesson._replace(tags=tags) for lesson in lessons]
+    lessons = stated + [lesson._replace(tags=tags) for lesson in lessons]
     return result._replace(experiences=[Experience(*shown[0].tasks[0], best.outcome, lessons, episodes)])

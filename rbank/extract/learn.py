@@ -10,8 +10,8 @@ from rbank.errors import RbankError
 from rbank.extract.contrast import RunsByTask, contrast
 from rbank.extract.fixes import proven_fixes
 from rbank.extract.method import judge, teach
-from rbank.extract.offline.corrections import find_corrections
 from rbank.extract.prompts import RunExcerpt, lessons_prompt, study_of
+from rbank.extract.rules import stated_lessons
 from rbank.extract.runs import Result, Run, Task, file_lessons, task_of
 from rbank.extract.settings import DEFAULTS, Settings
 from rbank.extract.sources import Source, source_of
@@ -88,8 +88,7 @@ def _offline(sources: Iterable[Source], settings: Settings) -> Generator[Result,
         if isinstance(source, Result):
             return source
         taught: dict[Task, list[Lesson]] = defaultdict(list)
-        for request, lesson in find_corrections(source.requests) if source.trusts_user else ():
-            taught[task_of(source, request, settings)].append(lesson)
+        taught[task_of(source, 0, settings)] += stated_lessons(source)
         for request, fixes in proven_fixes(source).items():
             taught[task_of(source, request, settings)] += fixes[: settings.most_lessons()]
         return Result(file_lessons(source.episode, task_of(source, 0, settings), taught))

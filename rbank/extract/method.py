@@ -52,6 +52,7 @@ def teach(study: RunExcerpt, verdict: Result, asker: Asker, settings: Settings) 
     """One call for the whole of a judged run, however many requests it holds."""
     lessons, result = ([], verdict) if verdict.failure else ask_lessons([study], asker, settings)
     taught: dict[Task, list[Lesson]] = defaultdict(list)
+    taught[study.tasks[0]] += study.stated
     for lesson in lessons:
         taught[study.tasks[_request_of(lesson, study)]].append(_unmarked(lesson))
     experiences = file_lessons(study.episode, study.tasks[0], taught)

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from rbank.errors import RbankError
 from rbank.extract.excerpt import Excerpt, excerpt_of, fit, without_shared_system
+from rbank.extract.rules import stated_lessons
 from rbank.extract.runs import Run, Task, task_of
 from rbank.extract.settings import Settings
 from rbank.inputs.own_calls import RUN_TAG
 from rbank.llm.templates import render
 from rbank.pool.episodes import Episode
+from rbank.pool.lessons import Lesson
 
 LEAST_ROOM = 500
 # More runs than this side by side would leave too little of each.
@@ -28,6 +30,8 @@ class RunExcerpt(NamedTuple):
     # A run that ended before the agent said or did anything is worth no call.
     agent_acted: bool
     trusts_user: bool
+    # Its rules and notes, which need no model.
+    stated: list[Lesson]
 
     @property
     def outcome(self) -> str:
@@ -38,7 +42,9 @@ def study_of(run: Run, settings: Settings) -> RunExcerpt:
     tasks = [task_of(run, request, settings) for request in range(len(run.requests))]
     acted = any(m.role in ("assistant", "tool_call") for request in run.requests for m in request.messages)
     excerpt = excerpt_of(run.requests, settings.budget)
-    return RunExcerpt(run.name, run.episode, tasks, excerpt, acted, run.trusts_user)
+    # A subagent's "user" is its parent agent.
+    trusts_user = run.trusts_user and not run.transcript.is_subagent
+    return RunExcerpt(run.name, run.episode, tasks, excerpt, acted, trusts_user, stated_lessons(run))
 
 
 def judge_prompt(study: RunExcerpt, settings: Settings, *, again: bool = False) -> str:

@@ -58,7 +58,7 @@ def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
     episode["task_id"] = in_namespace(episode["task_id"] or "", labels.namespace)
     meetings = observe(transcript)
     episode.update(evidence(transcript, meetings))
-    trusts_user = (transcript.user_owns_project or settings.trust_user) and not transcript.is_subagent
+    trusts_user = transcript.user_owns_project or settings.trust_user
     if labels.query or labels.task_id or not trusts_user:
         requests = [Request(labels.query or first_request(transcript), transcript.messages)]
     else:

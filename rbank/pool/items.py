@@ -37,6 +37,8 @@ FOUND = "found"
 OBSTACLE = "obstacle"
 # Only on the way in from another pool: the lesson's mark there.
 MARK = "mark"
+# On a note: the id and the key of the lesson that it outdates, and the user's rules that it retells.
+REPLACES, REPLACES_KEY, USERS_WORDS = "replaces", "replaces_key", "users_words"
 # On an imported rule: the name of the file that it came from.
 RULES_FILE = "rules_file"
 

@@ -11,6 +11,7 @@ from rbank.text.redact import redact
 # Longer than any secret that is known only by its end.
 SECRET_MARGIN = 1000
 LONGEST_LINE = 20_000
+LONGEST_SENTENCE = 600
 DOCUMENT_FROM = 1200
 STOPS = (". ", "; ", "! ", "? ", "。", "\n")
 FENCE = re.compile(r"(`{3,}+|~{3,}+)[^`]*$")
@@ -114,7 +115,7 @@ def _split(paragraph: str) -> Iterator[str]:
 def _paragraphs(text: str) -> list[Paragraph]:
     paragraphs: list[Paragraph] = []
     heading = lead_in = previous = ""
-    for raw in _unfenced(text):
+    for raw in unfenced(text):
         line = raw.strip()
         bullet = BULLET.match(line)
         if not line or len(line) > LONGEST_LINE:
@@ -153,7 +154,7 @@ def _continues(previous: str, line: str) -> bool:
     return len(previous) >= 60 and (line[0].islower() or line[0] in "`(")
 
 
-def _unfenced(text: str) -> Iterator[str]:
+def unfenced(text: str) -> Iterator[str]:
     """The lines outside fences. A block short enough to be a command is given as an item of inline code."""
     fence, code = "", list[str]()
     for line in text.split("\n"):

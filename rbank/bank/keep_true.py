@@ -1,0 +1,172 @@
+"""Keeps learned rules true: confirms what the user says again, and sets aside what a newer rule replaces.
+
+The result follows from the lessons and the times of their runs, and not from the order of banking.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from rbank.bank.change import Change
+from rbank.errors import RbankError
+from rbank.pool.curation import LIVE, OUTDATED, PROPOSED
+from rbank.pool.items import (
+    FOUND,
+    LEARNED_AT,
+    REPLACES,
+    REPLACES_KEY,
+    USERS_RULE,
+    USERS_WORDS,
+    StoredLesson,
+    as_text,
+    former_wordings,
+    tags_of,
+    with_tags,
+)
+from rbank.pool.ledger import Ledger
+from rbank.pool.support import support_of
+from rbank.text.risk import is_risky
+from rbank.text.rules.gist import Gist, gist_of, repeats, supersedes
+from rbank.text.times import parse_time
+
+STATED = ("said", "noted", "model")
+# What a note may replace by naming it.
+LEARNED = (*STATED, "offline")
+
+
+class Rule(NamedTuple):
+    key: str
+    project: str
+    found: str
+    # Its own wording first, then the user's where a note retold them.
+    gists: list[Gist]
+
+
+def after_banking(change: Change) -> None:
+    if change.learned:
+        _date_the_undated(change)
+        keep_true(change.ledger, renewed=change.learned)
+
+
+def keep_true(ledger: Ledger, renewed: Collection[str] = ()) -> None:
+    """`renewed` are the keys of the lessons that a new run has just borne out."""
+    rules = _Rules(ledger)
+    _confirm(ledger, rules)
+    in_force = [rule for rule in rules.all if _is_in_force(ledger, rule.key)]
+    newer: dict[str, list[str]] = defaultdict(list)
+    for rule in in_force:
+        for older in _replaced_by(rule, ledger, rules):
+            if _may_outdate(ledger, rule.key, older):
+                newer[older].append(rule.key)
+
+    for key, keys in newer.items():
+        ledger.mark(key, OUTDATED, by=max(keys, key=lambda each: _rank(ledger, each)))
+    for rule in in_force:
+        if ledger.state(rule.key) != OUTDATED or rule.key in newer:
+            continue
+        # To forget the newer rule is not to want the older one back.
+        by = as_text(ledger.marks[rule.key].get("by"))
+        if rule.key in renewed or (by in ledger.lessons and _rank(ledger, rule.key) > _rank(ledger, by)):
+            ledger.mark(rule.key, LIVE)
+
+
+class _Rules:
+    """The learned standing lessons, by project and word, so that most pairs are never compared."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.all: list[Rule] = []
+        self._by_word: dict[tuple[str, str], list[Rule]] = defaultdict(list)
+        for lesson in ledger.in_state(LIVE, PROPOSED, OUTDATED):
+            tags = tags_of(ledger.items[lesson.key])
+            if not lesson.always or tags.get(FOUND) not in STATED:
+                continue
+            wordings = [lesson.content]
+            if not former_wordings(ledger.items[lesson.key]):
+                wordings += as_text(tags.get(USERS_WORDS)).splitlines()
+            rule = Rule(lesson.key, lesson.project, tags[FOUND], [gist_of(text) for text in wordings])
+            self.all.append(rule)
+            for word in _words(rule):
+                self._by_word[rule.project, word].append(rule)
+
+    def near(self, rule: Rule) -> list[Rule]:
+        found = {other.key: other for word in _words(rule) for other in self._by_word[rule.project, word]}
+        return [other for other in found.values() if other.key != rule.key]
+
+
+def _words(rule: Rule) -> set[str]:
+    return {word for gist in rule.gists for word in gist.words}
+
+
+def _confirm(ledger: Ledger, rules: _Rules) -> None:
+    """A rule that the user has said in two sessions stands. An agent's repeating itself proves nothing."""
+    for rule in rules.all:
+        lesson = ledger.lessons[rule.key]
+        if rule.found != "said" or (lesson.users_rule and ledger.state(rule.key) != PROPOSED):
+            continue
+        runs = support_of(ledger.items[rule.key])
+        for other in rules.near(rule):
+            is_the_users = other.found == "said" or ledger.lessons[other.key].users_rule
+            if is_the_users and any(repeats(rule.gists[0], gist) for gist in other.gists):
+                runs |= support_of(ledger.items[other.key])
+        if ledger.is_accepted(rule.key) or (len(runs) > 1 and not is_risky(lesson.content)):
+            ledger.put(with_tags(ledger.items[rule.key], **{USERS_RULE: True}))
+            if ledger.state(rule.key) == PROPOSED:
+                ledger.mark(rule.key, LIVE)
+
+
+def _is_in_force(ledger: Ledger, key: str) -> bool:
+    """An outdated rule still shows that those before it are out of date."""
+    return ledger.state(key) in (LIVE, OUTDATED)
+
+
+def _replaced_by(rule: Rule, ledger: Ledger, rules: _Rules) -> Iterator[str]:
+    """The keys of the lessons that it names, repeats or goes against."""
+    for other in rules.near(rule):
+        if any(supersedes(mine, theirs) for mine in rule.gists for theirs in other.gists):
+            yield other.key
+    tags = tags_of(ledger.items[rule.key])
+    if name := as_text(tags.get(REPLACES_KEY) or tags.get(REPLACES)):
+        for lesson in ledger.lessons.values():
+            if name in (lesson.key, lesson.memory_id) and lesson.project in (rule.project, ""):
+                yield lesson.key
+
+
+def _may_outdate(ledger: Ledger, key: str, older: str) -> bool:
+    item = ledger.items[older]
+    # A lesson that a person has reworded is as good as typed.
+    if tags_of(item).get(FOUND) not in LEARNED or former_wordings(item):
+        return False
+    return _is_in_force(ledger, older) and _rank(ledger, key) > _rank(ledger, older)
+
+
+def _rank(ledger: Ledger, key: str) -> tuple[bool, datetime, str]:
+    """A user's rule prevails over any other lesson, and then the newer over the older."""
+    lesson = ledger.lessons[key]
+    return lesson.users_rule, _time_of(lesson, ledger), key
+
+
+def _time_of(lesson: StoredLesson, ledger: Ledger) -> datetime:
+    try:
+        return parse_time(lesson.learned_at or ledger.items[lesson.key].get("extraction_timestamp"))
+    except RbankError:
+        return parse_time(0)
+
+
+def _date_the_undated(change: Change) -> None:
+    """A list of messages has no times, so its rules count from now, each later than the one before."""
+    undated = {episode["id"] for episode in change.episodes if not episode.get("occurred_at")}
+    ledger = change.ledger
+    keys = [
+        key
+        for key in change.learned
+        if not ledger.is_obstacle(key) and support_of(ledger.items[key]) & undated
+    ]
+    if not keys:
+        return
+    now = parse_time(change.now)
+    times = (_time_of(lesson, ledger) for lesson in ledger.lessons.values() if lesson.learned_at)
+    moment = max([now, *(time for time in times if time - now < timedelta(seconds=1))])
+    for key in keys:
+        moment += timedelta(microseconds=1)
+        ledger.put(with_tags(ledger.items[key], **{LEARNED_AT: moment.isoformat()}))

@@ -1,1 +1,0 @@
-"""Lessons that a transcript proves, found by rule and with no model."""

@@ -1,0 +1,1 @@
+"""The one finder of rules in what a user says, and what a rule is about."""

@@ -1,0 +1,75 @@
+"""Finds the rules in a user's message, for lessons, briefings and working memory alike."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rbank.text.prose import DOCUMENT_FROM, LONGEST_SENTENCE, Sentence, is_pasted, sentences
+from rbank.text.rules import languages, lasting, signs
+from rbank.text.rules.constraints import BARE_ORDER, REPORTED, constraint_in
+from rbank.text.rules.grade import Grade
+from rbank.text.rules.lasting import Scene
+from rbank.text.words import is_question, own_words
+
+LONGEST_INSTRUCTION = 300
+# A prompt that gives the agent a role is a program's, and its rules are for that role.
+ROLE = r"(?i)\W*(?:you are|you're|act as) (?:an?|the) "
+# What to do in place of the thing that was just forbidden.
+REPLACEMENT = r"(?i)(?:(?:we )?use \S+(?: \S+)?|.{1,80} instead)\W*$"
+
+
+class Rule(NamedTuple):
+    # The whole sentence, word for word.
+    sentence: str
+    grade: Grade
+    # The rule alone, fit to be a lesson. Empty for a constraint of the session.
+    instruction: str = ""
+
+
+def find_rules(text: str, *, opening: bool = False, stopped: bool = False) -> Iterator[Rule]:
+    """Each sentence that binds the agent, redacted.
+
+    `opening` says that the message sets the task, and `stopped` that the user has just stopped the agent.
+    """
+    found = [each for each in sentences(text) if len(each.text) <= LONGEST_SENTENCE]
+    scene = Scene(opening, objected=stopped, stopped=stopped)
+    joined = None
+    for sentence, following in zip(found, [*found[1:], None], strict=False):
+        if not opening and lasting.is_objection(sentence.text):
+            scene = scene._replace(objected=True)
+        constraint = constraint_in(sentence, pasted=is_pasted(sentence, text))
+        grade, instruction = (Grade.NONE, "") if sentence is joined else _judge(sentence, text, scene)
+        if grade and following and _replaces(following.text, instruction):
+            joined = following
+            instruction += f" {following.text[0].upper()}{following.text[1:].rstrip('.!')}."
+        if grade:
+            yield Rule(constraint or sentence.text, grade, instruction)
+        elif constraint:
+            yield Rule(constraint, Grade.SESSION)
+
+
+def _judge(sentence: Sentence, message: str, scene: Scene) -> tuple[Grade, str]:
+    text, lead_in = sentence.text.replace("**", ""), own_words(sentence.lead_in)
+    if is_pasted(sentence, message) or re.match(ROLE, message) or text.endswith(":"):
+        return Grade.NONE, ""
+    if REPORTED.search(own_words(text)) or signs.has(signs.MOMENT, lead_in):
+        return Grade.NONE, ""
+    if sentence.place == 0 and (order := BARE_ORDER.search(lead_in)):
+        text = f"{order[0].strip(' :*')} {text}"
+    grade, instruction = lasting.judge(text, scene)
+    if not grade and not is_question(text):
+        grade, instruction = languages.judge(text)
+    if len(instruction) > LONGEST_INSTRUCTION:
+        return Grade.NONE, ""
+    # In a long brief or under a heading, even "always" is mostly about the task.
+    is_brief = len(message) > DOCUMENT_FROM or sentence.heading or sentence.lead_in
+    if is_brief and not signs.has(f"{signs.FROM_NOW_ON}|{signs.PROJECT}", f"{lead_in} {own_words(text)}"):
+        grade = Grade.PERHAPS_LASTING if grade is Grade.LASTING else Grade.NONE
+    return grade, instruction
+
+
+def _replaces(following: str, instruction: str) -> bool:
+    words = own_words(following)
+    forbids = signs.opens_with(f"never |{signs.PROHIBITION}", own_words(instruction))
+    is_passing = signs.has(f"{signs.MOMENT}|{signs.POINTER}", words) or is_question(words)
+    return forbids and signs.opens_with(REPLACEMENT, words) and not is_passing

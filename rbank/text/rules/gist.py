@@ -1,0 +1,163 @@
+"""What a rule asks for and what it rules out, and so whether two rules are about one subject.
+
+Rules that share words are mostly different rules, so each test here says no when in doubt.
+"""
+
+import re
+from typing import NamedTuple
+
+from rbank.text.rules.signs import DO_NOT, FROM_NOW_ON, PROJECT, REASON
+from rbank.text.words import lowered, own_words, stem, words_in
+
+# Adding or dropping one of these leaves a rule as it is.
+SMALL_WORDS = frozenset(
+    """a an the this that these those it its them they i i'd me my we we're our us you your is are be been
+    was were do does have has had to of with as by at from into and or but so then also too please always ever
+    just really only any all every each should must need needs want wants like remember here there everywhere
+    directly again let's can could would will user user's agent""".split()  # noqa: SIM905
+)
+CHOOSING = frozenset(("use", "uses", "using", "used", "prefer", "prefers"))
+# What follows one of these says where or when the rule holds, or is a further rule.
+NARROWING = frozenset(("in", "on", "for", "under", "inside", "when", "whenever", "if"))
+# The same, where the word itself matters.
+ORDERING = frozenset(("before", "after", "unless", "until", "except", "without"))
+NEGATIONS = frozenset(("not", "never", "no", "avoid", "stop", "cannot"))
+GRAMMAR = SMALL_WORDS | CHOOSING | NARROWING | NEGATIONS
+# Set phrases, and the one word or none that each comes to.
+PHRASES = (
+    (rf"(?:{DO_NOT}|never) forget(?: to)?|make sure|{FROM_NOW_ON}|(?:(?:in|for|on) )?{PROJECT}", ""),
+    (r"\b(?:instead of|rather than)\b", ", not"),
+    (r"(\bprefers? .{1,60}) over\b", r"\1, not"),
+    (r"(\buse \S+) not\b", r"\1, not"),
+    (r"\b(is|are|should|must)n't", r"\1 not"),
+    (r"\b\w+n't\b|\bdont\b", "not"),
+    (r"\binstead\b", ""),
+    # A purpose narrows nothing.
+    (r"\bfor (\w+ing)\b", r"to \1"),
+    (r"不要|不得|禁止|别", " not "),
+)
+PART_BREAK = r"[,;:!()，。；、]|\.(?= |$)| [-–—] |—| (?=(?:and|but) (?:not|never|always)\b)"
+# With fewer words in common, one more makes another rule.
+ENOUGH_IN_COMMON = 3
+
+
+class Gist(NamedTuple):
+    """Sets of stems."""
+
+    wanted: frozenset[str]
+    unwanted: frozenset[str]
+    # What it says to use, and what not to. They are among the above.
+    chosen: frozenset[str]
+    rejected: frozenset[str]
+    # The words, from either side, that say where or when.
+    scope: frozenset[str]
+
+    @property
+    def words(self) -> frozenset[str]:
+        return self.wanted | self.unwanted
+
+
+def _without_reason(text: str) -> str:
+    reason = re.search(REASON, own_words(text))
+    return text[: reason.start()] if reason else text
+
+
+def gist_of(rule: str, *, with_reason: bool = False) -> Gist:
+    text = lowered(rule if with_reason else _without_reason(rule))
+    # In code every word counts: `just test` is not `test`.
+    code = set(words_in(" ".join(re.findall("`[^`]*`", text))))
+    for phrase, replacement in PHRASES:
+        text = re.sub(phrase, replacement, text)
+    names_an_alternative = ", not " in text
+    wanted, unwanted, chosen, rejected, scope = (set[str]() for _ in Gist._fields)
+    for number, part in enumerate(re.split(PART_BREAK, text)):
+        words = words_in(part)
+        # "Generated files must not be edited" rules out its subject too.
+        negated = re.search(r"\b(?:is|are|should|must) (?:not|never)\b", part) is not None
+        narrowed = False
+        # Whether the words that follow name a choice, as after "use" or ", not".
+        choosing = number > 0 and words[:1] == ["not"] and len(words) <= 3
+        for word in words:
+            if word in NEGATIONS:
+                negated = True
+            elif word in CHOOSING:
+                choosing, narrowed = True, False
+            elif word in NARROWING or word in ORDERING or word == "and":
+                choosing, narrowed = False, True
+            elif word in ("to", "with", "as"):
+                choosing = word == "with" and names_an_alternative and not narrowed
+            if word in GRAMMAR and word not in code:
+                continue
+            (unwanted if negated else wanted).add(stem(word))
+            if choosing:
+                (rejected if negated else chosen).add(stem(word))
+            if narrowed:
+                scope.add(stem(word))
+    return Gist(*map(frozenset, (wanted, unwanted, chosen, rejected, scope)))
+
+
+def repeats(one: Gist, other: Gist) -> bool:
+    """Whether two rules say the same, in the same or nearly the same words."""
+    return _covers(one, other) or _covers(other, one)
+
+
+def supersedes(newer: Gist, older: Gist) -> bool:
+    """Whether the newer rule says all that the older does, or goes against it."""
+    if not older.words:
+        return False
+    # The same words, turned round: "never squash" after "always squash".
+    if newer.words == older.words:
+        return True
+    return _covers(newer, older) or _chooses_again(newer, older) or _changes_a_number(newer, older)
+
+
+def _covers(one: Gist, other: Gist) -> bool:
+    """Whether to follow the one rule is to follow the other, with hardly a word between them."""
+    if not other.words or one.scope != other.scope:
+        return False
+    if one.wanted and one.wanted == other.wanted:
+        # Naming the alternative adds nothing: "use pnpm" is "use pnpm, not npm".
+        return one.unwanted - one.rejected == other.unwanted - other.rejected
+    if len(one.words ^ other.words) > 1:
+        return False
+    if one.words != other.words and len(one.words & other.words) < ENOUGH_IN_COMMON:
+        return False
+    # One more word asks for more in an order, and for less in a prohibition.
+    return (
+        one.wanted >= other.wanted
+        and one.unwanted <= other.unwanted
+        and bool(one.unwanted) == bool(other.unwanted)
+    )
+
+
+def _chooses_again(newer: Gist, older: Gist) -> bool:
+    """Whether both choose a thing for one job, as "use pnpm, not yarn" does after "use yarn"."""
+    options = newer.chosen | newer.rejected | older.chosen | older.rejected
+    mine, theirs = newer.words - options, older.words - options
+    if not newer.rejected and not older.rejected:
+        return False
+    if mine and theirs and not (mine <= theirs or theirs <= mine):
+        return False
+    if newer.rejected and newer.rejected <= older.wanted and not older.chosen:
+        # "Store dates in local time, not UTC" after "store dates in UTC".
+        return bool(theirs) and theirs <= mine and bool(newer.scope) == bool(older.scope)
+    if newer.scope - options != older.scope - options or older.unwanted - older.rejected:
+        return False
+    if newer.chosen and newer.chosen in (older.chosen, older.rejected):
+        return True
+    if newer.rejected and newer.rejected == older.chosen:
+        return True
+    return bool(newer.chosen and newer.rejected) and newer.rejected == older.rejected
+
+
+def _changes_a_number(newer: Gist, older: Gist) -> bool:
+    """As "use Node 22" does after "use Node 20". Two prohibitions of numbers may both hold."""
+    added, dropped = newer.wanted - older.wanted, older.wanted - newer.wanted
+    if (
+        len(added) != 1
+        or len(dropped) != 1
+        or len(newer.wanted) < 2
+        or newer.unwanted - dropped != older.unwanted
+    ):
+        return False
+    return all(re.fullmatch(r"v?\d[\d.]*", word) for word in added | dropped)

@@ -1,0 +1,288 @@
+"""Judges whether an English sentence holds beyond its session, and words it as an instruction.
+
+A rule is an order, or a statement of practice, about a class of occasions. A passing remark points at
+"this", a named file or a moment.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rbank.text.rules import signs
+from rbank.text.rules.grade import Grade
+from rbank.text.rules.signs import after, has, opens_with
+from rbank.text.words import POLITE, is_question, own_words
+
+# A rule of more words than this is seldom plain.
+PLAIN_WORDS = 30
+MOST_CLAUSES = 8
+# One word or one quotation, which may be what "use" takes: a tool, a library, a style.
+NAME = r"(?!(?:the|an?|my|your|our|it|that|this|them)\b)(?:X+|[a-z][\w.+/-]*(?: (?!not\b)[a-z][\w.+/-]*)?)"
+SWAP = (
+    rf"(?:(?:you|we) (?:should|must) )?(?:use|prefer|be using) {NAME}(?: here| for \w+(?: \w+)?)?,? \(?"
+    rf"(?:(?:and )?not|never|instead of|rather than|over) {NAME}\)?(?: here"
+    r"| for \w+(?: \w+)?)?(?:,? please)?\W*$"
+    rf"|instead of {NAME},? use {NAME}\W*$"
+)
+CHOICE = (
+    r"(?:you (?:should|must) )?use (?!(?:it|that|this|them|both)\b)(?:X+|[a-z][\w+-]*)(?: here| instead)?\W*$"
+)
+# The same, in a longer order: "run the tests with `make test`, not pytest".
+OTHER_MEANS = rf"(?:use|run|\w+ .*\bwith) (?!an? ).*(?:, not|instead of|rather than) {NAME}\W*$"
+# A habit of the agent's that is to end.
+BAD_HABIT = r"stop (?:using|adding|putting|writing) (?!the\b|an?\b)"
+FORGOT = r"you (?:forgot|keep forgetting) to "
+
+
+class Scene(NamedTuple):
+    """What came before a sentence."""
+
+    # Nothing yet: this message sets the task.
+    opening: bool = False
+    # The user has just turned down what the agent did.
+    objected: bool = False
+    # They did so by stopping it.
+    stopped: bool = False
+
+
+class Clause(NamedTuple):
+    """The part of a sentence that may be a rule, in `own_words`."""
+
+    # Its place in the sentence.
+    start: int
+    words: str
+    # When or where it holds, if that comes first.
+    setting: str
+    # The order or statement itself, without its reason.
+    main: str
+    # It was put as a question or a wish.
+    softened: bool
+    # It was introduced by "remember", "I told you" or the like.
+    reminder: bool
+
+    @property
+    def said(self) -> str:
+        return self.setting + self.main
+
+
+def is_objection(sentence: str) -> bool:
+    return opens_with(signs.OBJECTION, after(rf"\W*(?:{POLITE}\b\W*)*", own_words(sentence)))
+
+
+def judge(sentence: str, scene: Scene) -> tuple[Grade, str]:
+    """The sentence's grade, and the instruction in it. NONE if it does not outlast the session."""
+    words = own_words(sentence)
+    best = Grade.NONE, ""
+    for number, clause in enumerate(_clauses(words)):
+        before = words[: clause.start]
+        if number and has(rf"{signs.MOMENT}|{signs.SUPPOSING}", before):
+            break
+        if is_question(sentence) and not clause.softened:
+            continue
+        grade = _grade(clause, scene)
+        if number and not _stands_apart(clause, before):
+            grade = min(grade, Grade.PERHAPS_LASTING)
+        if grade > best[0]:
+            best = grade, _instruction(sentence[clause.start : clause.start + len(clause.words)], clause)
+    return best
+
+
+def _clauses(words: str) -> Iterator[Clause]:
+    """The whole sentence, then what is left after each of its breaks."""
+    start = 0
+    for _ in range(MOST_CLAUSES):
+        clause = _clause(words, start)
+        yield clause
+        cut = re.search(signs.CLAUSE_BREAK, words[clause.start :])
+        # A setting governs all that follows it, and a closing ", never X" belongs to what precedes it.
+        if clause.setting or not cut or opens_with(r"never \S+\W*$", cut.string[cut.end() :]):
+            return
+        start = clause.start + cut.end()
+
+
+def _clause(sentence: str, start: int) -> Clause:
+    words, before = sentence[start:], None
+    reminder = softened = False
+    introduction = f"{signs.REMINDER}|{signs.FOR_MEMORY}"
+    while words != before:
+        before = words
+        words = after(rf"{POLITE}\b(?!-)|[\s*_(-]+", words)
+        reminder = reminder or opens_with(f"{introduction}|{signs.SAID_BEFORE}", words)
+        softened = softened or opens_with(signs.SOFTENER, words)
+        words = after(f"{signs.OBJECTION}|{introduction}|{signs.SOFTENER}", words)
+    start = len(sentence) - len(words)
+    words = re.split(signs.NEXT_REQUEST, words, maxsplit=1)[0]
+    setting = _setting(words)
+    main = after(rf"(?:{POLITE} |{signs.REMINDER})*", words[len(setting) :])
+    return Clause(start, words, setting, re.split(signs.REASON, main, maxsplit=1)[0], softened, reminder)
+
+
+def _setting(words: str) -> str:
+    if not opens_with(signs.SETTING, words):
+        return ""
+    end = re.match(rf"(?:{signs.FROM_NOW_ON}|(?:in|for) {signs.PROJECT})[,:]? ", words)
+    # People leave out the comma, so the main part is also known by its first word.
+    end = end or re.search(
+        rf"[,:] |(?<!you)(?<!we) (?=(?:always|never|{signs.DO_NOT}|please|make sure)\b)", words
+    )
+    return words[: end.end()] if end else ""
+
+
+def _stands_apart(clause: Clause, before: str) -> bool:
+    """Whether a later clause is a rule of its own. "Fix it and never touch the tests" binds one task."""
+    if has(rf"{signs.FROM_NOW_ON}|{signs.OCCASIONS}|{signs.IN_PROJECT}", clause.said):
+        return True
+    return not opens_with(signs.VERB, _clause(before, 0).main) and not has(r"\b(?:and|but) $", before)
+
+
+def _grade(clause: Clause, scene: Scene) -> Grade:
+    if _is_passing(clause):
+        return Grade.NONE
+    if _is_plain(clause, scene):
+        return Grade.PERHAPS_LASTING if _is_doubtful(clause) else Grade.LASTING
+    if _is_marked_to_last(clause) or _speaks_in_general(clause, scene):
+        return Grade.PERHAPS_LASTING
+    return Grade.NONE
+
+
+def _is_passing(clause: Clause) -> bool:
+    """Whether it is about a moment, or means nothing without the conversation."""
+    if len(clause.main.split()) < 2 or has(signs.MOMENT, clause.said):
+        return True
+    if has(r"\b(?:this|these|those)\b", re.sub(signs.PROJECT, "here", clause.setting)):
+        return True
+    main = re.sub(signs.PROJECT, "here", clause.main)
+    if has(signs.OCCASIONS, clause.setting):
+        # "When you add a dependency, pin it" names what it points at.
+        main = re.sub(r"\b(?:it|them)\b", "X", main)
+    return has(signs.POINTER, main)
+
+
+def _is_plain(clause: Clause, scene: Scene) -> bool:
+    """Whether it says in so many words that it holds on other occasions, or puts a habit right."""
+    main, said = clause.main, clause.said
+    forbids = opens_with(signs.PROHIBITION, main)
+    is_practice = opens_with(signs.PRACTICE, main)
+    if opens_with(rf"(?:{signs.ALWAYS}|we (?:always|never) ){signs.DOING} \S", main):
+        return True
+    if opens_with(rf"(?:never|{signs.DO_NOT} ever) {signs.DOING}|{BAD_HABIT}", main):
+        return True
+    if has(signs.FROM_NOW_ON, said):
+        return _directs(main) or is_practice
+    if has(signs.WITHOUT_LEAVE, said):
+        return forbids or opens_with("only ", main)
+    if has(signs.IN_PROJECT, said):
+        return is_practice or forbids or opens_with(r"(?:use|prefer)\b", main)
+    if has(signs.OCCASIONS, said) and opens_with(signs.CHORE, main):
+        return clause.reminder or scene.objected or has(r"\b(?:whenever|every|each|any)", said)
+    if is_practice:
+        return scene.objected or has(rf"{signs.CONTRAST}|\bhere\b", said)
+    if opens_with(SWAP, main):
+        return not scene.opening
+    if opens_with(CHOICE, main):
+        return scene.stopped or (scene.objected and (clause.reminder or has(r"\bhere\b", main)))
+    if not scene.objected:
+        return False
+    if opens_with(rf"{OTHER_MEANS}|{signs.DO_NOT} {CHOICE}", main):
+        return True
+    is_general = _is_about_a_kind(main) or has(r"^(?!the )\w+ is always", main)
+    return is_general and has(rf"{signs.DUTY}|{signs.PLACE}", main)
+
+
+def _is_doubtful(clause: Clause) -> bool:
+    """Whether a plain wording may yet be a thought, or a feature's description."""
+    if has(signs.HEDGE, clause.said) or len(clause.words.split()) > PLAIN_WORDS:
+        return True
+    if has(rf"{signs.FROM_NOW_ON}|{signs.IN_PROJECT}", clause.said):
+        return False
+    if clause.setting and not has(signs.OCCASIONS, clause.setting):
+        return True
+    if clause.softened and not has(rf"{signs.OCCASIONS}|^always|^never", clause.said):
+        return True
+    return has(signs.BEHAVIOUR, clause.main)
+
+
+def _is_marked_to_last(clause: Clause) -> bool:
+    """Whether it names a class of occasions, or is to be remembered."""
+    main = clause.main
+    if clause.reminder or opens_with(FORGOT, main):
+        return len(main.split()) > 2 and not opens_with(r"\w+ an? ", main)
+    if has(rf"{signs.OCCASIONS}|{signs.WITHOUT_LEAVE}", clause.said):
+        return _directs(main)
+    if has(signs.IN_PROJECT, clause.said):
+        return _directs(main) and not opens_with(signs.DOING, main)
+    return False
+
+
+def _speaks_in_general(clause: Clause, scene: Scene) -> bool:
+    """Whether it tells how things of some kind are to be done."""
+    main = clause.main
+    if has(signs.NAMED_FILE, clause.said) and not (scene.objected or has(signs.DUTY, main)):
+        return False
+    if opens_with(r"if\b", clause.setting) or has(signs.BEHAVIOUR, main):
+        return False
+    is_wide = has(rf"{signs.EVERYWHERE}|{signs.ALL_OF_THEM}", clause.said)
+    if opens_with(f"{signs.PROHIBITION}|{signs.PREFERENCE}", main):
+        return _has_an_object(main)
+    if opens_with(signs.PRACTICE, main):
+        return True
+    if opens_with(signs.MEANS, main):
+        return is_wide or has(rf"{signs.KIND}|access", after(signs.MEANS, main) + main[:25])
+    if has(signs.PLACE, main):
+        return scene.objected or _is_about_a_kind(main)
+    if has(signs.DUTY, main):
+        if opens_with(r"(?:we|you) ", main):
+            return is_wide or has(rf"{signs.DUTY} (?:be \w+ing|{signs.MANNER})", main)
+        return has(signs.EVERYWHERE, main) or _is_about_a_kind(main)
+    if opens_with(r"(?:all|every|each|any) (?:\S+ ){1,2}(?:needs?|requires?|gets?) ", main):
+        return True
+    if opens_with(signs.MANNER, main):
+        if opens_with(CHOICE, main):
+            return scene.objected or has(signs.KIND, main)
+        return is_wide or has(rf"{signs.KIND}|{signs.CONTRAST}", main)
+    if opens_with(signs.DOING, main):
+        return has(signs.EVERYWHERE, main) or (scene.objected and has(", not ", main))
+    return scene.objected and _is_about_a_kind(main)
+
+
+def _directs(main: str) -> bool:
+    """Whether it is an order, a prohibition, a duty or a preference."""
+    if opens_with(rf"(?:only )?{signs.DOING} \S|{signs.PROHIBITION}|{signs.PREFERENCE}", main):
+        return True
+    return has(signs.DUTY, main) and not opens_with(r"i\b", main)
+
+
+def _is_about_a_kind(main: str) -> bool:
+    """Whether its subject is all things of a kind: "dates must…", "every endpoint needs…"."""
+    subject = re.split(rf" (?:{signs.DUTY}|{signs.PLACE}|{signs.FINITE})", main, maxsplit=1)[0]
+    if subject == main or len(subject.split()) > 3 or has(r"\b(?:which|what)\b", subject):
+        return False
+    if opens_with(r"(?:all|every|each|any|new) (?!the\b|of\b)", subject):
+        return True
+    return not opens_with(r"(?:the|my|our|your|some|both)\b", subject) and has(r"[a-z][^\Wsui]s$", subject)
+
+
+def _has_an_object(main: str) -> bool:
+    """ "Don't commit" and "don't change anything" are about this moment, however often they are said."""
+    rest = after(rf"{signs.PREFERENCE}|{signs.PROHIBITION}", main)
+    if opens_with(r"no |avoid ", main):
+        return True
+    if opens_with(r"the\b", rest):
+        return has(rf"\b(?:run\b|{signs.HABIT})", main.removesuffix(rest))
+    is_particular = opens_with(
+        r"(?:anything|(?:any )?(?:changes|code|files)\W*$|to \w+\W*$|if\b|until\b)", rest
+    )
+    return has(r"\w", rest) and not is_particular
+
+
+def _instruction(text: str, clause: Clause) -> str:
+    """The user's own words, as a sentence."""
+    text = re.sub(rf"(?i)^(?:{signs.FROM_NOW_ON})[,:]? (?:please )?", "", text)
+    text = re.sub(r"(?i),? (?:please|from now on|going forward|i said)\W*$", "", text)
+    text = re.sub(f"(?i)^{FORGOT}", "Do not forget to ", text).rstrip(" ,;:.!?")
+    if text.count(")") > text.count("("):
+        text = text.rpartition(")")[0]
+    # A subject may be a tool's name, which keeps its case.
+    if opens_with(rf"{signs.VERB}|{signs.NOT_A_VERB}", clause.words):
+        text = text[:1].upper() + text[1:]
+    return f"{text}."

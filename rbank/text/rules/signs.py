@@ -1,0 +1,210 @@
+"""The signs by which an English sentence is graded. All are matched against `own_words`."""
+
+import re
+
+DO_NOT = r"(?:do not|don'?t)"
+PROJECT = (
+    r"(?:this|the|our|my) (?:whole |entire )?(?:repo|repository|project|code ?base|team|monorepo|machine)\b"
+)
+
+# --- How a sentence opens
+
+SAID_BEFORE = (
+    r"(?:as |like |what )?i(?:'ve| have)? (?:already |just )?(?:told you|said|keep telling you)"
+    r"(?: before| already| twice)?(?: to| that| was)?\b|how many times\b[^,:?]{0,40}[,:?]"
+)
+# The user turns down what the agent did.
+OBJECTION = (
+    r"(?:no+|nope|nah|stop|wait|wrong(?: \w+)?|incorrect|correction|hold on|not like that|not that way"
+    r"|(?:once )?again)\s*(?:[,.!:;—–-]|$)|no(?= (?:use|we|don'?t|never|always)\b)"
+    r"|(?:that|this)(?:'s| is| was) (?:(?:the )?wrong(?: \w+(?=[,.!]))?|incorrect"
+    rf"|not (?:right|correct|it|how we do \w+(?: here)?|what i \w+(?: for| you to do)?))\b|{SAID_BEFORE}"
+)
+# The user asks for what follows to be kept in mind.
+REMINDER = (
+    rf"(?:remember|keep in mind|bear in mind|{DO_NOT} forget)(?: to\b| that\b|\s*[,:])"
+    r"|(?:important|note|reminder|(?:house |new |general )?rule|convention"
+    r"|for (?:future reference|the future))"
+    r"\s*[,:]"
+)
+# The user asks for it to be written where agents read their standing orders.
+FOR_MEMORY = (
+    r".{0,40}\b(?:claude|agents|gemini)\.md\b(?: and add \w+| to \w+| a \w+)?(?: that\b|:"
+    r"| to(?= always| never| not))"
+)
+# An order put as a question or a wish.
+SOFTENER = (
+    r"(?:can|could|would|will) (?:you|we)(?: please)?(?: try to)?(?: just)? |let'?s (?:try to )?"
+    r"|i(?: want| need|'d like| would like) you to |try to "
+)
+# A part that says when or where, and comes before the main one.
+SETTING = (
+    r"(?:before|after|when|whenever|if|unless|once|while|for|in|on|under|inside|with|during|as a|by default"
+    r"|(?:every|each|any|next) ?time|from now on|going forward|here|now|today|this time)\b"
+)
+CLAUSE_BREAK = r"(?:[,;:(–—]| -+ ) ?(?:(?:and|but|so|then) )?| (?:and|but|so) "
+# What follows gives the reason, where "it" and "this" do no harm.
+REASON = (
+    r" (?:because|since|so that|so (?:i|we|it|they|you)|otherwise|as (?:it|they)|to (?:avoid|prevent|save))\b"
+    r"|(?:[,;:(–—]| -+) ?(?:so|it|they|that|this|which|too|i|there|we(?= have| had| moved| switched))\b"
+)
+# What follows is another request.
+NEXT_REQUEST = (
+    r"(?:[,;–—]| -+| and| but) (?:and |so |but )?(?:now(?= \w)|next(?! time)|anyway|for now(?=,? \w)"
+    r"|(?:can|could) you|let'?s"
+    r"|(?:please )?(?!\w+ (?:is|was)\b)\w+ (?:it|that|this)(?: back| again| now| please)?\W*$)"
+)
+
+# --- The form of its main part
+
+# Words that no order begins with. Any other first word is taken for a verb, unless its ending says not.
+NOT_A_VERB = (
+    r"(?:i|we|you|he|she|it|they|there|this|that|these|those|the|an?|my|our|your|its|their|some|any|all|each"
+    r"|every\w*|no|not|none|nothing|one|both|another|other|most|more|such|what\w*|which|who|why|how|where"
+    r"|when|if|is|are|was|were|am|been|has|have|had|do|does|did|can|could|will|would|should|must|may|might"
+    r"|in|on|at|for|to|from|with|by|of|as|like|about|or|maybe|perhaps|still|even|only|instead|rather|then"
+    r""
+    r"|never|already|because|since|unless|before|after|got|saw|seen|heard|made|found|went|thought|mind|X+"
+    r"|\d\S*|\w*[^\We]ed|\w{2,}[^\Wsu]s|\w{3,}ing"
+    r"|(?!apply|reply)\w{2,}ly|\w+'\w+)\b"
+)
+FINITE = r"(?:is|are|was|were|has|have|should|must|can|will|would|does|did|needs|\w+n't)\b"
+VERB = rf"(?!{NOT_A_VERB})[a-z][a-z-]+(?![\w'./:])(?! {FINITE})"
+# These report what happens to the speaker: "we always get a time-out", "don't know why".
+EXPERIENCE = (
+    r"(?:get|see|know|think|understand|remember|recall|need|have|want|like|seem|end|hit|care|worry|bother"
+    r"|mind|feel|mean|believe|hesitate)\b"
+)
+DOING = rf"(?!{EXPERIENCE})(?:do\b|{VERB})"
+ALWAYS = (
+    r"(?:(?:you|we) (?:should|must|need to|have to) |make sure (?:to|you) )?(?:always|never"
+    rf"|{DO_NOT} ever),? (?:ever )?"
+)
+PROHIBITION = (
+    rf"(?:{DO_NOT} |(?:you|we) (?:should(?: not|n'?t)|must(?: not|n'?t)|can'?t|cannot) ){DOING}"
+    r"|(?:stop|quit) \w+ing\b|avoid\b"
+    r"|no (?:more )?(?!problems|worries|thanks|changes|errors)[\w-]+(?: [\w-]+)?(?<=s)"
+    r"(?=,? (?:in|on|for|please|here|ever)\b|\W*$)"
+)
+# Verbs of habit: "we deploy from main" tells of a custom, where "we add a flag" tells of a plan.
+HABIT = (
+    r"(?:use|keep|work|follow|write|put|store|name|prefer|support|allow|pin|indent|format"
+    r"|commit|push|merge|squash|rebase|branch|deploy|release|ship)\b"
+)
+# What the team does, said as a fact.
+PRACTICE = (
+    rf"we (?:(?:only|{DO_NOT}) )?{HABIT}[ -]\S|we (?:always|never|usually|generally) {DOING} \S"
+    rf"|{PROJECT} (?:only )?(?:uses|requires|follows|runs on|targets|is (?:on|\w+-only)"
+    r"|does(?:n'?t| not) \w+)\b"
+)
+DUTY = (
+    r"\b(?:should(?:n'?t)?|must(?:n'?t)?|ha(?:s|ve) to|needs? to|ought to)\b(?! have (?:been|\w+ed)\b)"
+    r"(?! (?:be (?:fine|ok|enough|good|able)|work\W*$|do\W*$))"
+)
+# Where things are kept, or what may not be done to them.
+PLACE = (
+    r"\b(?:go(?:es)?|lives?|belongs?) (?:in|under|into|through|next to|to)\b"
+    r"|\b(?:is|are) (?:off.limits|forbidden|banned|mandatory|not allowed|read.only|generated)\b"
+    r"|\b(?:is|are) always (?:\w+(?:ed|en)|kept)\b"
+)
+PREFERENCE = (
+    r"(?!i(?:'d| would)(?: \w+)? like)(?:i|we)(?:'d| would)?(?: \w+ly| much| always)? (?:prefer|value|hate"
+    r"|dislike|rather"
+    rf"|(?:{DO_NOT}|never) (?:want|like)|always want|like (?:my|to|\w+s)|want (?:all|every|\w+s))\b"
+    r"|(?:i think )?it(?:'?s| is) (?:better|best|important) (?:not )?to\b"
+)
+# What the agent, or the project, can or need not do.
+MEANS = (
+    rf"you (?:{DO_NOT} have access|have (?:no )?access|can use|are (?:not )?allowed)\b"
+    rf"|(?:(?:we|you) {DO_NOT} (?:need|have to|care about)|no need (?:to|for))\b"
+)
+# Verbs that say how work is done, and not what work is to be done.
+MANNER = (
+    r"(?:only )?(?:use|prefer|keep|follow|stick (?:to|with)|favou?r|ask|treat|be|match|prefix|name|write)\b"
+)
+# Verbs that say what the program does. A request for a feature is full of them.
+BEHAVIOUR = (
+    r"(?:^|(?:not|n't|should|must|always|never) )"
+    r"(?:return|raise|throw|exit|print|show|display|render|emit|output|respond|redirect|retry|fall ?back"
+    r"|default|crash|fail|hide|send|accept|reject|allow|round|sort|trim)\b"
+)
+
+# --- For lasting
+
+FROM_NOW_ON = (
+    r"\b(?:from (?:now|here) on|(?:going|moving) forward"
+    r"|in (?:the )?future(?=[,.:!]|$| (?:please|always|never|do|use|you))|next time|as a rule"
+    r"|ever again|henceforth)\b"
+)
+# Steps of the work that come round in every session.
+ROUTINE = (
+    r"(?:commit|push|merg|rebas|releas|deploy|open|finish|start|mak|chang|edit|touch|add|creat|writ|run)"
+)
+OCCASIONS = (
+    r"\b(?:(?:whenever|(?:every|each|any) ?time) you"
+    r"|(?:before|after|on|for|with|in) (?:every|each|any) (?:\w+ )?(?:commit|push|change|edit|pr|release"
+    r"|task)"
+    rf"|(?:before|after|when) (?:{ROUTINE}\w*ing|you {ROUTINE}\w*)"
+    r"|when(?:ever)? you \w+ an?)\b"
+)
+WITHOUT_LEAVE = (
+    r"\bwithout (?:asking|checking with|(?:my |explicit )*(?:permission|approval|ok|consent)"
+    r"|(?:me|being) \w+)"
+    r"|\bunless (?:i (?:\w+ly )?(?:ask|say|tell)|told|asked|explicitly)"
+)
+# What an agent does on such occasions.
+CHORE = (
+    r"(?:make sure (?:to|you) )?(?:run|update|check|format|lint|test|pull|rebase|ask|use|bump|add an?"
+    r"|write)\b"
+)
+IN_PROJECT = rf"\b(?:in|for|on|across|throughout) {PROJECT}|^{PROJECT}|\baround here\b"
+EVERYWHERE = r"\b(?:everywhere|anywhere|ever|always|never|in general|wherever|whe(?:re|n) possible)\b"
+ALL_OF_THEM = (
+    r"\b(?:by default|consistently|any (?!\w+ (?:of|in) )"
+    r"|(?:all|every|each) (?!the\b|of\b|th[eo]se\b|\d)\w|per (?:commit|pr|issue|file|change))"
+)
+CONTRAST = r"\binstead\b|\brather than\b|[,;(—–-] ?(?:and )?(?:not|never)\b|^use \S+ not\b|^prefer .+ over\b"
+# A plural with no "the" before it speaks of a kind: "amend commits", "in commit messages".
+KIND = (
+    r"(?:^|\b(?:in|for|to|on|as|of|with|under) |^(?:\S+ ){1,3}?(?<!\bthe )(?<!\bmy )(?<!\bour )(?<!\byour ))"
+    r"(?!(?:the|my|our|your|an?|some|few|two|both|other|more)\b)(?:[a-z-]+ )?"
+    r"(?!(?:does|was|has|its|this|always|yes|needs|seems|looks|means|works|says|lets|changes|things)\b)"
+    r"[a-z-]{2,}[^\Wsui]s\b(?!')"
+)
+
+# --- Against lasting
+
+MOMENT = (
+    r"\b(?:yet|now(?! on\b)|today|tonight|tomorrow|this (?:time|once|week)|(?:for|at) the moment"
+    r"|for a (?:sec|min)\w*"
+    r"|temporar\w+|currently|still|later|so far|just (?:once|this)|while (?:i|we|it)"
+    r"|(?:for|in|on|during) (?:this|that|these|the current) (?!repo|project|code ?base|team|monorepo"
+    r"|machine)\w+"
+    r"|(?:for|in) the (?:demo|meantime))\b"
+)
+# Words that mean something only in the conversation.
+POINTER = (
+    r"\b(?:this|these|those|above|below|i meant|the (?:other|first|second|last|previous|latter|former|rest)"
+    r"|(?:option|step|phase|approach|item|point|plan) (?:\d+|[a-d])|ones?\W*$)\b|#\d|\[image|https?://"
+    r"|\bthat(?: one\b|\W*$|,)|^(?:\S+ ){0,3}?(?:it|that|them|they|there(?! should| must))\b"
+)
+NAMED_FILE = r"(?<!\w)@\w|[\w-]/[\w.-]+/|\b[\w-]+\.[a-z]{1,4}\b|\bline \d"
+# What comes after these is reported or supposed, and not ordered.
+SUPPOSING = r"\b(?:says?|said|why|whether|if|like|e\.g|example)\b"
+HEDGE = (
+    r"\b(?:maybe|perhaps|probably|might|possibly|i (?:think|guess|wonder|suppose|feel)|not sure|ideally)\b"
+)
+
+
+def has(sign: str, words: str) -> bool:
+    return re.search(sign, words) is not None
+
+
+def opens_with(sign: str, words: str) -> bool:
+    return re.match(sign, words) is not None
+
+
+def after(sign: str, words: str) -> str:
+    """The words that follow this opening, or all of them if they open otherwise."""
+    opening = re.match(rf"(?:{sign})[\s,.!:;—–-]*", words)
+    return words[opening.end() :] if opening else words
