@@ -9,7 +9,7 @@ import pytest
 from rbank import Bank
 from rbank.pool.ledger import Ledger
 from rbank.pool.store import open_store
-from tests.made_up_runs import agent, messages, ok, session, user
+from tests.made_up_runs import agent, fail, messages, ok, session, user
 
 YARN, PNPM = "Use yarn, not npm.", "Use pnpm, not yarn."
 
@@ -138,6 +138,16 @@ def test_a_note_replaces_a_note_only_if_it_stands(learn):
     assert states() == {old: "live", new: "proposed"}
     learn(3, ok("tox -q"), replacing)
     assert states() == {old: "outdated", new: "live"}
+
+
+def test_a_note_replaces_an_obstacles_lesson_for_good(learn):
+    learn(1, fail("pytest", "bash: pytest: command not found"), ok("uv run pytest"))
+    (old,) = ledger().live()
+    learn(
+        2, ok("make test"), agent(f"Noted for next time (replaces {old.memory_id}): Test with `make test`.")
+    )
+    learn(3, ok("make test"))
+    assert states() == {old.content: "outdated", "Test with `make test`.": "live"}
 
 
 def test_a_note_is_known_by_the_users_words_that_it_retold(learn):

@@ -65,7 +65,9 @@ def _keep(ledger: Ledger, derived: "Derived", runs: set[str], now: str) -> None:
     names = EVIDENCE if is_edited or edit_count(held, "triggers") else EVIDENCE + TRIGGERS
     item = with_tags(held, **{name: derived.lesson.tags.get(name) for name in names})
     ledger.put(item if is_edited or is_accepted else _reworded(item, derived))
-    if not is_accepted and (ledger.state(key) != derived.state or details):
+    by = as_text(ledger.marks.get(key, {}).get("by"))
+    replaced_by_note = by in ledger.items and not ledger.is_obstacle(by)
+    if not (is_accepted or replaced_by_note) and (ledger.state(key) != derived.state or details):
         ledger.mark(key, derived.state, **details)
 
 
