@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rbank.context.fields import Context
-from rbank.inject.block import build_block
+from rbank.inject.block import Block
 from rbank.inject.holdout import Holdout, draw
 from rbank.pool.items import StoredLesson
 from rbank.text.marked_section import END, START
@@ -29,6 +29,12 @@ texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=8), max_size=8).map(
 
 def lesson(name, content, title=""):
     return StoredLesson(f"key-{name}", name, title, "", content, ())
+
+
+def build_block(lessons, budget=6000, *, skip=(), holdout=None, context=None):
+    block = Block(budget, holdout, context, skip)
+    block.add_task_lessons(lessons)
+    return block.finish()
 
 
 @pytest.fixture

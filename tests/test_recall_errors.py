@@ -118,6 +118,14 @@ def test_an_error_gets_its_best_supported_lessons_within_800_characters(rbank):
     assert len(result["text"]) <= 800
 
 
+def test_a_long_error_lesson_is_cut_only_if_no_other_has_room():
+    long = lesson(NO_BOTO, content="Install it. " * 90, support=["1", "2"])
+    save({"items": [long]})
+    assert "[shortened]" in Bank().inject(error=NO_BOTO).text
+    save({"items": [long, lesson(NO_BOTO, name="b", found="typed")]})
+    assert used(NO_BOTO) == ["b"]
+
+
 def test_a_named_project_gets_no_other_projects_remedy():
     save({"items": [lesson(NO_BOTO, project="shop")]})
     assert used(NO_BOTO) == used(NO_BOTO, task_type="shop") == ["a"]

@@ -45,7 +45,7 @@ def command(
     budget: Budget = BUDGET,
     standing_budget: Annotated[
         int | None,
-        Option(min=1, help=f"The most characters for standing lessons.  [default: {STANDING_BUDGET}]"),
+        Option(min=1, help=f"The most characters for standing lessons; {STANDING_BUDGET} by default."),
     ] = None,
     context: Annotated[str | None, Option("--context", "-c", help="Add this working memory.")] = None,
     into: Annotated[
