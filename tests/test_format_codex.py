@@ -228,6 +228,16 @@ def test_a_fork_keeps_the_conversation_and_counts_only_its_own_work():
     assert [run.input_tokens for run in parse(Lines([fork_header(), *PARENT, *OWN, *PARENT]))] == [50, 300]
 
 
+def test_a_rule_is_learned_from_the_parent_and_not_again_from_its_fork(rbank, tmp_path):
+    parent = [*PARENT, *turn("Always use just in this repo, never make.", "just", 320, 4)]
+    learned = []
+    for lines in (parent, [fork_header(), *parent, *OWN]):
+        (tmp_path / "rollout.jsonl").write_bytes(saved(Lines(lines)))
+        found = rbank("extract", tmp_path / "rollout.jsonl").out.splitlines()
+        learned.append(sum(len(json.loads(line)["items"]) for line in found))
+    assert learned == [1, 0]
+
+
 def test_a_fork_without_turn_ids_begins_at_the_first_later_prompt():
     replay = [fork_header(), PARENT[0], *turn(TASK, "make", 100), *turn("Test it", "pytest", 300)]
     fork = one(Lines([*(line | {"timestamp": START} for line in replay), *turn("Try just", "just", 350)]))

@@ -53,6 +53,8 @@ def stated_lessons(run: Run) -> list[Lesson]:
         retold.update(own)
         placed.append((note.at, _noted(note, own, run)))
     placed += [(at, _said(rule, run)) for at, rule in rules if rule not in retold]
+    # What a fork repeats was not said a second time.
+    placed = [(at, lesson) for at, lesson in placed if not run.transcript.messages[at].inherited]
     placed.sort(key=lambda pair: pair[0])
     return _last_words([lesson for _, lesson in placed])
 

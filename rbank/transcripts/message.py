@@ -36,6 +36,8 @@ class Message:
     interruption: bool = False
     # A request in an agent's words, such as a plan that the user approved. It holds no rule of the user's.
     relayed: bool = False
+    # Copied from the run that this one continues, and learned from there.
+    inherited: bool = False
 
     @property
     def is_tool(self) -> bool:

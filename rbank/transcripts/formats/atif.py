@@ -46,7 +46,11 @@ def _with_subagents(run: Record, parent: Transcript | None) -> Iterator[Transcri
 
 def _trajectory(run: Record) -> Transcript:
     steps = as_records(run.get("steps"))
-    messages = [part for position, step in enumerate(steps, 1) for part in _parts(step, position)]
+    messages = []
+    for position, step in enumerate(steps, 1):
+        for part in _parts(step, position):
+            part.inherited = _is_copied(step)
+            messages.append(part)
     models = (at(run, "agent", "model_name"), *(step.get("model_name") for step in steps))
     agent = joined(at(run, "agent", "name"), next(filter(None, models), None))
     started, ended = time_span(step.get("timestamp") for step in steps)

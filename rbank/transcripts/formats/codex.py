@@ -122,6 +122,8 @@ class Rollout:
         if replayed and self.is_subagent:
             # Its parent's conversation is only background. Lessons given in it still reached the subagent.
             speech = [message for message in speech if message.role == "system"]
+        for part in speech:
+            part.inherited = replayed
         self.messages += speech
         if kind == "event_msg":
             self._event(payload, id, replayed)
