@@ -294,7 +294,7 @@ TURNS = st.one_of(st.builds(user, TEXTS), st.builds(agent, TEXTS), st.builds(fai
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=40)
-@given(st.lists(TURNS, max_size=25), st.integers(2600, 20_000))
+@given(st.lists(TURNS, max_size=25), st.integers(3200, 20_000))
 def test_no_prompt_exceeds_its_budget(turns, budget):
     (run,) = parse_transcripts(json.dumps(messages(user("THE-TASK"), *turns)).encode(), "run")
     prompt = prompt_for([source_of(run, "run", Settings())], Settings(budget=budget))

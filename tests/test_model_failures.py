@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -103,23 +104,25 @@ def test_a_commands_output_has_a_limit(command):
         choose_model(None, command).ask("hello " * 100_000)
 
 
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGKILL"])
 @pytest.mark.parametrize("command", ["extract", "distill"])
 @posix
 def test_a_signal_ends_the_model_command(name, command):
+    # The pipe has a writer for as long as the command's child lives.
     os.mkfifo("alive")
+    model = "(touch started; sleep 20; echo late) >alive & wait"
     number = getattr(signal, name)
-    arguments = [
-        *RBANK,
-        command,
-        str(RUN),
-        "--model-command",
-        "(echo started; sleep 60; echo late) >alive & wait",
-    ]
-    # The test runner may itself be under `nohup`.
-    with subprocess.Popen(arguments, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as rbank:
-        with open("alive") as pipe:
-            assert pipe.readline() == "started\n"
-            rbank.send_signal(number)
-            assert pipe.read() == ""
-        assert rbank.wait() == -number
+
+    def undo_nohup():
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+    with (
+        open(os.open("alive", os.O_RDONLY | os.O_NONBLOCK)) as pipe,
+        subprocess.Popen([*RBANK, command, RUN, "--model-command", model], preexec_fn=undo_nohup) as rbank,
+    ):
+        while not Path("started").exists():
+            assert rbank.poll() is None
+            time.sleep(0.01)
+        rbank.send_signal(number)
+        os.set_blocking(pipe.fileno(), True)
+        assert (pipe.read(), rbank.wait()) == ("", -number)

@@ -105,7 +105,7 @@ def test_an_unreadable_reply_says_why(text, cause):
 
 
 def test_no_lessons_is_an_answer():
-    assert parse_reply("Thoughts: fine.\n**Status:** Failure\n\nNo lessons.") == ([], "failure", False)
+    assert parse_reply("Thoughts: fine.\n**Status:** Failure\n\nNo lessons.")[:2] == ([], "failure")
 
 
 @pytest.mark.parametrize("text", ["Status: <success or failure>", "Status: success or failure", "A success."])

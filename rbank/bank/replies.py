@@ -1,12 +1,14 @@
 """A model's reply as an experience, for `extract` and `bank` alike."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from rbank.bank.model_lessons import Evidence, with_kind
 from rbank.errors import NoLessonError
 from rbank.inputs.records import Records
 from rbank.pool.episodes import parse_outcome
 from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for_lessons
-from rbank.replies.parse import parse_reply
+from rbank.replies.parse import Reply, parse_reply
 from rbank.text.redact import redact, redact_all
 
 MAX_ITEMS = 3
@@ -31,7 +33,7 @@ def read_reply(text: str, name: str, labels: Labels, max_items: int | None = MAX
     except NoLessonError as error:
         raise NoLessonError(f"{name}: {error}") from error
     labels = labels.redacted()
-    lessons = [redact_lesson(lesson) for lesson in reply.lessons]
+    lessons = lessons_of_reply(reply)
     query = (labels.query or "").strip()
     # From the lessons and not the raw reply, so that neither its layout nor the cap changes the id.
     task_id = in_namespace(labels.task_id or task_id_for_lessons(query, lessons), labels.namespace)
@@ -44,6 +46,12 @@ def read_reply(text: str, name: str, labels: Labels, max_items: int | None = MAX
             "`rbank extract --max-items` keeps more"
         )
     return records
+
+
+def lessons_of_reply(reply: Reply, runs: Sequence[Evidence] = ()) -> list[Lesson]:
+    """Redacted, and tagged with when they are given. `runs` are those that the model was shown."""
+    pairs = zip(reply.lessons, reply.kinds, strict=True)
+    return [with_kind(redact_lesson(lesson), kind, runs) for lesson, kind in pairs]
 
 
 def redact_lesson(lesson: Lesson) -> Lesson:

@@ -17,6 +17,7 @@ from rbank.replies.parse import parse_reply
 from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, defuse
 from rbank.text.redact import redact
+from rbank.text.risk import risk_in
 
 LONGEST_LESSON = 4000
 
@@ -31,6 +32,9 @@ def rewrite_clusters(
             lesson = asker.ask(_prompt(cluster), _read)
         except (ModelError, NoLessonError) as error:
             return f"left {cluster[0].memory_id} and {len(cluster) - 1} like it as they are: {error}"
+        added_risk = risk_in(lesson.content) if lesson else ""
+        if added_risk and not any(risk_in(each.content) for each in cluster):
+            return f"left {cluster[0].memory_id} and those like it as they are: the new lesson {added_risk}"
         return Rewrite(cluster, lesson) if lesson else None
 
     results = []

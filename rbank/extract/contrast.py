@@ -75,5 +75,5 @@ def contrast(trials: Trials, asker: Asker, settings: Settings) -> Result:
     outcomes = {study.outcome: study for study in reversed(shown)}
     best = next(outcomes[each] for each in ("success", "partial", "unknown", "failure") if each in outcomes)
     tags = {"episode": best.episode["id"], "contrasted": [study.episode["id"] for study in shown]}
-    lessons = stated + [lesson._replace(tags=tags) for lesson in lessons]
+    lessons = stated + [lesson._replace(tags={**lesson.tags, **tags}) for lesson in lessons]
     return result._replace(experiences=[Experience(*shown[0].tasks[0], best.outcome, lessons, episodes)])

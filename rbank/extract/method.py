@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from rbank.bank.replies import redact_lesson
+from rbank.bank.model_lessons import Evidence
+from rbank.bank.replies import lessons_of_reply
 from rbank.errors import NoLessonError
 from rbank.extract.prompts import RunExcerpt, judge_prompt, lessons_prompt
 from rbank.extract.runs import Result, Task, file_lessons
@@ -42,7 +43,8 @@ def ask_lessons(
         reply = asker.ask(lessons_prompt(studies, settings), _reply, is_whole=lambda reply: not reply.cut_off)
     except (ModelError, NoLessonError) as error:
         return [], _failed(studies[0], error)
-    lessons = [redact_lesson(lesson) for lesson in reply.lessons[: settings.most_lessons(len(studies))]]
+    runs = [Evidence(study.episode, study.trusts_user, study.failed_steps) for study in studies]
+    lessons = lessons_of_reply(reply, runs)[: settings.most_lessons(len(studies))]
     if reply.cut_off:
         return lessons, Result(note=f"{studies[0].name}: the reply was cut off; its whole lessons are kept")
     return lessons, Result()
@@ -93,7 +95,7 @@ def _request_of(lesson: Lesson, study: RunExcerpt) -> int:
 
 def _unmarked(lesson: Lesson) -> Lesson:
     title, description, content = (re.sub(REQUEST_NUMBER, "", text).strip() or text for text in lesson[:3])
-    return Lesson(title, description, content)
+    return lesson._replace(title=title, description=description, content=content)
 
 
 def _words(text: str) -> set[str]:

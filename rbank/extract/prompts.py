@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from rbank.bank.model_lessons import FailedStep
 from rbank.errors import RbankError
 from rbank.extract.excerpt import Excerpt, excerpt_of, fit, without_shared_system
+from rbank.extract.failed_steps import failed_steps
 from rbank.extract.rules import stated_lessons
 from rbank.extract.runs import Run, Task, task_of
 from rbank.extract.settings import Settings
@@ -32,6 +34,8 @@ class RunExcerpt(NamedTuple):
     trusts_user: bool
     # Its rules and notes, which need no model.
     stated: list[Lesson]
+    # To check an error that the model quotes.
+    failed_steps: list[FailedStep]
 
     @property
     def outcome(self) -> str:
@@ -44,7 +48,8 @@ def study_of(run: Run, settings: Settings) -> RunExcerpt:
     excerpt = excerpt_of(run.requests, settings.budget)
     # A subagent's "user" is its parent agent.
     trusts_user = run.trusts_user and not run.transcript.is_subagent
-    return RunExcerpt(run.name, run.episode, tasks, excerpt, acted, trusts_user, stated_lessons(run))
+    failed = failed_steps(run.transcript.steps)
+    return RunExcerpt(run.name, run.episode, tasks, excerpt, acted, trusts_user, stated_lessons(run), failed)
 
 
 def judge_prompt(study: RunExcerpt, settings: Settings, *, again: bool = False) -> str:

@@ -41,6 +41,9 @@ def is_cut_off(stop_reason: object) -> bool:
 
 
 def _open(record: dict[str, Any]) -> Opened | None:
+    if "title" in record and "content" in record:
+        # A lesson, whose `error` is the one that it is about.
+        return None
     if error := record.get("error") or (record.get("is_error") and (record.get("result") or "no message")):
         message = error.get("message", error) if isinstance(error, dict) else error
         raise NoLessonError(f"the reply is an error: {brief(str(message))}")

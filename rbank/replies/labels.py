@@ -3,11 +3,14 @@
 import re
 from typing import NamedTuple
 
+from rbank.replies.kinds import KIND_NAME
+
 FIELD_NAMES = {
     "title": "title|标题|標題|タイトル|제목|t[ií]tulo|titre|titel|titolo|заголовок|название",
     "description": "description|描述|说明|說明|説明|概要|설명|descripci[oó]n|descri[cç][aã]o|descrizione"
     "|beschreibung|описание",
     "content": "contents?|内容|內容|내용|contenido|conte[uú]do|contenuto|contenu|inhalt|содержание",
+    "kind": "kind",
 }
 ITEM_NAMES = "memory[ _]?item|memory|lesson|item|记忆(?:项目?|条目)?|記憶(?:項目?)?|メモリ(?:項目|アイテム)?"
 
@@ -30,7 +33,7 @@ RULE = r"(?:[-*_=─━] ?){3,}+|</(?:answer|output|response|memor\w+)>"
 
 
 class Label(NamedTuple):
-    # "title", "description", "content", or "item" for the line that starts a lesson.
+    # "title", "description", "content", "kind", or "item" for the line that starts a lesson.
     field: str
     value: str
     # Its heading level, or 0.
@@ -50,15 +53,23 @@ def read_label(line: str) -> Label | None:
         # It may be the first bullet of a list, which only the lines after it can tell.
         value = f"- {value}"
     set_apart = bool(match["inner"] or match["outer"] or match["closed"])
+    emphatic = bool(match["hashes"] or bold)
     if field == "item":
         numbered = match["index"] or match["number"]
-        if (value and not (set_apart and numbered)) or not (numbered or match["hashes"] or bold):
+        if (value and not (set_apart and numbered)) or not (numbered or emphatic):
             return None
     elif not set_apart and not match["hashes"]:
+        return None
+    if field == "kind" and not _may_be_a_kind(value, emphatic=emphatic):
         return None
     level = len(match["hashes"] or "")
     style = (level,) if level else (level, bool(match["bullet"]), bool(bold), len(match["indent"]))
     return Label(field, value, level, style)
+
+
+def _may_be_a_kind(value: str, *, emphatic: bool) -> bool:
+    """A content may well hold `kind: Deployment`, or a heading such as "Kind of data"."""
+    return bool(re.match(KIND_NAME, value)) or (emphatic and not value.lower().startswith("of "))
 
 
 def heading_level(line: str) -> int:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rbank.errors import NoLessonError
@@ -10,6 +10,7 @@ from rbank.llm.envelopes import open_envelope
 from rbank.pool.episodes import outcome_of
 from rbank.pool.items import as_text
 from rbank.pool.lessons import Lesson
+from rbank.replies.kinds import ERROR, Kind, read_kind
 from rbank.replies.markdown import Draft, read_drafts
 from rbank.replies.thinking import drop_thinking
 from rbank.text.identity import canonical
@@ -38,6 +39,13 @@ class Reply(NamedTuple):
     outcome: str | None
     # Its end is missing, so `lessons` has only those that were finished before it.
     cut_off: bool = False
+    # What the model says of each lesson.
+    kinds: Sequence[Kind] = ()
+
+
+class _Item(NamedTuple):
+    lesson: Lesson
+    kind: Kind
 
 
 def parse_reply(text: str, *, cut_off: bool = False) -> Reply:
@@ -52,14 +60,14 @@ def parse_reply(text: str, *, cut_off: bool = False) -> Reply:
         # Only the start of the next item shows for certain that one is finished.
         del drafts[-1]
     drafts = [draft for draft in drafts if draft.labels]
-    lessons = _usable(map(_from_draft, drafts))
-    if not lessons:
+    items = _usable(_Item(_from_draft(draft), read_kind(draft.text("kind"))) for draft in drafts)
+    if not items:
         found, has_open_end = _from_json(text)
-        lessons = _usable(found)
-        cut_off = cut_off or (bool(lessons) and has_open_end)
-    if not lessons and (cut_off or not re.search(NO_LESSONS, text)):
+        items = _usable(found)
+        cut_off = cut_off or (bool(items) and has_open_end)
+    if not items and (cut_off or not re.search(NO_LESSONS, text)):
         raise NoLessonError(f"no lesson found: {_why_none(text, drafts, cut_off)}")
-    return Reply(lessons, _verdict(text), cut_off)
+    return Reply([item.lesson for item in items], _verdict(text), cut_off, [item.kind for item in items])
 
 
 def reply_text(text: str) -> str:
@@ -82,8 +90,8 @@ def lesson_from_record(record: dict[str, Any]) -> Lesson:
 def _xml_as_markdown(text: str) -> str:
     if "</content>" not in text:
         return ""
-    closed = re.sub("</(?:title|description|content)>", "\n\n---\n", text)
-    return re.sub("<(title|description|content)>", "\n## \\1: ", closed)
+    closed = re.sub("</(?:title|description|kind|content)>", "\n\n---\n", text)
+    return re.sub("<(title|description|kind|content)>", "\n## \\1: ", closed)
 
 
 def _verdict(text: str) -> str | None:
@@ -114,14 +122,14 @@ def _unwrap(text: str) -> str:
     return match[1] or match[2] if match else text.strip()
 
 
-def _from_json(text: str) -> tuple[list[Lesson], bool]:
+def _from_json(text: str) -> tuple[list[_Item], bool]:
     """The lessons, and whether the JSON breaks off.
 
     Each whole object is read by itself, so prose round the JSON or a cut-off end costs nothing.
     """
     decoder, opening = json.JSONDecoder(strict=False), re.compile(r'\{\s*+"')
     text = re.sub(r",(?=[ \t]*+\n\s*+[}\]])", "", text)
-    lessons: list[Lesson] = []
+    items: list[_Item] = []
     at, failures, last_is_broken = 0, 0, False
     while failures < MOST_JSON_ATTEMPTS and (start := opening.search(text, at)):
         try:
@@ -131,22 +139,32 @@ def _from_json(text: str) -> tuple[list[Lesson], bool]:
             failures += 1
             last_is_broken = True
         else:
-            lessons += _lessons_within(value)
+            items += _items_within(value)
             last_is_broken = False
-    return lessons, last_is_broken or text[at:].strip().startswith(",")
+    return items, last_is_broken or text[at:].strip().startswith(",")
 
 
-def _lessons_within(value: Any) -> Iterator[Lesson]:
+def _items_within(value: Any) -> Iterator[_Item]:
     if isinstance(value, dict) and (lesson := lesson_from_record(value)).title and lesson.content:
-        yield lesson
+        yield _Item(lesson, _kind_in(value))
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _lessons_within(each)
+            yield from _items_within(each)
 
 
-def _usable(lessons: Iterable[Lesson]) -> list[Lesson]:
-    whole = (_unbracket(each) for each in lessons if each.title and each.content and not _is_template(each))
-    return list({(folded(lesson.title), canonical(lesson.content)): lesson for lesson in whole}.values())
+def _kind_in(record: dict[str, Any]) -> Kind:
+    fields = {name.lower(): as_text(value) for name, value in record.items()}
+    # The quote may follow the kind's name, as in Markdown, or have a field of its own.
+    return read_kind(f"{fields['kind']}\n{fields.get(ERROR, '')}") if fields.get("kind") else Kind()
+
+
+def _usable(items: Iterable[_Item]) -> list[_Item]:
+    distinct = {}
+    for lesson, kind in items:
+        if lesson.title and lesson.content and not _is_template(lesson):
+            lesson = _unbracket(lesson)
+            distinct[folded(lesson.title), canonical(lesson.content)] = _Item(lesson, kind)
+    return list(distinct.values())
 
 
 def _inside_brackets(text: str) -> str | None:

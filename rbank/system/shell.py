@@ -5,14 +5,15 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import IO
 
-# Every command under way in this process, with the shell that started it.
-_running: "dict[subprocess.Popen[bytes], Shell]" = {}
-# Re-entrant, since a signal handler may interrupt the thread that holds it.
-_lock = threading.RLock()
+IS_POSIX = os.name == "posix"
+# Put before a command, this holds it back until a line arrives, which is once its watcher is running.
+GATE = "read -r _ || exit; "
+# Its input ends with no line only if rbank has died. That covers every signal, and needs no handler.
+WATCHER = 'read -r _ || kill -s KILL -- "-$1"'
 
 
 class TooMuchOutputError(Exception):
@@ -20,33 +21,32 @@ class TooMuchOutputError(Exception):
 
 
 class Shell:
-    """Make it in the main thread, which alone can set signal handlers. Then any thread may use it."""
+    """Safe to share between threads."""
 
     def __init__(self, timeout: float, most_bytes: int) -> None:
         self.timeout, self._most_bytes = timeout, most_bytes
-        _end_commands_on_signals()
+        self._running: set[subprocess.Popen[bytes]] = set()
 
     def run(
         self, command: str, stdin: bytes, variables: Mapping[str, str]
     ) -> "subprocess.CompletedProcess[bytes]":
         """Raises subprocess.TimeoutExpired or TooMuchOutputError, having ended the command."""
-        with _lock:
-            process = subprocess.Popen(
-                command,
-                shell=True,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=variables,
-                # A group of its own, so that its children can be ended with it.
-                start_new_session=True,
-            )
-            _running[process] = self
+        process = subprocess.Popen(
+            GATE + command if IS_POSIX else command,
+            shell=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=variables,
+            # A group of its own, so that its children can be ended with it.
+            start_new_session=True,
+        )
+        self._running.add(process)
         try:
-            out, err = self._communicate(process, stdin)
+            with _watched(process):
+                out, err = self._communicate(process, b"\n" + stdin if IS_POSIX else stdin)
         finally:
-            with _lock:
-                del _running[process]
+            self._running.discard(process)
             if process.returncode is None:
                 _kill(process)
                 process.wait()
@@ -54,10 +54,8 @@ class Shell:
 
     def stop(self) -> None:
         """End the commands that other threads are waiting for. The terminal's Ctrl-C does not reach them."""
-        with _lock:
-            for process, shell in _running.items():
-                if shell is self:
-                    _kill(process)
+        for process in self._running.copy():
+            _kill(process)
 
     def _communicate(self, process: "subprocess.Popen[bytes]", stdin: bytes) -> tuple[bytes, bytes]:
         """As `Popen.communicate`, which has no limit on size."""
@@ -94,27 +92,28 @@ class Shell:
         return bytes(out), bytes(err)
 
 
-def _end_commands_on_signals() -> None:
-    if os.name != "posix" or threading.current_thread() is not threading.main_thread():
+@contextmanager
+def _watched(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """If rbank dies inside this block, a second process ends the command."""
+    if not IS_POSIX:
+        yield
         return
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        # Neither a program's own handler nor `nohup` is overruled.
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, _end_commands_and_die)
-
-
-def _end_commands_and_die(number: int, frame: object) -> None:
-    # Held to the end, so that no other thread starts a command meanwhile.
-    with _lock:
-        for process in _running:
-            _kill(process)
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
+    watcher = subprocess.Popen(
+        ["/bin/sh", "-c", WATCHER, "sh", str(process.pid)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        yield
+    finally:
+        watcher.communicate(b"\n")
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
     """The shell's children too, or they would work on and hold its pipes open."""
-    if os.name == "posix":
+    if IS_POSIX:
         # macOS gives PermissionError for a group whose processes have all ended.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
