@@ -13,13 +13,18 @@ from rbank.errors import NoLessonError
 from rbank.llm.backends import choose_model
 from rbank.llm.model import ModelError
 from rbank.replies.parse import parse_reply
-from tests.pools import RBANK, ROOT, reply
+from tests.pools import RBANK, reply
 from tests.scripted_server import Response, ScriptedServer
 
-RUN = ROOT / "sample_pools/runs/session.jsonl"
+RUN = "run.txt"
 WHOLE = reply(("Whole", "Pin the version."))
 TWO = reply(("Whole", "Pin the version."), ("Half", "Delete the folder"))
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX programs and signals")
+
+
+@pytest.fixture(autouse=True)
+def run_file(project):
+    Path(RUN).write_text("User: Upgrade the parser\nAssistant: It is upgraded.")
 
 
 def titles(result):
@@ -89,10 +94,11 @@ def test_distill_uses_no_cut_off_summary(rbank):
 
 
 def test_a_bad_key_stops_the_batch(rbank):
+    Path("runs").mkdir()
     for number in range(5):
-        Path(f"{number}.txt").write_text(f"User: do task {number}\nAssistant: done")
+        Path("runs", f"{number}.txt").write_text(f"User: do task {number}\nAssistant: done")
     with ScriptedServer([Response("wrong key", status=401)]) as server:
-        result = rbank("extract", ".", "--jobs", "1", *server.flags)
+        result = rbank("extract", "runs", "--jobs", "1", *server.flags)
     assert (result.code, len(server.requests), len(result.lines)) == (1, 1, 5)
     assert result.err.count("wrong key") == 1 and "4 more were not sent" in result.err
 
