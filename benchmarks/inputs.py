@@ -12,7 +12,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from rbank.pool.document import Pool
-from rbank.pool.items import Source, new_item
+from rbank.pool.items import Source, new_item, with_tags
 from rbank.pool.lessons import Lesson
 
 TOOLS = ["Read", "Edit", "Bash", "Grep", "Write", "Glob", "WebFetch", "TodoWrite"]
@@ -148,11 +148,22 @@ def write_pool(path, items, episodes=()):
     path.write_bytes(pool.to_bytes())
 
 
+def with_triggers(items):
+    """Every other lesson is tied to an error of its own, and twenty of those are standing."""
+    for number, item in enumerate(items):
+        if number % 2 == 0:
+            error = {"error": f"ModuleNotFoundError: No module named 'lib{number}x'", "call": "python"}
+            content = item["tags"]["content"][:160]
+            item = with_tags(item, title=None, content=content, on_error=[error], always=number < 40)
+        yield item
+
+
 def main(folder, size):
     writer = Writer(size)
     items = list(writer.items(size))
     episodes = [writer.episode(number, size // LESSONS_PER_TASK) for number in range(size)]
     write_pool(folder / "lessons.json", items)
+    write_pool(folder / "triggers.json", with_triggers(items))
     write_pool(folder / "full.json", items, episodes)
     write_pool(folder / "episodes.json", items[:150], episodes)
     write_pool(folder / "other.json", [*items[: size // 2], *writer.items(30)])
