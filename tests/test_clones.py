@@ -50,9 +50,9 @@ class History:
         self.family = {text: text for text in FIRST_TEXTS}
         self.replaced, self.forgotten, self.accepted, self.support = set(), set(), set(), set()
 
-    def bank(self, clone):
-        task, text = self.random.choice("ab"), self.random.choice(FIRST_TEXTS)
-        tags = dict(self.random.choice(KINDS))
+    def bank(self, clone, task, kinds=KINDS):
+        text = self.random.choice(FIRST_TEXTS)
+        tags = dict(self.random.choice(kinds))
         if tags:
             tags["support"] = [f"run {self.random.randrange(99)}"]
             self.support.add((text, tags["support"][0]))
@@ -65,7 +65,7 @@ class History:
             ("bank", "reword", "refile", "forget", "accept", "consolidate", "undo"), (3, 5, 2, 1, 2, 2, 1)
         )[0]
         if step == "bank" or not lessons:
-            self.bank(clone)
+            self.bank(clone, self.random.choice("ab"))
             return
         lesson = self.random.choice(lessons)
         if step == "reword":
@@ -94,8 +94,10 @@ class History:
 @pytest.mark.parametrize("seed", range(150))
 def test_two_clones_converge_and_lose_nothing(seed):
     history, one = History(seed), Clone()
-    for _ in range(3):
-        history.bank(one)
+    # Both tasks are there from the start. One id that two clones made up apart may mean two tasks.
+    for task in "ab":
+        history.bank(one, task, kinds=[{}])
+    history.bank(one, "a")
     other = Clone(one.data)
     for _ in range(20):
         clone, second = history.random.sample((one, other), 2)

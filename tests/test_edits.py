@@ -57,6 +57,20 @@ def test_an_edit_and_back_is_a_rival_to_a_further_edit(rbank):
     assert sorted(contents().values()) == [BUN, PNPM]
 
 
+@pytest.mark.parametrize("also_here", [False, True])
+@pytest.mark.parametrize(("mine", "theirs"), [(YARN, BUN), (BUN, YARN)])
+def test_a_rival_wording_that_its_author_forgets_goes_everywhere(rbank, mine, theirs, also_here):
+    rbank("edit", "t#0", mine)
+    rbank("edit", "t#0", theirs, "-p", "old.json")
+    rbank("merge", "old.json")
+    rbank("edit", "t#1", "--always")
+    rbank("forget", "t#0", "-p", "old.json")
+    if also_here:
+        rbank("forget", "t#0")
+    sync(rbank)
+    assert theirs not in states()
+
+
 def test_two_ways_to_one_text_make_one_lesson(rbank):
     rbank("edit", "t#0", YARN)
     rbank("edit", "t#0", BUN)

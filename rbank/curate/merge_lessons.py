@@ -1,5 +1,6 @@
 """Unites two pools' lessons, marks and votes, whichever side is which."""
 
+from collections import defaultdict
 from itertools import chain
 from typing import Any
 
@@ -14,11 +15,13 @@ from rbank.pool.wordings import scope_of, text_digest
 def merge_lessons(ledger: Ledger, other: Ledger, base: Ledger) -> list[tuple[str, str]]:
     """Returns the lessons that gave up an id which another had taken first, as (old, new)."""
     superseded = base.items | _unreviewed(ledger, other) | _unreviewed(other, ledger)
+    # Each side may have forgotten one lesson in a wording of its own, and only one mark will stay.
+    marks = sorted((*ledger.marks.items(), *other.marks.items()), key=lambda each: each[0])
     _merge_marks(ledger, other)
     for key, item in other.items.items():
         _take(ledger, item, superseded.get(key))
     ledger.order += other.order
-    _ban_copies(ledger)
+    _ban_copies(ledger, marks)
     renamed = _free_ids(ledger)
     votes = chain(*(side.pool.curation.get("feedback") or () for side in (ledger, other)))
     ledger.set_part("feedback", list({as_text(vote.get("id")) or str(vote): vote for vote in votes}.values()))
@@ -41,7 +44,7 @@ def _merge_marks(ledger: Ledger, other: Ledger) -> None:
     for key, theirs in other.marks.items():
         ours = ledger.marks.get(key, theirs)
         mark = dict(max(ours, theirs, key=_rank))
-        if ours.get("accepted") or theirs.get("accepted"):
+        if any(each.get("accepted") and each.get("bans") == mark.get("bans") for each in (ours, theirs)):
             mark["accepted"] = True
         if ours.get("state") == theirs.get("state") == FORGOTTEN and "contents" in mark:
             mark["contents"] = sorted({*ours.get("contents", ()), *theirs.get("contents", ())})
@@ -83,16 +86,22 @@ def _mark_fork(ledger: Ledger, rival: StoredLesson, kept: StoredLesson) -> None:
         ledger.mark(rival.key, state, **({"by": newer} if newer else {}))
 
 
-def _ban_copies(ledger: Ledger) -> None:
-    """The other side may hold a forgotten lesson's text under another key."""
-    forgotten = (each for each in sorted(ledger.marks.items()) if each[1].get("state") == FORGOTTEN)
-    bans = {(mark.get("scope"), mark.get("text_digest")): mark.get("into", key) for key, mark in forgotten}
-    scopes = {scope for scope, _ in bans}
+def _ban_copies(ledger: Ledger, marks: list[tuple[str, dict[str, Any]]]) -> None:
+    """A forgotten text may stand under another key: in the same task or project, or as a fork."""
+    bans: dict[str, dict[str, str]] = defaultdict(dict)
+    for key, mark in marks:
+        if mark.get("state") == ledger.state(key) == FORGOTTEN and "text_digest" in mark:
+            for place in (mark.get("scope", ""), key):
+                bans[place][mark["text_digest"]] = mark.get("into", key)
+    if not bans:
+        return
     for key, lesson in ledger.lessons.items():
-        if ledger.state(key) == FORGOTTEN or scope_of(lesson) not in scopes or ledger.is_obstacle(key):
+        if ledger.state(key) == FORGOTTEN or ledger.is_obstacle(key):
             continue
-        if ban := bans.get((scope_of(lesson), text_digest(lesson.title, lesson.content))):
-            ledger.mark(key, FORGOTTEN, into=ban)
+        for place in (scope_of(lesson), *former_wordings(ledger.items[key])[:1]):
+            if place in bans and (ban := bans[place].get(text_digest(lesson.title, lesson.content))):
+                ledger.mark(key, FORGOTTEN, into=ban)
+                break
 
 
 def _free_ids(ledger: Ledger) -> list[tuple[str, str]]:

@@ -151,6 +151,7 @@ class Ledger:
         # Counted apart, so that no amount of consolidating elsewhere outranks a ban.
         if (state == FORGOTTEN) != (old.get("state") == FORGOTTEN):
             kept["bans"] = old.get("bans", 0) + 1
+            kept.pop("accepted", None)
         mark = {"state": state, "revision": old.get("revision", 0), **kept, **details}
         # Saying the same again is no change, so that a step may run after every bank.
         if mark != old:
