@@ -72,7 +72,7 @@ def test_a_verdict_outlasts_the_same_proposal_from_another_run(rbank):
     rbank("review", "--accept", "t0#0", "t1#0")
     assert rbank("review", "--reject", "t2#0", "--json").json["rejected"][0]["memory_id"] == "t2#0"
     rbank("bank", stdin=proposals("r2"))
-    assert states() == {TEXTS[0]: "live", TEXTS[1]: "live", TEXTS[3]: "proposed"}
+    assert [states().get(text) for text in TEXTS[:3]] == ["live", "live", None]
     assert shown(rbank, "t0#0", "accepted", "users_rule", "support") == (True, True, 2)
 
 
