@@ -35,6 +35,8 @@ def locate(cwd: str, branch: str = "", remote: str = "") -> Place:
 
 def _as_worktree(folder: PurePath, branch: str) -> Place | None:
     """By the folders in which people and hosts keep worktrees."""
+    if "worktrees" not in str(folder):
+        return None
     for parent in reversed(folder.parents):
         below = folder.relative_to(parent).parts
         if parent.name == "worktrees" and parent.parent.name == ".codex" and len(below) > 1:

@@ -12,8 +12,9 @@ from typing import Any
 from rbank.errors import RbankError
 from rbank.system import jsonio
 from rbank.system.files import decode, display_name, read_expanded
-from rbank.text.plain import digest, plural
+from rbank.text.plain import digest
 from rbank.transcripts.formats import readers
+from rbank.transcripts.losses import damage_warning, pairing_warnings
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import (
     Record,
@@ -88,12 +89,12 @@ def parse_transcripts(data: bytes, name: str) -> list[Transcript] | None:
     if damaged and not runs:
         raise RbankError(f"{display_name(name)}: line {damaged[0]} is not JSON, and no other holds a message")
     if damaged:
-        runs[0].warnings.append(_damage_warning(damaged))
+        runs[0].warnings.append(damage_warning(damaged))
     seen: Counter[str] = Counter()
     for run in runs:
         join_calls(run.messages)
         join_calls(run.abandoned)
-        run.warnings += _pairing_warnings(run)
+        run.warnings += pairing_warnings(run.messages)
         # Runs in one file are different runs, even if they open alike.
         seen[run.run_id] += 1
         if seen[run.run_id] > 1:
@@ -137,35 +138,6 @@ def _read_json(data: bytes, name: str, damaged: list[int]) -> list[Transcript] |
     if runs and all(_is_reply(run) for run in runs):
         return None
     return runs
-
-
-def _damage_warning(lines: list[int]) -> str:
-    if len(lines) == 1:
-        return f"line {lines[0]} is not JSON, and was left out"
-    return f"{len(lines):,} lines are not JSON, and were left out; the first is line {lines[0]}"
-
-
-def _pairing_warnings(run: Transcript) -> list[str]:
-    """Any run may lose a result or two. Where half are lost, they were probably saved in an unknown shape."""
-    last_reply = max(
-        (at for at, message in enumerate(run.messages) if message.role == "assistant"), default=0
-    )
-    # Calls after the agent's last words may still be running, and the provider runs a web search itself.
-    steps = [step for step in run.steps if step.at < last_reply and step.tool != "web_search"]
-    unanswered = sum(step.result is None for step in steps)
-    warnings = []
-    if unanswered and 2 * unanswered >= len(steps):
-        calls = plural(len(steps), "tool call")
-        warnings.append(f"no result was found for {unanswered} of {calls}, so failures may be missed")
-    call_ids = {step.call.call_id for step in run.steps}
-    results = [message for message in run.messages if message.role == "tool_result"]
-    unasked = sum(message.call_id not in call_ids for message in results)
-    if unasked and 2 * unasked >= len(results):
-        answers = plural(len(results), "tool result")
-        warnings.append(
-            f"no call was found for {unasked} of {answers}, so actions and failures may be missed"
-        )
-    return warnings
 
 
 def _recognise(records: Iterator[Record]) -> tuple[Reader | None, list[Record]]:

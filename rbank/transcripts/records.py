@@ -204,5 +204,16 @@ def as_time(value: object) -> datetime | None:
 
 def time_span(stamps: Iterable[object]) -> tuple[datetime | None, datetime | None]:
     """The first of these times and the latest. One time alone gives no end."""
-    known = [moment for stamp in stamps if (moment := as_time(stamp))]
+    known = [moment for stamp in _first_and_latest(list(stamps)) if (moment := as_time(stamp))]
     return known[0] if known else None, max(known) if len(known) > 1 else None
+
+
+def _first_and_latest(stamps: list[Any]) -> list[Any]:
+    """UTC times of one length sort as text, so a long session needs only two parsed. Any others all stay."""
+    if len(stamps) < 3 or not isinstance(stamps[0], str):
+        return stamps
+    length = len(stamps[0])
+    if not all(isinstance(stamp, str) and len(stamp) == length and stamp.endswith("Z") for stamp in stamps):
+        return stamps
+    ends = [stamps[0], max(stamps)]
+    return ends if all(stamp[:4].isdigit() and as_time(stamp) for stamp in ends) else stamps

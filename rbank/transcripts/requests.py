@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rbank.text.bare_reply import is_bare_reply
 from rbank.transcripts.formats import any_wording
+from rbank.transcripts.formats.claude_code_wording import LOCAL_OUTPUT, slash_command
 from rbank.transcripts.message import Message
 from rbank.transcripts.transcript import Transcript
 
@@ -67,31 +68,28 @@ def request_text(prompt: str) -> str:
 
 
 def _first(transcript: Transcript) -> tuple[int, str]:
-    """A typed request, else a slash command that started work, else whatever was typed."""
-    messages = transcript.messages
-    command = reply = None
-    for position, message in enumerate(messages):
-        if message.role != "user" or message.summary:
-            continue
-        if message.hidden:
-            command = command or ((position, text) if (text := _slash_command(messages, position)) else None)
-        elif text := transcript.wording.unwrap(message.text):
+    """Its place and text: a typed request, else a slash command that started work, else whatever was typed."""
+    commands, replies = [], []
+    for position, message in enumerate(transcript.messages):
+        if message.typed and (text := transcript.wording.unwrap(message.text)):
             if not _asks_nothing(text):
                 return position, text
-            reply = reply or (position, text)
-    return command or reply or (-1, "")
+            replies.append((position, text))
+        elif command := _working_command(transcript.messages, position):
+            commands.append((position, command))
+    return next(iter(commands + replies), (-1, ""))
 
 
 def _new_request(transcript: Transcript, position: int) -> str:
-    messages = transcript.messages
-    message = messages[position]
-    if message.hidden or message.summary:
-        return _slash_command(messages, position)
-    if any(each.relayed and each.id == message.id for each in messages[max(position - 2, 0) : position]):
+    message = transcript.messages[position]
+    if not message.typed:
+        return _working_command(transcript.messages, position)
+    before = transcript.messages[max(position - 4, 0) : position]
+    if any(each.relayed and each.id == message.id for each in before):
         # The user's comment on the plan that it follows.
         return ""
     text = transcript.wording.unwrap(message.text)
-    return "" if _asks_nothing(text) or _follows_on(text, messages[max(position - 4, 0) : position]) else text
+    return "" if _asks_nothing(text) or _follows_on(text, before) else text
 
 
 def _asks_nothing(text: str) -> bool:
@@ -109,8 +107,8 @@ def _follows_on(text: str, before: list[Message]) -> bool:
         return words <= LONG_ANSWER
     if re.match(OPENER + NEW_WORK, start):
         return False
-    last = next((m for m in reversed(before) if not m.hidden or is_interruption(m)), None)
-    if last and (last.refused or is_interruption(last)):
+    last = next((m for m in reversed(before) if not m.hidden or m.interruption), None)
+    if last and (last.refused or last.interruption):
         return True
     if re.match(REACTION, start) and not re.search(MOVING_ON, start):
         return words <= LONG_ANSWER
@@ -118,19 +116,15 @@ def _follows_on(text: str, before: list[Message]) -> bool:
     return was_asked and words <= SHORT_ANSWER and not start.endswith(("?", "？"))
 
 
-def is_interruption(message: Message) -> bool:
-    return message.interruption
-
-
-def _slash_command(messages: list[Message], position: int) -> str:
-    """The command as typed, if the agent went to work on it: /model and /clear are no requests."""
-    text = messages[position].text
-    if not text.startswith("<command-") or not (name := re.search("<command-name>([^<]*)", text)):
+def _working_command(messages: list[Message], position: int) -> str:
+    """A slash command as typed, if the agent went to work on it: /model and /clear are no requests."""
+    message = messages[position]
+    command = slash_command(message.text) if message.role == "user" and message.hidden else ""
+    if not command:
         return ""
-    after = (
-        m for m in messages[position + 1 : position + 12] if not m.hidden or m.text.startswith("<local-")
-    )
-    if (following := next(after, None)) is None or following.role not in ("assistant", "tool_call"):
-        return ""
-    arguments = text.partition("<command-args>")[2].partition("</command-args>")[0]
-    return f"{name[1]} {arguments}".strip()
+    for following in messages[position + 1 : position + 12]:
+        if following.text.startswith(LOCAL_OUTPUT):
+            return ""
+        if not following.hidden:
+            return command if following.role in ("assistant", "tool_call") else ""
+    return ""

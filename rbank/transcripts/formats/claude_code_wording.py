@@ -40,3 +40,14 @@ WORDING = Wording(
     # "Which store?"="Redis", "When?"="Now". You can now continue…
     answers=(r'(?s)"="(.*?)(?:"(?:, "|\. You can now| selected preview:| user notes:|\.?\s*\Z)|\Z)',),
 )
+# Follows a slash command that the host carried out by itself.
+LOCAL_OUTPUT = "<local-"
+
+
+def slash_command(text: str) -> str:
+    """The command as it was typed, if this is the host's record of one."""
+    if not text.startswith("<command-"):
+        return ""
+    name = text.partition("<command-name>")[2].partition("<")[0]
+    arguments = text.partition("<command-args>")[2].partition("</command-args>")[0]
+    return f"{name} {arguments}".strip() if name else ""
