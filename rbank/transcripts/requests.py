@@ -68,7 +68,7 @@ def request_text(prompt: str) -> str:
 
 
 def _first(transcript: Transcript) -> tuple[int, str]:
-    """Its place and text: a typed request, else a slash command that started work, else whatever was typed."""
+    """A typed request, else a slash command that started work, else whatever was typed."""
     commands, replies = [], []
     for position, message in enumerate(transcript.messages):
         if message.typed and (text := transcript.wording.unwrap(message.text)):
