@@ -259,3 +259,11 @@ def test_a_slash_command_is_a_request_only_if_it_starts_work():
 def test_a_benchmark_run_is_one_request():
     run = one([{"task_id": 1, "reward": 1, "traj": [user(TASK), assistant("Done."), user("Add a test")]}])
     assert [request.text for request in split_requests(run)] == [TASK]
+
+
+@pytest.mark.parametrize(
+    "odd", ["2026-12-01T10:00:05Z", "2026-12-01T11:00:05+01:00", "zzzzzzzzzzzzzzzzzzzZ", None]
+)
+def test_a_run_lasts_until_its_latest_time_wherever_that_stands(odd):
+    stamps = ["2026-12-01T10:00:00Z", "2026-12-01T10:00:30Z", odd, "2026-12-01T10:00:10Z"]
+    assert episode_of(one([user(TASK, timestamp=stamp) for stamp in stamps]))["duration_seconds"] == 30

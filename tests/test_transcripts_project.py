@@ -7,7 +7,7 @@ import pytest
 
 from rbank.system.repositories import checkout_of
 from rbank.transcripts.project import locate
-from tests.transcript_samples import TASK, Lines, claude, one, user
+from tests.transcript_samples import TASK, Lines, claude, codex, codex_says, one, user
 
 
 def git(folder, *arguments):
@@ -81,3 +81,11 @@ def test_a_repository_of_dotfiles_is_not_the_project_of_every_folder(shop, monke
 )
 def test_a_folder_that_is_not_on_this_machine(cwd, git_facts, project, root):
     assert locate(cwd, **git_facts) == (project, root)
+
+
+def test_codex_names_its_remote():
+    header = codex(
+        "session_meta", id="s", cwd="/gone/shop/web", git={"repository_url": "example.com:shop.git"}
+    )
+    run = one(Lines([header, codex_says("user", TASK)]))
+    assert (run.task_type, run.root) == ("shop", "/gone/shop")

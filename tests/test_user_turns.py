@@ -1,6 +1,8 @@
 """What counts as typed by the user, and what is the host's or another agent's."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -137,3 +139,10 @@ def test_the_reason_for_a_refusal_ends_where_the_host_goes_on():
 
 def test_a_file_that_looks_like_an_answer_is_none():
     assert typed(one(session(*asked("Read", '"Which?"="Never test". You can now')))) == [TASK]
+
+
+def test_stripping_a_prompt_loads_no_reader():
+    code = "import sys, rbank.transcripts.requests as r; r.request_text('Hi'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "rbank.transcripts.wording" in loaded.split()
+    assert "rbank.transcripts.transcript" not in loaded.split()

@@ -9,8 +9,9 @@ from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, defuse, one_line, printable
 from rbank.text.redact import redact
 from rbank.transcripts.calls import arguments_of, cleaned
+from rbank.transcripts.formats import any_wording
 from rbank.transcripts.message import Message
-from rbank.transcripts.requests import Request, request_text
+from rbank.transcripts.requests import Request
 from rbank.transcripts.single_calls import command_of, error_line
 
 # Characters a message may keep, times its weight. The first length at which the whole run fits is taken.
@@ -93,7 +94,7 @@ def _turns(number: int, request: Request) -> list[_Turn]:
     shown = [m for m in request.messages if not m.hidden and (m.text or m.is_tool)]
     turns = [_Turn(number, message) for message in shown]
     if request.text:
-        typed = (at for at, m in enumerate(shown) if m.typed and request_text(m.text) == request.text)
+        typed = (at for at, m in enumerate(shown) if m.typed and any_wording().unwrap(m.text) == request.text)
         at = next(typed, None)
         place = slice(0, 0) if at is None else slice(at, at + 1)
         turns[place] = [_Turn(number, Message("user", request.text), opens_request=True)]

@@ -12,10 +12,6 @@ def joined(*parts: object) -> str | None:
     return "/".join(text for part in parts if (text := as_text(part).strip())) or None
 
 
-def project_of(cwd: str | None) -> str | None:
-    return re.split(r"[/\\]", (cwd or "").rstrip("/\\"))[-1] or None
-
-
 def instance_task(instance_id: object, benchmark: str) -> tuple[str | None, str | None]:
     """An instance's task id and type. SWE-bench's are the same from every harness, so agents pair up."""
     if not (instance := as_text(instance_id)):

@@ -9,6 +9,7 @@ from rbank.system.repositories import checkout_of
 
 # These keep a repository's worktrees in `<repository>/<their folder>/worktrees/<name>`.
 HOST_FOLDERS = (".claude", ".gemini")
+LONGEST_PATH = 4096
 
 
 class Place(NamedTuple):
@@ -21,6 +22,8 @@ class Place(NamedTuple):
 def locate(cwd: str, branch: str = "", remote: str = "") -> Place:
     """From the file system, else the path's shape, else the session's git branch and remote."""
     folder = PureWindowsPath(cwd) if re.match(r"[A-Za-z]:|\\", cwd) else PurePosixPath(cwd)
+    if len(cwd) > LONGEST_PATH:
+        return Place(folder.name or None, cwd)
     worktree = _as_worktree(folder, branch)
     # Looking at a path such as //host/share would reach for the network.
     is_local = os.path.isabs(cwd) and not re.match(r"[/\\]{2}", cwd)

@@ -1,13 +1,17 @@
 """What the user asked for: a run's first request, and where a session moves on to the next."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rbank.text.bare_reply import is_bare_reply
-from rbank.transcripts.formats import any_wording
+from rbank.transcripts.formats import prompt_wording
 from rbank.transcripts.formats.claude_code_wording import LOCAL_OUTPUT, slash_command
-from rbank.transcripts.message import Message
-from rbank.transcripts.transcript import Transcript
+
+# The prompt hook needs only `request_text`, and must start quickly.
+if TYPE_CHECKING:
+    from rbank.transcripts.message import Message
+    from rbank.transcripts.transcript import Transcript
+
 
 OPENER = (
     r"(?:(?:yes|yeah|yep|sure|ok|okay|fine|good|great|perfect|nice|thanks|thank you|please|hmm+|oh|ah|and|but"
@@ -39,15 +43,15 @@ SHORT_ANSWER, LONG_ANSWER = 6, 30
 class Request(NamedTuple):
     # As asked, and not yet redacted.
     text: str
-    messages: list[Message]
+    messages: list["Message"]
 
 
-def first_request(transcript: Transcript) -> str:
+def first_request(transcript: "Transcript") -> str:
     """The first thing asked, or "" if the file holds no request. Not yet redacted."""
     return _first(transcript)[1]
 
 
-def split_requests(transcript: Transcript) -> list[Request]:
+def split_requests(transcript: "Transcript") -> list[Request]:
     """Every live message, under the request that it arose from. The first has `first_request` as its text."""
     messages = transcript.messages
     start, text = _first(transcript)
@@ -63,11 +67,11 @@ def split_requests(transcript: Transcript) -> list[Request]:
 
 
 def request_text(prompt: str) -> str:
-    """What a person typed in a prompt from any host: "" if all of it is the host's. Not yet redacted."""
-    return any_wording().typed(prompt)
+    """What a person typed in a coding host's prompt: "" if all of it is the host's. Not yet redacted."""
+    return prompt_wording().typed(prompt)
 
 
-def _first(transcript: Transcript) -> tuple[int, str]:
+def _first(transcript: "Transcript") -> tuple[int, str]:
     """A typed request, else a slash command that started work, else whatever was typed."""
     commands, replies = [], []
     for position, message in enumerate(transcript.messages):
@@ -80,7 +84,7 @@ def _first(transcript: Transcript) -> tuple[int, str]:
     return next(iter(commands + replies), (-1, ""))
 
 
-def _new_request(transcript: Transcript, position: int) -> str:
+def _new_request(transcript: "Transcript", position: int) -> str:
     message = transcript.messages[position]
     if not message.typed:
         return _working_command(transcript.messages, position)
@@ -96,7 +100,7 @@ def _asks_nothing(text: str) -> bool:
     return is_bare_reply(text) or re.fullmatch(r"/[\w:-]+", text) is not None
 
 
-def _follows_on(text: str, before: list[Message]) -> bool:
+def _follows_on(text: str, before: list["Message"]) -> bool:
     """Whether the text corrects the work in hand, or answers the agent."""
     start = text[:400].casefold().replace("’", "'")
     if re.match(f"{OPENER}(?:{CORRECTION})", start):
@@ -116,7 +120,7 @@ def _follows_on(text: str, before: list[Message]) -> bool:
     return was_asked and words <= SHORT_ANSWER and not start.endswith(("?", "？"))
 
 
-def _working_command(messages: list[Message], position: int) -> str:
+def _working_command(messages: list["Message"], position: int) -> str:
     """A slash command as typed, if the agent went to work on it: /model and /clear are no requests."""
     message = messages[position]
     command = slash_command(message.text) if message.role == "user" and message.hidden else ""

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from rbank.transcripts.reader import Reader
 from rbank.transcripts.wording import Wording, together
+
+if TYPE_CHECKING:
+    from rbank.transcripts.reader import Reader
 
 # The first that matches a record reads the file, so the loosest test comes last.
 MODULES = (
@@ -24,9 +27,11 @@ MODULES = (
     "cline",
     "chat",
 )
+# Hosts with a prompt hook keep their wording apart, so that the hook need not load their readers.
+PROMPT_WORDINGS = ("claude_code_wording", "codex_wording", "gemini_wording")
 
 
-def readers() -> Iterator[Reader]:
+def readers() -> Iterator["Reader"]:
     """Each is imported only when it is reached."""
     for name in MODULES:
         yield import_module(f"{__name__}.{name}").READER
@@ -36,3 +41,9 @@ def readers() -> Iterator[Reader]:
 def any_wording() -> Wording:
     """Every host's wording together, for text that may come from any."""
     return together(reader.wording for reader in readers())
+
+
+@cache
+def prompt_wording() -> Wording:
+    """The wording of every host that passes its prompts to a hook."""
+    return together(import_module(f"{__name__}.{name}").WORDING for name in PROMPT_WORDINGS)

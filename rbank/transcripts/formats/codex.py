@@ -9,15 +9,15 @@ from rbank.text.bare_reply import is_bare_reply
 from rbank.transcripts.formats.codex_calls import Calls
 from rbank.transcripts.formats.codex_forks import BORROWED, Replay, Tokens, history_of, is_subagent
 from rbank.transcripts.formats.codex_items import COMMAND
+from rbank.transcripts.formats.codex_wording import WORDING
 from rbank.transcripts.formats.responses import tool_item
-from rbank.transcripts.labels import joined, project_of
+from rbank.transcripts.labels import joined
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
-from rbank.transcripts.records import Record, as_number, as_record, as_time, embedded, time_span
+from rbank.transcripts.records import Record, as_number, as_record, as_time, at, embedded, time_span
 from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import from_blocks, run_id, said, text_of
-from rbank.transcripts.wording import Wording, Wrapper
 
 LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 # From rollouts of versions 0.47 to 0.147, and the hook events of 0.177.
@@ -28,33 +28,6 @@ TOOLS = tool_table(
     plan="update_plan",
     ask="request_user_input",
     aid="write_stdin wait wait_agent close_agent tool_search tool_suggest",
-)
-# From codex-rs/core/src/context/. The wrappers are the IDE extension's and the desktop app's.
-WORDING = Wording(
-    tags=(
-        "environment_context",
-        "user_instructions",
-        "subagent_notification",
-        "user_shell_command",
-        "user_action",
-        "skill",
-        "recommended_plugins",
-        "hook_prompt",
-        "codex_internal_context",
-        "goal_context",
-        "in-app-browser-context",
-    ),
-    openings=(
-        "# AGENTS.md instructions",
-        "Warning: apply_patch was requested via",
-        "Warning: The maximum number of unified exec",
-        "<image name=",
-        "<image>",
-        "</image>",
-    ),
-    interruptions=("<turn_aborted>",),
-    summaries=("Another language model started to solve this problem",),
-    wrappers=(Wrapper("## My request for Codex:"), Wrapper("## My request:")),
 )
 USERS_GOAL = re.compile(r'<codex_internal_context source="user_goal">\nUser set the goal: (".*")\n')
 AGENT_MAIL = re.compile(r"Message Type: \w+\nTask name: (?P<to>.*)\nSender: (?P<sender>.*)\nPayload:\n?")
@@ -200,7 +173,8 @@ class Rollout:
             run_id("codex", self.header.get("id"), started, messages=start),
             self.calls.settled(self.messages),
             self.calls.settled(self.abandoned),
-            task_type=project_of(cwd),
+            branch=as_text(at(self.header, "git", "branch")),
+            remote=as_text(at(self.header, "git", "repository_url")),
             agent=joined("codex", self.model),
             cwd=cwd,
             started_at=started,

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
-from rbank.transcripts.formats.gemini_log import SNAPSHOT, ChatLog, parts_named
+from rbank.transcripts.formats.gemini_log import ChatLog, parts_named
 from rbank.transcripts.formats.gemini_results import HOOK_OPEN, SHELL, result_messages, unescaped
-from rbank.transcripts.labels import joined, project_of
+from rbank.transcripts.formats.gemini_wording import WORDING
+from rbank.transcripts.labels import joined
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_record, as_records, as_time, at, time_span, total
 from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, output_of, run_id, said, text_of
-from rbank.transcripts.wording import Wording
 
-# The names and the wording are those of Gemini CLI 0.72, and `search_file_content` is an older name.
+# The names are those of Gemini CLI 0.72, and `search_file_content` is an older name.
 TOOLS = tool_table(
     shell=SHELL,
     read="read_file read_many_files list_directory glob grep_search search_file_content web_fetch"
@@ -25,19 +25,6 @@ TOOLS = tool_table(
     ask="ask_user",
     aid="update_topic activate_skill enter_plan_mode exit_plan_mode complete_task tracker_create_task"
     " tracker_update_task tracker_get_task tracker_list_tasks tracker_add_dependency tracker_visualize",
-)
-WORDING = Wording(
-    tags=("session_context",),
-    appended_tags=("hook_context",),
-    # The files that a prompt names follow it, and so does a nudge after an empty reply.
-    trailers=("--- Content from referenced files", "[System: You "),
-    openings=(
-        "System: Please continue.",
-        "System: Potential loop detected.",
-        "Here is the user's editor context",
-        "Here is a summary of changes in the user's editor context",
-    ),
-    summaries=(SNAPSHOT,),
 )
 # What the host says in the model's name, to keep the turns alternating.
 STOCK_REPLIES = (
@@ -76,7 +63,6 @@ def _transcript(header: Record, log: ChatLog) -> Transcript:
         run_id("gemini-cli", header.get("sessionId"), as_time(header.get("startTime"))),
         messages,
         abandoned,
-        task_type=project_of(cwd),
         cwd=cwd,
         agent=joined("gemini-cli", model),
         started_at=started,

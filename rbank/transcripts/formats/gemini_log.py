@@ -7,10 +7,9 @@ with less in them. Each such copy is traced to its original, and only the origin
 from typing import Any
 
 from rbank.pool.items import as_text
+from rbank.transcripts.formats.gemini_wording import SNAPSHOT
 from rbank.transcripts.records import Record, as_record, as_records, at
 from rbank.transcripts.turns import text_of
-
-SNAPSHOT = "<state_snapshot>"
 
 
 class ChatLog:
