@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from rbank import Bank
 from rbank.transcripts.requests import first_request, request_text, split_requests
 from rbank.transcripts.user_turns import user_turns
 from tests.transcript_samples import TASK, Lines, assistant, claude, one, parse, tool_result, tool_use, user
@@ -146,3 +147,13 @@ def test_stripping_a_prompt_loads_no_reader():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "rbank.transcripts.wording" in loaded.split()
     assert "rbank.transcripts.transcript" not in loaded.split()
+
+
+def test_a_hosts_wording_neither_finds_a_task_nor_hides_one(tmp_path):
+    bank = Bank(tmp_path / "pool.json")
+    bank.add("Key the cache by region.", query="Implement the following plan: cache the tax rates")
+    bank.add("Poll the job.", query="read the output file when the task is done")
+    assert bank.retrieve("Implement the following plan: add a dark theme") == []
+    assert bank.retrieve(NOTICE) == []
+    (hit,) = bank.retrieve("Implement the following plan:\n\ncache the tax rates")
+    assert hit.score == bank.retrieve("cache the tax rates")[0].score

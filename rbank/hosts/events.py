@@ -16,6 +16,7 @@ from rbank.pool.store import open_store
 from rbank.retrieve.retriever import Retriever
 from rbank.text.bare_reply import is_bare_reply
 from rbank.text.memory_tag import opening_tag
+from rbank.transcripts.requests import request_text
 
 Event = dict[str, Any]
 
@@ -97,11 +98,8 @@ def _check_pools(session: Session, retriever: Retriever) -> None:
 
 
 def _task_in(prompt: str) -> str:
-    """Empty for a bare "yes", and for a host's own notice, which comes in tags."""
-    if prompt.lstrip().startswith("<"):
-        from rbank.transcripts.requests import request_text
-
-        prompt = request_text(prompt)
+    """Empty for a bare "yes", and for a host's own notice."""
+    prompt = request_text(prompt)
     return "" if is_bare_reply(prompt) else prompt
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from rbank.pool.items import Source, StoredLesson
-from rbank.text.memory_tag import strip_blocks
+from rbank.transcripts.requests import request_text
 
 # Up to this many characters, a text is taken as one thought.
 SHORT = 200
@@ -29,7 +29,7 @@ def passages(lesson: StoredLesson) -> list[Passage]:
     """Each source's task, or the lesson itself if there is none; and the opening of a long one."""
     found = []
     for source in lesson.sources:
-        text = ends(strip_blocks(source.query)) or lesson_text(lesson)
+        text = ends(request_text(source.query)) or lesson_text(lesson)
         found.append(Passage(source, text))
         if len(text) > SHORT:
             opening = text if source.query else lesson.description or lesson.title or text

@@ -15,8 +15,8 @@ from rbank.retrieve.embedder import choose_embedder
 from rbank.retrieve.ranking import Match, floor_for, rank
 from rbank.retrieve.snapshot import Snapshot
 from rbank.retrieve.triggers import Triggered, Triggers
-from rbank.text.memory_tag import strip_blocks
 from rbank.text.redact import redact
+from rbank.transcripts.requests import request_text
 
 # The most that votes can add to a score when hits are put in order.
 VOTE_REACH = 0.05
@@ -81,7 +81,7 @@ class Retriever:
         # Each pool has a say over the others' copies of a lesson.
         others = {key for index in indexes for key in index.use(Snapshot.refused)} if indexes[1:] else set()
         excluded = _Excluded(_as_set(exclude_task), others, wanted)
-        search = partial(self._search, strip_blocks(query), k, min_score, excluded)
+        search = partial(self._search, request_text(query), k, min_score, excluded)
         found = [each for index in indexes for each in index.use(search)]
         hits: dict[tuple[str, ...], Hit] = {}
         for _, hit in sorted(found, key=lambda each: -each[0]):

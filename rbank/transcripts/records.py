@@ -68,7 +68,7 @@ def is_json_from_second_line(data: bytes) -> bool:
 def with_plain_labels(record: Record) -> Record:
     """Put each role and type in lower case, without padding. A tool's arguments are not touched."""
     for key in LABELS:
-        if isinstance(label := record.get(key), str):
+        if key in record and isinstance(label := record[key], str):
             record[key] = label.strip().lower()
     for key in HOLDERS.intersection(record):
         if isinstance(held := record[key], list):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from rbank.transcripts.wording import Wording, together
@@ -34,7 +35,7 @@ PROMPT_WORDINGS = ("claude_code_wording", "codex_wording", "gemini_wording")
 def readers() -> Iterator["Reader"]:
     """Each is imported only when it is reached."""
     for name in MODULES:
-        yield import_module(f"{__name__}.{name}").READER
+        yield _module(name).READER
 
 
 @cache
@@ -46,4 +47,9 @@ def any_wording() -> Wording:
 @cache
 def prompt_wording() -> Wording:
     """The wording of every host that passes its prompts to a hook."""
-    return together(import_module(f"{__name__}.{name}").WORDING for name in PROMPT_WORDINGS)
+    return together(_module(name).WORDING for name in PROMPT_WORDINGS)
+
+
+@cache
+def _module(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}")
