@@ -51,14 +51,14 @@ def test_a_rule_is_a_standing_lesson_of_the_users(rbank):
         ),
         (
             "Never:\n- edit the lock file by hand\n- skip a test that fails",
-            ["Never:\n- edit the lock file by hand", "Never:\n- skip a test that fails"],
+            ["Never: edit the lock file by hand", "Never: skip a test that fails"],
         ),
-        ("- Run the checks:\n  - lint\n  - types\n- Ask.", ["Run the checks:\n- lint\n- types", "Ask."]),
+        ("- Run the checks:\n  - lint\n  - types\n- Ask.", ["Run the checks:\n  - lint\n  - types", "Ask."]),
         ("Build with:\n\n```sh\n# all\n- make\n```", ["Build with:\n\n```sh\n# all\n- make\n```"]),
         ("## Build\n```\nmake\n```", ["Build:\n```\nmake\n```"]),
-        ("## Release\n1. Tag the commit.\n2. Push it.", ["Release:\n1. Tag the commit.\n2. Push it."]),
+        ("## Release\n1. Tag the commit.\n2. Push it.", ["Release:\n  1. Tag the commit.\n  2. Push it."]),
         ("## Rules\n1. Use tabs.\n2. Use pnpm.", ["Rules: Use tabs.", "Rules: Use pnpm."]),
-        ("Order imports so:\n- standard\n- local", ["Order imports so:\n- standard\n- local"]),
+        ("Order imports so:\n- standard\n- local", ["Order imports so:\n  - standard\n  - local"]),
         ("Use UTC.\n\n**Why:** clocks differ.", ["Use UTC.\n\n**Why:** clocks differ."]),
         ("Use tabs\nNever log a token", ["Use tabs", "Never log a token"]),
         ("Use tabs, as\nWindows tools do.", ["Use tabs, as\nWindows tools do."]),
@@ -157,3 +157,13 @@ def test_a_page_swept_in_with_other_files_is_not_taken_for_rules(rbank):
     names = write("lessons.md", "- I need short answers."), write("sources.md", "Never edited.")
     assert rbank("bank", *names).code == 1
     assert list(contents().values()) == ["I need short answers."]
+
+
+def test_among_other_rules_each_stays_one_item(rbank):
+    text = "Never:\n- push to main at night\n\n## CI\n- Run the checks:\n  - lint\n  - types"
+    imported(rbank, write("AGENTS.md", text))
+    given = rbank("inject", "--standing", "anything").out.splitlines()
+    assert sorted(each for each in given if each.startswith("- ")) == [
+        "- CI: Run the checks:",
+        "- Never: push to main at night",
+    ]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from textwrap import indent
 
 from rbank.inputs.rule_files import ABOUT_RULES, DIRECTIVE
 from rbank.text.marked_section import blocks
@@ -59,11 +60,13 @@ def split_rules(text: str, *, whole_project: bool = False) -> list[str]:
 
 
 def under(context: str, rule: str) -> str:
-    """A rule led by the heading or the scope that it stood under."""
+    """A rule led by the heading, the lead-in or the scope that it stood under."""
     if not context:
         return rule
-    opens_a_block = re.match(r"```|~~~|[|>]|    |(?:[-*+]|\d+[.)]) ", rule)
-    return context.rstrip(":：") + (":\n" if opens_a_block else ": ") + rule
+    opens_a_block = re.match(r"```|~~~|[|> ]", rule)
+    if not context.rstrip("*_").endswith((":", "：")):
+        context += ":"
+    return context + ("\n" if opens_a_block else " ") + rule
 
 
 def _top_blocks(text: str) -> list[_Block]:
@@ -91,9 +94,8 @@ def _is_decoration(block: _Block) -> bool:
 
 
 def _item_text(source: str) -> str:
-    bullet = re.match(BULLET, source)
-    width = bullet.end() if bullet else 0
-    return re.sub(rf"\n {{1,{width}}}", "\n", source[width:]).strip()
+    """Nested items keep their indentation, so that among other rules they are still this one's."""
+    return re.sub(rf"\A{BULLET}", "", source).strip()
 
 
 def _is_bare_title(found: list[_Block], whole_project: bool) -> bool:
@@ -154,6 +156,7 @@ def _rules_of_list(block: _Block, lead_in: str, heading: str) -> list[str]:
     are_steps = block.kind == "ordered_list" and not ABOUT_RULES.search(context)
     are_names = all(len(item.split()) <= WORDS_IN_A_NAME and item.isascii() for item in block.items)
     if context and (are_steps or (are_names and not DIRECTIVE.search(block.text))):
-        return [f"{lead_in}\n{block.text}".strip()]
+        return [f"{lead_in}\n{indent(block.text, '  ')}".lstrip("\n")]
     items = [item for item in block.items if item and not re.fullmatch(NO_RULE, item)]
-    return [f"{lead_in}\n- {item}" for item in items] if lead_in else items
+    # On one line, so that among other rules neither half is read alone.
+    return [under(lead_in, item) for item in items]
