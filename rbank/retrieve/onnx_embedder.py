@@ -109,7 +109,7 @@ def _model_files(model: str) -> tuple[Path, Path]:
 
 def _download(model: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError
 
     # The tokenizer comes last, so with it in the cache the hub need not be asked.
     if isinstance(cached := try_to_load_from_cache(model, TOKENIZER), str):
@@ -118,7 +118,8 @@ def _download(model: str) -> Path:
             return folder
 
     def fetch(name: str) -> bool:
-        with suppress(RemoteEntryNotFoundError):
+        # A mirror of the hub may report a missing file as a failure to reach it, which this covers too.
+        with suppress(EntryNotFoundError):
             hf_hub_download(model, name)
             return True
         return False
