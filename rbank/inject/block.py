@@ -7,8 +7,8 @@ from rbank.inject.fit import Entry, fit_error_lessons, fit_standing, fit_task_le
 from rbank.inject.holdout import Holdout
 from rbank.inject.layout import prompt, shown_id, title_and_content
 from rbank.pool.items import StoredLesson
-from rbank.text.memory_tag import CLOSE, Marker, opening_tag
-from rbank.text.plain import one_line
+from rbank.text.memory_tag import CLOSE, TAG, Marker, opening_tag
+from rbank.text.plain import defuse, one_line
 
 if TYPE_CHECKING:
     from rbank.context.fields import Context
@@ -34,7 +34,7 @@ class Injection(NamedTuple):
         ids = {name: [shown_id(lesson.memory_id) for lesson in lessons] for name, lessons in lists.items()}
         lessons = []
         for lesson in self.used:
-            title, content = title_and_content(lesson)
+            title, content = (defuse(text, TAG) for text in title_and_content(lesson))
             lessons.append({"memory_id": shown_id(lesson.memory_id), "title": title, "content": content})
         return {"text": self.text, **ids, "shortened": self.shortened, "lessons": lessons}
 
