@@ -19,6 +19,8 @@ Record = dict[str, Any]
 # A seam has a byte-order mark, and a crash can leave zeros.
 NEXT_VALUE = re.compile("[^\\s\ufeff\0]")
 BLANK = re.compile(rb"\s*+")
+# No count, time or exit code is this large.
+LARGEST = 10**15
 DECODER = json.JSONDecoder()
 # Follows the entries of a top-level list: several lists in one file are several runs.
 END_OF_LIST: Record = {}
@@ -183,7 +185,7 @@ def as_number(value: object) -> float | None:
         number = float(value) if isinstance(value, int | float | str) else math.nan
     except (ValueError, OverflowError):
         return None
-    return number if abs(number) < 1e15 else None
+    return number if abs(number) < LARGEST else None
 
 
 def as_flag(value: object) -> bool:
@@ -192,7 +194,8 @@ def as_flag(value: object) -> bool:
 
 def total(counts: Iterable[object]) -> int | None:
     """A sum of token counts. Replays write zeros where nothing was counted, so zero is unknown."""
-    return sum(int(number) for count in counts if (number := as_number(count)) and number > 0) or None
+    numbers = (count if type(count) is int and count < LARGEST else as_number(count) for count in counts)
+    return sum(int(number) for number in numbers if number and number > 0) or None
 
 
 def as_time(value: object) -> datetime | None:

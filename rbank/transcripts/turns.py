@@ -102,7 +102,7 @@ def from_blocks(
             flag = block.get("is_error", False if flagged else None)
             failed = flag if flag is None else as_flag(flag)
             messages.append(result(output_of(block.get("content")), id, block.get("tool_use_id"), failed))
-        else:
+        elif kind not in NOT_TEXT:
             messages += said(role, _block_text(block), id, hidden, wording=wording)
     return _with_speech_joined(messages)
 
