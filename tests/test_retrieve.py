@@ -86,7 +86,9 @@ def test_finds_the_request_in_a_long_prompt(bank, find, filler, place):
 
 
 def test_a_short_query_finds_a_long_task(bank, find):
-    long = "\n".join(["Exported invoices have the wrong currency", *LOGS, "Raised by format_amount", *PROSE])
+    # Short enough to be stored whole.
+    lines = ["Exported invoices have the wrong currency", *LOGS[:40], "Raised by format_amount", *PROSE]
+    long = "\n".join(lines)
     bank({**TASKS, "long": (long, "Pass the locale.")})
     assert find("invoice export shows a wrong currency") == find("format_amount") == ["long"]
 
