@@ -122,6 +122,8 @@ def test_what_is_no_note(found, turn):
         ("you committed to main again, we work on branches", "Work on a branch; never commit to main."),
         ("why didn't you update the changelog?", "Update the changelog with every change."),
         ("can you keep commit subjects under 50 characters?", "Keep commit subjects under 50 characters."),
+        ("prices are pence as integers, you've used a float", "Prices are integer pence, never floats."),
+        ("lose the emojis. I never want those where customers read", "No emojis in customer-facing text."),
         ("never edit the generated files", "Generated files must not be edited by hand."),
         ("以后提交信息都用中文", "提交信息都用中文。"),
     ],
@@ -187,6 +189,12 @@ def test_a_note_whose_command_worked_stands_and_is_tied_to_the_error(found, text
 )
 def test_a_note_with_a_command_that_did_not_work_is_proposed(found, text):
     assert noted(found(*PAST_PYTEST, note(text))) == "proposed"
+
+
+def test_a_note_may_name_what_the_user_stopped(found):
+    push = tool("Bash", {"command": "git push origin main"}, REFUSAL + "not main! open a PR", failed=True)
+    assert noted(found(push, note("Never push to origin main; open a PR."))) == "rule"
+    assert noted(found(push, note("Never write unit tests; open a PR."))) == "proposed"
 
 
 def test_a_step_that_made_a_command_work_is_tied_to_its_error(found):

@@ -52,6 +52,11 @@ class Work:
                 return step
         return None
 
+    def commands_before(self, at: int) -> list[str]:
+        """The last few commands before this place among the messages."""
+        commands = [step.safe_command for step in self._commands if step.at < at]
+        return [command.text for command in commands[-3:] if command]
+
     def tried(self, part: str) -> bool:
         """Whether this part only warns of a command that failed."""
         if re.search(r"\w", re.sub(r"(?i)\b(?:and|but|so|do|don)\b", "", _advised(part))):

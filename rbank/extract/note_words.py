@@ -1,21 +1,27 @@
 """Whether the user said what an agent's note says."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rbank.text.prose import is_pasted, sentences
 from rbank.text.rules import signs
 from rbank.text.rules.find import find_rules
 from rbank.text.rules.gist import Gist, gist_of
-from rbank.text.words import POLITE, is_question, own_words, stem
+from rbank.text.words import POLITE, is_question, lowered, own_words, stem, words_in
 from rbank.transcripts.user_turns import UserTurn
 
 # A note rewords, so only this share of its words need be the user's.
 SHARE = 0.5
-# The user names what the agent did, or failed to do, and wants the opposite.
-COMPLAINT = (
-    r"why (?:did|do|are|would)(?P<not>n'?t)? you\b|you (?:just |keep )?(?:\w+ed|\w+ing|ran|put|wrote"
-    r"|(?P<neither>didn'?t))\b"
+# To name what the agent did, or failed to do, is to ask for the opposite. Each phrase, and what it comes to.
+TURNED = (
+    (r"\b(?:why (?:did|do|are|would)n'?t you|you (?:didn'?t|did not|never|forgot to))\b", ""),
+    (r"\bwhy (?:did|do|are|would) you\b", "never"),
+    (
+        r"\byou(?:'ve|'re| have| are| just| keep)* (?=(?:\w+[^\We]ed|\w+ing|ran|put|left|wrote|made)\b)",
+        ", never ",
+    ),
+    (r"\b(?:(?:lose|drop|remove|cut|ditch)(?: the| all)|too (?:many|much))\b", "never"),
 )
 # A request for a piece of work, which is done once.
 WORK = (
@@ -32,14 +38,22 @@ class Statement(NamedTuple):
 class Source(NamedTuple):
     """The turn that bears a note out."""
 
+    at: int
     # Its sentences that have a share in the note.
     sentences: tuple[str, ...]
     # All its sentences that may last, and their words.
     turn: tuple[str, ...]
     words: frozenset[str]
 
-    def covers(self, part: str) -> bool:
-        gist = gist_of(part)
+    def covers(self, part: str, provoked_by: Sequence[str]) -> bool:
+        """Whether it holds this part of a note. `provoked_by` are the commands that it answered."""
+        gist = gist_of(_turned(part))
+        # "Not on main!" forbids what the agent has just done, without naming it.
+        for command in () if gist.wanted else provoked_by:
+            done = {stem(word) for word in words_in(command)}
+            is_named = gist.words & self.words or gist.words.intersection(words_in(command)[:1])
+            if is_named and len(gist.words & (done | self.words)) > SHARE * len(gist.words):
+                return True
         # Of a choice, only the things chosen between need be the user's.
         words = (gist.chosen | gist.rejected) or gist.words
         return len(words & self.words) >= SHARE * len(words)
@@ -51,9 +65,9 @@ class UsersWords:
 
     def source_of(self, note: str, *, before: int) -> Source | None:
         """The latest turn that holds the note's substance, unless it says the opposite."""
-        noted = gist_of(note)
+        noted = gist_of(_turned(note))
         # An agent often adds the alternative: "in cents, not floats".
-        substance = (noted.words - noted.rejected) if noted.wanted else noted.words
+        substance = noted.wanted or noted.unwanted
         for at, statements in reversed(self._turns):
             near = [each for each in statements if each.gist.words & noted.words]
             words = frozenset[str]().union(*(each.gist.words for each in near))
@@ -62,7 +76,7 @@ class UsersWords:
             if _contradicts(noted, [each.gist for each in near]):
                 return None
             turn = tuple(each.sentence for each in statements)
-            return Source(tuple(each.sentence for each in near), turn, words)
+            return Source(at, tuple(each.sentence for each in near), turn, words)
         return None
 
 
@@ -101,15 +115,19 @@ def _statements(turn: UserTurn) -> list[Statement]:
     for sentence in sentences(turn.typed):
         words = signs.after(rf"(?:(?:{POLITE}\b|{signs.OBJECTION})\W*)*", own_words(sentence.text))
         text = sentence.text[len(sentence.text) - len(words) :]
-        complaint = re.match(COMPLAINT, words)
+        complaint = signs.opens_with(r"why \S+ you\b", words)
         asks = is_question(text) and not complaint and not signs.opens_with(signs.SOFTENER, words)
         is_work = signs.opens_with(WORK, signs.after(signs.SOFTENER, words)) and sentence.text not in rules
         is_passing = signs.has(signs.MOMENT, re.split(signs.NEXT_REQUEST, words)[0])
         is_quoted = is_pasted(sentence, turn.typed) or not signs.has(r"[^\WX]", words)
         if asks or is_work or is_passing or is_quoted:
             continue
-        if complaint:
-            wanted = complaint["not"] or complaint["neither"]
-            text = ("" if wanted else "never ") + re.sub(r"(?i)^why \S+ you|^you didn.?t", "", text)
-        statements.append(Statement(sentence.text, gist_of(text, with_reason=True)))
+        statements.append(Statement(sentence.text, gist_of(_turned(text), with_reason=True)))
     return statements
+
+
+def _turned(text: str) -> str:
+    text = lowered(text)
+    for phrase, replacement in TURNED:
+        text = re.sub(phrase, replacement, text)
+    return text

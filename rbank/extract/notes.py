@@ -81,7 +81,9 @@ def _checked(note: Note, said: UsersWords, work: Work) -> Note:
         return note
     steps = [work.step_for(part) for part in advice]
     for part, step in zip(advice, steps, strict=True):
-        if not (step or work.tried(part) or (source and source.covers(part))):
+        if not (
+            step or work.tried(part) or (source and source.covers(part, work.commands_before(source.at)))
+        ):
             return note
     # "Tests run with `make test`" gives no order, and yet advises a command.
     cure = next(filter(None, [*steps, *map(work.step_for, _parts(note.text))]), None)

@@ -17,7 +17,7 @@ SMALL_WORDS = frozenset(
     directly again let's can could would will user user's agent""".split()  # noqa: SIM905
 )
 CHOOSING = frozenset(("use", "uses", "using", "used", "prefer", "prefers"))
-# What follows one of these says where or when the rule holds, or is a further rule.
+# What follows one of these says where or when the rule holds.
 NARROWING = frozenset(("in", "on", "for", "under", "inside", "when", "whenever", "if"))
 # The same, where the word itself matters.
 ORDERING = frozenset(("before", "after", "unless", "until", "except", "without"))
@@ -31,7 +31,8 @@ PHRASES = (
     (r"(\buse \S+) not\b", r"\1, not"),
     (r"\b(is|are|should|must)n't", r"\1 not"),
     (r"\b\w+n't\b|\bdont\b", "not"),
-    (r"\binstead\b", ""),
+    (r"\binstead\b|(?<=\bno) longer\b", ""),
+    (r"(?<![\w./-])([a-z]+)-([a-z]+)(?![\w/-]|\.\w)", r"\1 \2"),
     # A purpose narrows nothing.
     (r"\bfor (\w+ing)\b", r"to \1"),
     (r"不要|不得|禁止|别", " not "),
@@ -51,6 +52,8 @@ class Gist(NamedTuple):
     rejected: frozenset[str]
     # The words, from either side, that say where or when.
     scope: frozenset[str]
+    # The words of a further rule, joined on by "and".
+    further: frozenset[str]
 
     @property
     def words(self) -> frozenset[str]:
@@ -69,12 +72,12 @@ def gist_of(rule: str, *, with_reason: bool = False) -> Gist:
     for phrase, replacement in PHRASES:
         text = re.sub(phrase, replacement, text)
     names_an_alternative = ", not " in text
-    wanted, unwanted, chosen, rejected, scope = (set[str]() for _ in Gist._fields)
+    wanted, unwanted, chosen, rejected, scope, further = (set[str]() for _ in Gist._fields)
     for number, part in enumerate(re.split(PART_BREAK, text)):
         words = words_in(part)
         # "Generated files must not be edited" rules out its subject too.
         negated = re.search(r"\b(?:is|are|should|must) (?:not|never)\b", part) is not None
-        narrowed = False
+        narrowed = joined = False
         # Whether the words that follow name a choice, as after "use" or ", not".
         choosing = number > 0 and words[:1] == ["not"] and len(words) <= 3
         for word in words:
@@ -82,8 +85,10 @@ def gist_of(rule: str, *, with_reason: bool = False) -> Gist:
                 negated = True
             elif word in CHOOSING:
                 choosing, narrowed = True, False
-            elif word in NARROWING or word in ORDERING or word == "and":
+            elif word in NARROWING or word in ORDERING:
                 choosing, narrowed = False, True
+            elif word == "and":
+                choosing, joined = False, True
             elif word in ("to", "with", "as"):
                 choosing = word == "with" and names_an_alternative and not narrowed
             if word in GRAMMAR and word not in code:
@@ -93,7 +98,9 @@ def gist_of(rule: str, *, with_reason: bool = False) -> Gist:
                 (rejected if negated else chosen).add(stem(word))
             if narrowed:
                 scope.add(stem(word))
-    return Gist(*map(frozenset, (wanted, unwanted, chosen, rejected, scope)))
+            if joined:
+                further.add(stem(word))
+    return Gist(*map(frozenset, (wanted, unwanted, chosen, rejected, scope, further)))
 
 
 def repeats(one: Gist, other: Gist) -> bool:
@@ -141,13 +148,16 @@ def _chooses_again(newer: Gist, older: Gist) -> bool:
     if newer.rejected and newer.rejected <= older.wanted and not older.chosen:
         # "Store dates in local time, not UTC" after "store dates in UTC".
         return bool(theirs) and theirs <= mine and bool(newer.scope) == bool(older.scope)
-    if newer.scope - options != older.scope - options or older.unwanted - older.rejected:
+    if newer.scope - options != older.scope - options:
         return False
-    if newer.chosen and newer.chosen in (older.chosen, older.rejected):
-        return True
     if newer.rejected and newer.rejected == older.chosen:
         return True
-    return bool(newer.chosen and newer.rejected) and newer.rejected == older.rejected
+    # Short of that, the older rule must say nothing besides its choice.
+    if not newer.chosen or (older.further | older.unwanted) - older.rejected - newer.words:
+        return False
+    if newer.chosen in (older.chosen, older.rejected):
+        return True
+    return bool(newer.rejected) and newer.rejected == older.rejected
 
 
 def _changes_a_number(newer: Gist, older: Gist) -> bool:

@@ -22,7 +22,8 @@ SWAP = (
     rf"(?:(?:you|we) (?:should|must) )?(?:use|prefer|be using) {NAME}(?: here| for \w+(?: \w+)?)?,? \(?"
     rf"(?:(?:and )?not|never|instead of|rather than|over) {NAME}\)?(?: here"
     r"| for \w+(?: \w+)?)?(?:,? please)?\W*$"
-    rf"|instead of {NAME},? use {NAME}\W*$"
+    rf"|(?:instead of|{signs.DO_NOT} use|we no longer use) {NAME}[,;]? use {NAME}\W*$"
+    rf"|use {NAME}[,;] (?:we )?{signs.DO_NOT} use {NAME}\W*$"
 )
 CHOICE = (
     r"(?:you (?:should|must) )?use (?!(?:it|that|this|them|both)\b)(?:X+|[a-z][\w+-]*)(?: here| instead)?\W*$"
@@ -121,6 +122,7 @@ def _setting(words: str) -> str:
     if not opens_with(signs.SETTING, words):
         return ""
     end = re.match(rf"(?:{signs.FROM_NOW_ON}|(?:in|for) {signs.PROJECT})[,:]? ", words)
+    end = end or re.match(rf"(?:{signs.OCCASIONS}) (?={signs.CHORE})", words)
     # People leave out the comma, so the main part is also known by its first word.
     end = end or re.search(
         rf"[,:] |(?<!you)(?<!we) (?=(?:always|never|{signs.DO_NOT}|please|make sure)\b)", words
@@ -167,18 +169,20 @@ def _is_plain(clause: Clause, scene: Scene) -> bool:
         return True
     if opens_with(rf"(?:never|{signs.DO_NOT} ever) {signs.DOING}|{BAD_HABIT}", main):
         return True
+    if forbids and has(r"\bever\W*$", main):
+        return True
     if has(signs.FROM_NOW_ON, said):
         return _directs(main) or is_practice
     if has(signs.WITHOUT_LEAVE, said):
         return forbids or opens_with("only ", main)
     if has(signs.IN_PROJECT, said):
-        return is_practice or forbids or opens_with(r"(?:use|prefer)\b", main)
+        return is_practice or forbids or opens_with(r"(?:only )?(?:use|prefer)\b", main)
     if has(signs.OCCASIONS, said) and opens_with(signs.CHORE, main):
-        return clause.reminder or scene.objected or has(r"\b(?:whenever|every|each|any)", said)
-    if is_practice:
-        return scene.objected or has(rf"{signs.CONTRAST}|\bhere\b", said)
+        return clause.reminder or scene.objected or has(r"\b(?:whenever|every|each|any|always)", said)
     if opens_with(SWAP, main):
         return not scene.opening
+    if is_practice:
+        return scene.objected or has(rf"{signs.CONTRAST}|\bhere\b", said)
     if opens_with(CHOICE, main):
         return scene.stopped or (scene.objected and (clause.reminder or has(r"\bhere\b", main)))
     if not scene.objected:
@@ -239,10 +243,14 @@ def _speaks_in_general(clause: Clause, scene: Scene) -> bool:
     if opens_with(signs.MANNER, main):
         if opens_with(CHOICE, main):
             return scene.objected or has(signs.KIND, main)
-        return is_wide or has(rf"{signs.KIND}|{signs.CONTRAST}", main)
+        if is_wide or has(rf"{signs.CONTRAST}|^use (?!an? ).* (?:for|when) (?!the\b)", main):
+            return True
+        return has(signs.KIND, main) and not opens_with(r"write (?:the|an?|some) ", main)
     if opens_with(signs.DOING, main):
         return has(signs.EVERYWHERE, main) or (scene.objected and has(", not ", main))
-    return scene.objected and _is_about_a_kind(main)
+    if scene.objected and opens_with(rf"(?:it's )?{NAME},? not {NAME}\W*$", main):
+        return True
+    return (scene.objected or has(r" are (?:always|never) in ", main)) and _is_about_a_kind(main)
 
 
 def _directs(main: str) -> bool:

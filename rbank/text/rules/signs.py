@@ -93,7 +93,8 @@ HABIT = (
 )
 # What the team does, said as a fact.
 PRACTICE = (
-    rf"we (?:(?:only|{DO_NOT}) )?{HABIT}[ -]\S|we (?:always|never|usually|generally) {DOING} \S"
+    rf"we (?:(?:only|no longer|{DO_NOT}) )?{HABIT}[ -]\S|we {DO_NOT} do \S"
+    rf"|we (?:always|never|usually|generally) {DOING} \S"
     rf"|{PROJECT} (?:only )?(?:uses|requires|follows|runs on|targets|is (?:on|\w+-only)"
     r"|does(?:n'?t| not) \w+)\b"
 )
@@ -110,7 +111,8 @@ PLACE = (
 PREFERENCE = (
     r"(?!i(?:'d| would)(?: \w+)? like)(?:i|we)(?:'d| would)?(?: \w+ly| much| always)? (?:prefer|value|hate"
     r"|dislike|rather"
-    rf"|(?:{DO_NOT}|never) (?:want|like)|always want|like (?:my|to|\w+s)|want (?:all|every|\w+s))\b"
+    rf"|(?:{DO_NOT}|never) (?:want|like)|always want|like (?:my|to|\w+s)|like \w+ \w+s"
+    r"|want (?:all|every|\w+s))\b"
     r"|(?:i think )?it(?:'?s| is) (?:better|best|important) (?:not )?to\b"
 )
 # What the agent, or the project, can or need not do.
@@ -133,7 +135,7 @@ BEHAVIOUR = (
 
 FROM_NOW_ON = (
     r"\b(?:from (?:now|here) on|(?:going|moving) forward"
-    r"|in (?:the )?future(?=[,.:!]|$| (?:please|always|never|do|use|you))|next time|as a rule"
+    r"|in (?:the )?future(?=[,.:!]|$| (?:please|always|never|do|use|you))|next time|as a (?:general )?rule"
     r"|ever again|henceforth)\b"
 )
 # Steps of the work that come round in every session.
@@ -186,7 +188,7 @@ MOMENT = (
 POINTER = (
     r"\b(?:this|these|those|above|below|i meant|the (?:other|first|second|last|previous|latter|former|rest)"
     r"|(?:option|step|phase|approach|item|point|plan) (?:\d+|[a-d])|ones?\W*$)\b|#\d|\[image|https?://"
-    r"|\bthat(?: one\b|\W*$|,)|^(?:\S+ ){0,3}?(?:it|that|them|they|there(?! should| must))\b"
+    r"|\bthat(?: one\b|\W*$|,)|^(?:\S+ ){0,3}?(?:it|(?<!s )that|them|they|there(?! should| must))\b"
 )
 NAMED_FILE = r"(?<!\w)@\w|[\w-]/[\w.-]+/|\b[\w-]+\.[a-z]{1,4}\b|\bline \d"
 # What comes after these is reported or supposed, and not ordered.
