@@ -13,8 +13,8 @@ from rbank.text.rules.grade import Grade
 from rbank.text.rules.signs import after, has, opens_with
 from rbank.text.words import POLITE, is_question, own_words
 
-# A rule of more words than this is seldom plain.
-PLAIN_WORDS = 30
+# A sentence of more words than this is mostly about its task.
+MOST_WORDS = 35
 MOST_CLAUSES = 8
 # One word or one quotation, which may be what "use" takes: a tool, a library, a style.
 NAME = r"(?!(?:the|an?|my|your|our|it|that|this|them)\b)(?:X+|[a-z][\w.+/-]*(?: (?!not\b)[a-z][\w.+/-]*)?)"
@@ -78,10 +78,10 @@ def judge(sentence: str, scene: Scene) -> tuple[Grade, str]:
         before = words[: clause.start]
         if number and has(rf"{signs.MOMENT}|{signs.SUPPOSING}", before):
             break
-        if is_question(sentence) and not clause.softened:
+        if is_question(sentence) and not (clause.softened or clause.reminder):
             continue
         grade = _grade(clause, scene)
-        if number and not _stands_apart(clause, before):
+        if (number and not _stands_apart(clause, before)) or (is_question(sentence) and not clause.softened):
             grade = min(grade, Grade.PERHAPS_LASTING)
         if grade > best[0]:
             best = grade, _instruction(sentence[clause.start : clause.start + len(clause.words)], clause)
@@ -122,7 +122,7 @@ def _setting(words: str) -> str:
     if not opens_with(signs.SETTING, words):
         return ""
     end = re.match(rf"(?:{signs.FROM_NOW_ON}|(?:in|for) {signs.PROJECT})[,:]? ", words)
-    end = end or re.match(rf"(?:{signs.OCCASIONS}) (?={signs.CHORE})", words)
+    end = end or re.match(rf"(?:{signs.OCCASIONS}) (?:an? \w+ )?(?={signs.CHORE}|we )", words)
     # People leave out the comma, so the main part is also known by its first word.
     end = end or re.search(
         rf"[,:] |(?<!you)(?<!we) (?=(?:always|never|{signs.DO_NOT}|please|make sure)\b)", words
@@ -138,7 +138,7 @@ def _stands_apart(clause: Clause, before: str) -> bool:
 
 
 def _grade(clause: Clause, scene: Scene) -> Grade:
-    if _is_passing(clause):
+    if _is_passing(clause) or len(clause.words.split()) > MOST_WORDS:
         return Grade.NONE
     if _is_plain(clause, scene):
         return Grade.PERHAPS_LASTING if _is_doubtful(clause) else Grade.LASTING
@@ -180,7 +180,10 @@ def _is_plain(clause: Clause, scene: Scene) -> bool:
     if has(signs.OCCASIONS, said) and opens_with(signs.CHORE, main):
         return clause.reminder or scene.objected or has(r"\b(?:whenever|every|each|any|always)", said)
     if opens_with(SWAP, main):
-        return not scene.opening
+        # With no objection, a swap of names from the code is a request for an edit.
+        return scene.objected or not (scene.opening or has(r"\w[._/-]\w", main))
+    if is_practice and opens_with(rf"we (?:only|usually|generally) (?!{signs.HABIT})", main):
+        return False
     if is_practice:
         return scene.objected or has(rf"{signs.CONTRAST}|\bhere\b", said)
     if opens_with(CHOICE, main):
@@ -195,7 +198,7 @@ def _is_plain(clause: Clause, scene: Scene) -> bool:
 
 def _is_doubtful(clause: Clause) -> bool:
     """Whether a plain wording may yet be a thought, or a feature's description."""
-    if has(signs.HEDGE, clause.said) or len(clause.words.split()) > PLAIN_WORDS:
+    if has(signs.HEDGE, clause.said):
         return True
     if has(rf"{signs.FROM_NOW_ON}|{signs.IN_PROJECT}", clause.said):
         return False
@@ -210,7 +213,8 @@ def _is_marked_to_last(clause: Clause) -> bool:
     """Whether it names a class of occasions, or is to be remembered."""
     main = clause.main
     if clause.reminder or opens_with(FORGOT, main):
-        return len(main.split()) > 2 and not opens_with(r"\w+ an? ", main)
+        is_general = _directs(main) or _is_about_a_kind(main) or has(rf"{signs.PLACE}|^not to ", main)
+        return (is_general or opens_with(FORGOT, main)) and not opens_with(r"(?:add|save|make) an? ", main)
     if has(rf"{signs.OCCASIONS}|{signs.WITHOUT_LEAVE}", clause.said):
         return _directs(main)
     if has(signs.IN_PROJECT, clause.said):
@@ -223,7 +227,7 @@ def _speaks_in_general(clause: Clause, scene: Scene) -> bool:
     main = clause.main
     if has(signs.NAMED_FILE, clause.said) and not (scene.objected or has(signs.DUTY, main)):
         return False
-    if opens_with(r"if\b", clause.setting) or has(signs.BEHAVIOUR, main):
+    if (clause.setting and not has(signs.EVERYWHERE, clause.setting)) or has(signs.BEHAVIOUR, main):
         return False
     is_wide = has(rf"{signs.EVERYWHERE}|{signs.ALL_OF_THEM}", clause.said)
     if opens_with(f"{signs.PROHIBITION}|{signs.PREFERENCE}", main):
@@ -231,19 +235,21 @@ def _speaks_in_general(clause: Clause, scene: Scene) -> bool:
     if opens_with(signs.PRACTICE, main):
         return True
     if opens_with(signs.MEANS, main):
-        return is_wide or has(rf"{signs.KIND}|access", after(signs.MEANS, main) + main[:25])
+        return is_wide or opens_with("you ", main) or has(signs.KIND, after(signs.MEANS, main))
     if has(signs.PLACE, main):
         return scene.objected or _is_about_a_kind(main)
     if has(signs.DUTY, main):
         if opens_with(r"(?:we|you) ", main):
-            return is_wide or has(rf"{signs.DUTY} (?:be \w+ing|{signs.MANNER})", main)
-        return has(signs.EVERYWHERE, main) or _is_about_a_kind(main)
+            manner = rf"{signs.DUTY} (?:be \w+ing|{signs.MANNER}|\w+ {signs.TRADE})"
+            return has(rf"{signs.EVERYWHERE}|{manner}", main)
+        is_firm = scene.objected or has(rf"{signs.TRADE}|\bmust\b", main)
+        return has(signs.EVERYWHERE, main) or (is_firm and _is_about_a_kind(main))
     if opens_with(r"(?:all|every|each|any) (?:\S+ ){1,2}(?:needs?|requires?|gets?) ", main):
         return True
     if opens_with(signs.MANNER, main):
         if opens_with(CHOICE, main):
             return scene.objected or has(signs.KIND, main)
-        if is_wide or has(rf"{signs.CONTRAST}|^use (?!an? ).* (?:for|when) (?!the\b)", main):
+        if is_wide or has(rf"{signs.CONTRAST}|^use (?!an? )(?:.* )?for (?!the\b)", main):
             return True
         return has(signs.KIND, main) and not opens_with(r"write (?:the|an?|some) ", main)
     if opens_with(signs.DOING, main):
@@ -257,7 +263,7 @@ def _directs(main: str) -> bool:
     """Whether it is an order, a prohibition, a duty or a preference."""
     if opens_with(rf"(?:only )?{signs.DOING} \S|{signs.PROHIBITION}|{signs.PREFERENCE}", main):
         return True
-    return has(signs.DUTY, main) and not opens_with(r"i\b", main)
+    return has(rf"{signs.DUTY}|^we want to ", main) and not opens_with(r"i\b", main)
 
 
 def _is_about_a_kind(main: str) -> bool:
@@ -287,6 +293,7 @@ def _instruction(text: str, clause: Clause) -> str:
     """The user's own words, as a sentence."""
     text = re.sub(rf"(?i)^(?:{signs.FROM_NOW_ON})[,:]? (?:please )?", "", text)
     text = re.sub(r"(?i),? (?:please|from now on|going forward|i said)\W*$", "", text)
+    text = re.sub("(?i)^not to ", "Do not ", text)
     text = re.sub(f"(?i)^{FORGOT}", "Do not forget to ", text).rstrip(" ,;:.!?")
     if text.count(")") > text.count("("):
         text = text.rpartition(")")[0]

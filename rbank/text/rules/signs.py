@@ -12,6 +12,7 @@ PROJECT = (
 SAID_BEFORE = (
     r"(?:as |like |what )?i(?:'ve| have)? (?:already |just )?(?:told you|said|keep telling you)"
     r"(?: before| already| twice)?(?: to| that| was)?\b|how many times\b[^,:?]{0,40}[,:?]"
+    r"|(?:why|how often|how many times) (?:did|do|must) i (?:have to )?tell you(?: to)?\b"
 )
 # The user turns down what the agent did.
 OBJECTION = (
@@ -29,8 +30,9 @@ REMINDER = (
 )
 # The user asks for it to be written where agents read their standing orders.
 FOR_MEMORY = (
-    r".{0,40}\b(?:claude|agents|gemini)\.md\b(?: and add \w+| to \w+| a \w+)?(?: that\b|:"
-    r"| to(?= always| never| not))"
+    r".{0,80}\b(?:claude|agents|gemini)\.md\b"
+    r"(?:(?: \w+){0,3}? that\b|:| (?:say|says|suggests?|tells?) (?:you(?: to)?|to)\b"
+    r"| to(?! reflect| include))"
 )
 # An order put as a question or a wish.
 SOFTENER = (
@@ -83,7 +85,7 @@ ALWAYS = (
 PROHIBITION = (
     rf"(?:{DO_NOT} |(?:you|we) (?:should(?: not|n'?t)|must(?: not|n'?t)|can'?t|cannot) ){DOING}"
     r"|(?:stop|quit) \w+ing\b|avoid\b"
-    r"|no (?:more )?(?!problems|worries|thanks|changes|errors)[\w-]+(?: [\w-]+)?(?<=s)"
+    r"|no (?:more )?(?!problems|worries|thanks|changes|errors)[\w-]+(?: [\w-]+){0,2}(?<=s)"
     r"(?=,? (?:in|on|for|please|here|ever)\b|\W*$)"
 )
 # Verbs of habit: "we deploy from main" tells of a custom, where "we add a flag" tells of a plan.
@@ -94,7 +96,7 @@ HABIT = (
 # What the team does, said as a fact.
 PRACTICE = (
     rf"we (?:(?:only|no longer|{DO_NOT}) )?{HABIT}[ -]\S|we {DO_NOT} do \S"
-    rf"|we (?:always|never|usually|generally) {DOING} \S"
+    rf"|we (?:always|never|usually|generally|only) {DOING} \S"
     rf"|{PROJECT} (?:only )?(?:uses|requires|follows|runs on|targets|is (?:on|\w+-only)"
     r"|does(?:n'?t| not) \w+)\b"
 )
@@ -117,12 +119,14 @@ PREFERENCE = (
 )
 # What the agent, or the project, can or need not do.
 MEANS = (
-    rf"you (?:{DO_NOT} have access|have (?:no )?access|can use|are (?:not )?allowed)\b"
+    rf"you (?:{DO_NOT} have access|have (?:no )?access|can (?:\w+ly )?(?:use|\w+ .{{0,40}}with X+)"
+    r"|are (?:not )?allowed)\b"
     rf"|(?:(?:we|you) {DO_NOT} (?:need|have to|care about)|no need (?:to|for))\b"
 )
 # Verbs that say how work is done, and not what work is to be done.
 MANNER = (
-    r"(?:only )?(?:use|prefer|keep|follow|stick (?:to|with)|favou?r|ask|treat|be|match|prefix|name|write)\b"
+    r"(?:only )?(?:use|prefer|keep|follow|stick (?:to|with)|favou?r|ask|treat|be|match|prefix|suffix|name"
+    r"|write)\b"
 )
 # Verbs that say what the program does. A request for a feature is full of them.
 BEHAVIOUR = (
@@ -147,7 +151,7 @@ OCCASIONS = (
     r"|(?:before|after|on|for|with|in) (?:every|each|any) (?:\w+ )?(?:commit|push|change|edit|pr|release"
     r"|task)"
     rf"|(?:before|after|when) (?:{ROUTINE}\w*ing|you {ROUTINE}\w*)"
-    r"|when(?:ever)? you \w+ an?)\b"
+    r"|when(?:ever)? you \w+ an?|whenever we|when we (?:are \w+ing|\w+ an?))\b"
 )
 WITHOUT_LEAVE = (
     r"\bwithout (?:asking|checking with|(?:my |explicit )*(?:permission|approval|ok|consent)"
@@ -172,6 +176,13 @@ KIND = (
     r"(?!(?:the|my|our|your|an?|some|few|two|both|other|more)\b)(?:[a-z-]+ )?"
     r"(?!(?:does|was|has|its|this|always|yes|needs|seems|looks|means|works|says|lets|changes|things)\b)"
     r"[a-z-]{2,}[^\Wsui]s\b(?!')"
+)
+
+# What the work is made of in any project. A duty about other things mostly describes a feature.
+TRADE = (
+    r"\b(?:commits?|branch(?:es)?|prs?|pull requests?|tests?|change(?:log|set)s?|releases?|docs|plans"
+    r"|comments"
+    r"|migrations?|dependenc(?:y|ies)|imports|functions|types|names|scripts|errors|logs|secrets)\b"
 )
 
 # --- Against lasting
