@@ -28,6 +28,8 @@ NOTE = (
 # The invitation's own placeholder, or a way of saying that there is no note.
 NOTHING = r"(?i)<.*>\W*$|\W*(?:none|nothing|n/a|no notes?)(?: (?:to note|new|needed|this time))?\W*$"
 LONGEST = 400
+# Each is checked against every step, so a run's last notes must do.
+MOST_NOTES = 40
 PART_BREAK = r"[,;:()—–](?= |$)|[(—–]|\. | -+ | (?=(?:and|then|but|because|since)\b)"
 JOINING = r"(?:(?:and|then|but|also|so|or|always|first|please)\b ?)*"
 
@@ -52,7 +54,7 @@ def notes_of(transcript: Transcript, turns: list[UserTurn]) -> list[Note]:
     if not notes:
         return []
     said = UsersWords(turns)
-    return [_checked(note, said, Work(transcript.steps, note.at)) for note in notes[-100:]]
+    return [_checked(note, said, Work(transcript.steps, note.at)) for note in notes[-MOST_NOTES:]]
 
 
 def _written_notes(transcript: Transcript) -> Iterator[Note]:

@@ -29,7 +29,7 @@ from rbank.transcripts.step import Status
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.user_turns import UserTurn, user_turns
 
-# Of each kind, from one run. More than this is a pasted rule book, which `bank FILE.md` takes.
+# From one run. More than this is a pasted rule book, which `bank FILE.md` takes.
 MOST = 30
 # "Use uv" is understood only beside the command that the user stopped.
 NEEDS_OCCASION = 2
@@ -41,9 +41,8 @@ def stated_lessons(run: Run) -> list[Lesson]:
     if not run.trusts_user:
         return []
     turns = user_turns(run.transcript)
-    notes = notes_of(run.transcript, turns)[-MOST:]
-    rules = list(_rules(run.transcript, turns))
-    rules = sorted(rules, key=lambda pair: (pair[1].grade, pair[0]))[-MOST:]
+    notes = notes_of(run.transcript, turns)
+    rules = sorted(_rules(run.transcript, turns), key=lambda pair: (pair[1].grade, pair[0]))[-MOST:]
 
     placed = []
     retold = set()

@@ -12,6 +12,10 @@ from rbank.text.rules.lasting import Scene
 from rbank.text.words import is_question, own_words
 
 LONGEST_INSTRUCTION = 300
+# Nobody types more than this. It is a log or a document.
+LONGEST_MESSAGE = 20_000
+# A lead-in which says that what follows is to last.
+FOR_THE_PROJECT = rf"{signs.FROM_NOW_ON}|{signs.IN_PROJECT}|(?:house|ground|general) rules|\bremember\b"
 # A prompt that gives the agent a role is a program's, and its rules are for that role.
 ROLE = r"(?i)\W*(?:you are|you're|act as) (?:an?|the) "
 # What to do in place of the thing that was just forbidden.
@@ -32,38 +36,47 @@ def find_rules(text: str, *, opening: bool = False, stopped: bool = False) -> It
     `opening` says that the message sets the task, and `stopped` that the user has just stopped the agent.
     """
     found = [each for each in sentences(text) if len(each.text) <= LONGEST_SENTENCE]
+    can_last = len(text) <= LONGEST_MESSAGE and not re.match(ROLE, text)
     scene = Scene(opening, objected=stopped, stopped=stopped)
-    joined = None
+    joined, lead_in = None, ""
     for sentence, following in zip(found, [*found[1:], None], strict=False):
-        if not opening and lasting.is_objection(sentence.text):
-            scene = scene._replace(objected=True)
-        constraint = constraint_in(sentence, pasted=is_pasted(sentence, text))
-        grade, instruction = (Grade.NONE, "") if sentence is joined else _judge(sentence, text, scene)
+        pasted = is_pasted(sentence, text)
+        grade, instruction = Grade.NONE, ""
+        if sentence.text.endswith(":"):
+            lead_in = sentence.text
+        elif can_last and not pasted and sentence is not joined:
+            if not opening and lasting.is_objection(sentence.text):
+                scene = scene._replace(objected=True)
+            grade, instruction = _judge(sentence, lead_in, scene, in_brief=len(text) > DOCUMENT_FROM)
         if grade and following and _replaces(following.text, instruction):
             joined = following
             instruction += f" {following.text[0].upper()}{following.text[1:].rstrip('.!')}."
+        constraint = constraint_in(sentence, pasted=pasted)
         if grade:
             yield Rule(constraint or sentence.text, grade, instruction)
         elif constraint:
             yield Rule(constraint, Grade.SESSION)
 
 
-def _judge(sentence: Sentence, message: str, scene: Scene) -> tuple[Grade, str]:
-    text, lead_in = sentence.text.replace("**", ""), own_words(sentence.lead_in)
-    if is_pasted(sentence, message) or re.match(ROLE, message) or text.endswith(":"):
+def _judge(sentence: Sentence, lead_in: str, scene: Scene, *, in_brief: bool) -> tuple[Grade, str]:
+    """`lead_in` is the last line that ended in a colon: what follows one may be a list, or a paste."""
+    text, lead_in = sentence.text.replace("**", ""), own_words(sentence.lead_in or lead_in)
+    words = own_words(text)
+    if REPORTED.search(words) or signs.has(signs.MOMENT, lead_in):
         return Grade.NONE, ""
-    if REPORTED.search(own_words(text)) or signs.has(signs.MOMENT, lead_in):
-        return Grade.NONE, ""
-    if sentence.place == 0 and (order := BARE_ORDER.search(lead_in)):
+    if sentence.listed and sentence.place == 0 and (order := BARE_ORDER.search(lead_in)):
         text = f"{order[0].strip(' :*')} {text}"
     grade, instruction = lasting.judge(text, scene)
     if not grade and not is_question(text):
         grade, instruction = languages.judge(text)
     if len(instruction) > LONGEST_INSTRUCTION:
         return Grade.NONE, ""
-    # In a long brief or under a heading, even "always" is mostly about the task.
-    is_brief = len(message) > DOCUMENT_FROM or sentence.heading or sentence.lead_in
-    if is_brief and not signs.has(f"{signs.FROM_NOW_ON}|{signs.PROJECT}", f"{lead_in} {own_words(text)}"):
+    if lead_in:
+        is_doubtful = not signs.has(FOR_THE_PROJECT, lead_in)
+    else:
+        is_doubtful = (in_brief or bool(sentence.heading)) and not signs.has(FOR_THE_PROJECT, words)
+    # In a brief, a list or a paste, even "always" is mostly about the task.
+    if is_doubtful:
         grade = Grade.PERHAPS_LASTING if grade is Grade.LASTING else Grade.NONE
     return grade, instruction
 
