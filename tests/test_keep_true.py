@@ -165,3 +165,20 @@ def test_forgetting_the_newer_rule_does_not_bring_the_older_back(learn, rbank):
     assert states()[YARN] == "outdated"
     learn(4, YARN)
     assert states()[YARN] == "live"
+
+
+def test_an_outdated_rule_that_is_accepted_is_the_newer(learn, rbank):
+    learn(1, YARN)
+    learn(2, PNPM)
+    rbank("review", "--accept", id_of(YARN))
+    assert states() == {YARN: "live", PNPM: "outdated"}
+    rbank("review", "--accept", id_of(PNPM))
+    learn(3, "Never edit generated files.")
+    assert set(states().values()) == {"live"}
+
+
+def test_an_accepted_proposal_outdates_at_once(learn, rbank):
+    learn(1, YARN)
+    learn(2, "I prefer bun over yarn")
+    rbank("review", "--accept", id_of("I prefer bun over yarn."))
+    assert states()[YARN] == "outdated"

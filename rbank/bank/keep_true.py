@@ -109,7 +109,7 @@ def _confirm(ledger: Ledger, rules: _Rules) -> None:
             is_the_users = other.found == "said" or ledger.lessons[other.key].users_rule
             if is_the_users and any(repeats(rule.gists[0], gist) for gist in other.gists):
                 runs |= support_of(ledger.items[other.key])
-        if ledger.is_accepted(rule.key) or (len(runs) > 1 and not is_risky(lesson.content)):
+        if len(runs) > 1 and not is_risky(lesson.content):
             ledger.put(with_tags(ledger.items[rule.key], **{USERS_RULE: True}))
             if ledger.state(rule.key) == PROPOSED:
                 ledger.mark(rule.key, LIVE)
@@ -137,13 +137,16 @@ def _may_outdate(ledger: Ledger, key: str, older: str) -> bool:
     # A lesson that a person has reworded is as good as typed.
     if tags_of(item).get(FOUND) not in LEARNED or former_wordings(item):
         return False
+    # A person who has accepted both wants both.
+    if ledger.is_accepted(key) and ledger.is_accepted(older):
+        return False
     return _is_in_force(ledger, older) and _rank(ledger, key) > _rank(ledger, older)
 
 
 def _rank(ledger: Ledger, key: str) -> tuple[bool, datetime, str]:
-    """A user's rule prevails over any other lesson, and then the newer over the older."""
+    """What the user said or accepted prevails over any other lesson, and then the newer over the older."""
     lesson = ledger.lessons[key]
-    return lesson.users_rule, _time_of(lesson, ledger), key
+    return lesson.users_rule or ledger.is_accepted(key), _time_of(lesson, ledger), key
 
 
 def _time_of(lesson: StoredLesson, ledger: Ledger) -> datetime:

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rbank.bank.keep_true import keep_true
 from rbank.curate.edit import find_editable
 from rbank.curate.forget import clear_caches, forget_lessons
 from rbank.errors import RbankError
-from rbank.pool.curation import LIVE
+from rbank.pool.curation import LIVE, OUTDATED
 from rbank.pool.document import Pool
-from rbank.pool.items import ALWAYS, FOUND, USERS_RULE, StoredLesson, tags_of, with_tags
+from rbank.pool.items import ALWAYS, FOUND, LEARNED_AT, USERS_RULE, StoredLesson, tags_of, with_tags
 from rbank.pool.ledger import Ledger
 from rbank.pool.store import Store, apply
+from rbank.text.times import stamp
 
 
 class Review(NamedTuple):
@@ -30,6 +32,7 @@ def review(
             raise RbankError(f"{both[0]} cannot be both accepted and rejected")
         accepted = [_accept(ledger, key) for key in wanted]
         rejected = forget_lessons(ledger, reject).forgotten if reject else []
+        keep_true(ledger)
         ledger.save()
         return Review(accepted, rejected)
 
@@ -41,6 +44,9 @@ def review(
 
 def _accept(ledger: Ledger, key: str) -> StoredLesson:
     item = ledger.items[key]
+    if ledger.state(key) == OUTDATED and not ledger.is_obstacle(key):
+        # To ask for it back is to say it again.
+        item = with_tags(item, **{LEARNED_AT: stamp()})
     if ledger.state(key) != LIVE or not ledger.is_accepted(key):
         ledger.mark(key, LIVE, accepted=True)
     if tags_of(item).get(FOUND) == "said":
