@@ -75,6 +75,7 @@ def test_plainly_lasting(text, instruction):
         "That's wrong, the lockfile belongs in web/, not the root",
         "Run the linter before committing.",
         "Always return a list.",
+        "Never push until I have looked.",
         "Fix the parser and never touch the tests.",
         "use text-dim instead of text-dark",
         "use a map instead of a list",
@@ -113,6 +114,7 @@ def test_perhaps_lasting(text):
         # A moment.
         *("Don't commit yet", "don't commit", "don't change anything", "Use yarn, not npm, just this once"),
         *("Never touch the tests in this PR.", "For this task, never edit the schema."),
+        *("Use yarn, not npm. Just for today.", "Use yarn, not npm, it's only for this run"),
         *("For now:\n- never push to main", "这次不要用 npm"),
         # Something that only the conversation names.
         *("don't do that", "no, the other file", "no, I meant the header, not the footer"),

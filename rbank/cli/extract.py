@@ -83,7 +83,7 @@ def command(
 
     Reads Claude Code, Codex, Gemini CLI, tau-bench, tau2, SWE-agent, mini-swe-agent, ATIF, OpenHands and
     DAEDALUS files, message lists, and `User:` / `Assistant:` text. With no model it works offline, and takes
-    only what a transcript proves: a fix, an error that recurred, a correction by the user.
+    only what a transcript proves: a fix, a rule that the user stated, a note by the agent.
 
     Example: `rbank extract runs/ | rbank bank`
     """

@@ -9,7 +9,7 @@ from rbank.text.rules import languages, lasting, signs
 from rbank.text.rules.constraints import BARE_ORDER, REPORTED, constraint_in
 from rbank.text.rules.grade import Grade
 from rbank.text.rules.lasting import Scene
-from rbank.text.words import is_question, own_words
+from rbank.text.words import POLITE, is_question, own_words
 
 LONGEST_INSTRUCTION = 300
 # Nobody types more than this. It is a log or a document.
@@ -48,7 +48,9 @@ def find_rules(text: str, *, opening: bool = False, stopped: bool = False) -> It
             if not opening and lasting.is_objection(sentence.text):
                 scene = scene._replace(objected=True)
             grade, instruction = _judge(sentence, lead_in, scene, in_brief=len(text) > DOCUMENT_FROM)
-        if grade and following and _replaces(following.text, instruction):
+        if grade and following and _limits(following.text):
+            grade, instruction = Grade.SESSION, ""
+        elif grade and following and _replaces(following.text, instruction):
             joined = following
             instruction += f" {following.text[0].upper()}{following.text[1:].rstrip('.!')}."
         constraint = constraint_in(sentence, pasted=pasted)
@@ -79,6 +81,12 @@ def _judge(sentence: Sentence, lead_in: str, scene: Scene, *, in_brief: bool) ->
     if is_doubtful:
         grade = Grade.PERHAPS_LASTING if grade is Grade.LASTING else Grade.NONE
     return grade, instruction
+
+
+def _limits(following: str) -> bool:
+    """Whether a sentence says no more than "just for now" of the one before it."""
+    words = signs.after(rf"(?:(?:{POLITE}|only|at least|that's|it's)\b,? )*", own_words(following))
+    return re.fullmatch(rf"(?:{signs.MOMENT})(?:,? \w+)?\W*", words) is not None
 
 
 def _replaces(following: str, instruction: str) -> bool:

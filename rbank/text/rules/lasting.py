@@ -5,17 +5,16 @@ A rule is an order, or a statement of practice, about a class of occasions. A pa
 """
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from rbank.text.rules import signs
+from rbank.text.rules.clauses import Clause, clause_at, clauses_of
 from rbank.text.rules.grade import Grade
 from rbank.text.rules.signs import after, has, opens_with
 from rbank.text.words import POLITE, is_question, own_words
 
 # A sentence of more words than this is mostly about its task.
 MOST_WORDS = 35
-MOST_CLAUSES = 8
 # One word or one quotation, which may be what "use" takes: a tool, a library, a style.
 NAME = r"(?!(?:the|an?|my|your|our|it|that|this|them)\b)(?:X+|[a-z][\w.+/-]*(?: (?!not\b)[a-z][\w.+/-]*)?)"
 SWAP = (
@@ -46,26 +45,6 @@ class Scene(NamedTuple):
     stopped: bool = False
 
 
-class Clause(NamedTuple):
-    """The part of a sentence that may be a rule, in `own_words`."""
-
-    # Its place in the sentence.
-    start: int
-    words: str
-    # When or where it holds, if that comes first.
-    setting: str
-    # The order or statement itself, without its reason.
-    main: str
-    # It was put as a question or a wish.
-    softened: bool
-    # It was introduced by "remember", "I told you" or the like.
-    reminder: bool
-
-    @property
-    def said(self) -> str:
-        return self.setting + self.main
-
-
 def is_objection(sentence: str) -> bool:
     return opens_with(signs.OBJECTION, after(rf"\W*(?:{POLITE}\b\W*)*", own_words(sentence)))
 
@@ -74,7 +53,7 @@ def judge(sentence: str, scene: Scene) -> tuple[Grade, str]:
     """The sentence's grade, and the instruction in it. NONE if it does not outlast the session."""
     words = own_words(sentence)
     best = Grade.NONE, ""
-    for number, clause in enumerate(_clauses(words)):
+    for number, clause in enumerate(clauses_of(words)):
         before = words[: clause.start]
         if number and has(rf"{signs.MOMENT}|{signs.SUPPOSING}", before):
             break
@@ -88,53 +67,11 @@ def judge(sentence: str, scene: Scene) -> tuple[Grade, str]:
     return best
 
 
-def _clauses(words: str) -> Iterator[Clause]:
-    """The whole sentence, then what is left after each of its breaks."""
-    start = 0
-    for _ in range(MOST_CLAUSES):
-        clause = _clause(words, start)
-        yield clause
-        cut = re.search(signs.CLAUSE_BREAK, words[clause.start :])
-        # A setting governs all that follows it, and a closing ", never X" belongs to what precedes it.
-        if clause.setting or not cut or opens_with(r"never \S+\W*$", cut.string[cut.end() :]):
-            return
-        start = clause.start + cut.end()
-
-
-def _clause(sentence: str, start: int) -> Clause:
-    words, before = sentence[start:], None
-    reminder = softened = False
-    introduction = f"{signs.REMINDER}|{signs.FOR_MEMORY}"
-    while words != before:
-        before = words
-        words = after(rf"{POLITE}\b(?!-)|[\s*_(-]+", words)
-        reminder = reminder or opens_with(f"{introduction}|{signs.SAID_BEFORE}", words)
-        softened = softened or opens_with(signs.SOFTENER, words)
-        words = after(f"{signs.OBJECTION}|{introduction}|{signs.SOFTENER}", words)
-    start = len(sentence) - len(words)
-    words = re.split(signs.NEXT_REQUEST, words, maxsplit=1)[0]
-    setting = _setting(words)
-    main = after(rf"(?:{POLITE} |{signs.REMINDER})*", words[len(setting) :])
-    return Clause(start, words, setting, re.split(signs.REASON, main, maxsplit=1)[0], softened, reminder)
-
-
-def _setting(words: str) -> str:
-    if not opens_with(signs.SETTING, words):
-        return ""
-    end = re.match(rf"(?:{signs.FROM_NOW_ON}|(?:in|for) {signs.PROJECT})[,:]? ", words)
-    end = end or re.match(rf"(?:{signs.OCCASIONS}) (?:an? \w+ )?(?={signs.CHORE}|we )", words)
-    # People leave out the comma, so the main part is also known by its first word.
-    end = end or re.search(
-        rf"[,:] |(?<!you)(?<!we) (?=(?:always|never|{signs.DO_NOT}|please|make sure)\b)", words
-    )
-    return words[: end.end()] if end else ""
-
-
 def _stands_apart(clause: Clause, before: str) -> bool:
     """Whether a later clause is a rule of its own. "Fix it and never touch the tests" binds one task."""
     if has(rf"{signs.FROM_NOW_ON}|{signs.OCCASIONS}|{signs.IN_PROJECT}", clause.said):
         return True
-    return not opens_with(signs.VERB, _clause(before, 0).main) and not has(r"\b(?:and|but) $", before)
+    return not opens_with(signs.VERB, clause_at(before, 0).main) and not has(r"\b(?:and|but) $", before)
 
 
 def _grade(clause: Clause, scene: Scene) -> Grade:
@@ -150,6 +87,8 @@ def _grade(clause: Clause, scene: Scene) -> Grade:
 def _is_passing(clause: Clause) -> bool:
     """Whether it is about a moment, or means nothing without the conversation."""
     if len(clause.main.split()) < 2 or has(signs.MOMENT, clause.said):
+        return True
+    if has(signs.ONLY_NOW, clause.words):
         return True
     if has(r"\b(?:this|these|those)\b", re.sub(signs.PROJECT, "here", clause.setting)):
         return True
@@ -197,8 +136,8 @@ def _is_plain(clause: Clause, scene: Scene) -> bool:
 
 
 def _is_doubtful(clause: Clause) -> bool:
-    """Whether a plain wording may yet be a thought, or a feature's description."""
-    if has(signs.HEDGE, clause.said):
+    """Whether a plain wording may yet be a thought, have an end, or be a feature's description."""
+    if has(rf"{signs.HEDGE}|\buntil\b", clause.said):
         return True
     if has(rf"{signs.FROM_NOW_ON}|{signs.IN_PROJECT}", clause.said):
         return False
@@ -277,7 +216,7 @@ def _is_about_a_kind(main: str) -> bool:
 
 
 def _has_an_object(main: str) -> bool:
-    """ "Don't commit" and "don't change anything" are about this moment, however often they are said."""
+    """A bare "don't commit" or "don't change anything" is about this moment, however often it is said."""
     rest = after(rf"{signs.PREFERENCE}|{signs.PROHIBITION}", main)
     if opens_with(r"no |avoid ", main):
         return True

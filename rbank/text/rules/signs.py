@@ -17,7 +17,7 @@ SAID_BEFORE = (
 # The user turns down what the agent did.
 OBJECTION = (
     r"(?:no+|nope|nah|stop|wait|wrong(?: \w+)?|incorrect|correction|hold on|not like that|not that way"
-    r"|(?:once )?again)\s*(?:[,.!:;—–-]|$)|no(?= (?:use|we|don'?t|never|always)\b)"
+    r"|(?:once )?again)\s*(?:[,.!:;—–]|-+ |$)|no(?= (?:use|we|don'?t|never|always)\b)"
     r"|(?:that|this)(?:'s| is| was) (?:(?:the )?wrong(?: \w+(?=[,.!]))?|incorrect"
     rf"|not (?:right|correct|it|how we do \w+(?: here)?|what i \w+(?: for| you to do)?))\b|{SAID_BEFORE}"
 )
@@ -25,8 +25,7 @@ OBJECTION = (
 REMINDER = (
     rf"(?:remember|keep in mind|bear in mind|{DO_NOT} forget)(?: to\b| that\b|\s*[,:])"
     r"|(?:important|note|reminder|(?:house |new |general )?rule|convention"
-    r"|for (?:future reference|the future))"
-    r"\s*[,:]"
+    r"|for (?:future reference|the future))\s*[,:]"
 )
 # The user asks for it to be written where agents read their standing orders.
 FOR_MEMORY = (
@@ -65,7 +64,6 @@ NOT_A_VERB = (
     r"|every\w*|no|not|none|nothing|one|both|another|other|most|more|such|what\w*|which|who|why|how|where"
     r"|when|if|is|are|was|were|am|been|has|have|had|do|does|did|can|could|will|would|should|must|may|might"
     r"|in|on|at|for|to|from|with|by|of|as|like|about|or|maybe|perhaps|still|even|only|instead|rather|then"
-    r""
     r"|never|already|because|since|unless|before|after|got|saw|seen|heard|made|found|went|thought|mind|X+"
     r"|\d\S*|\w*[^\We]ed|\w{2,}[^\Wsu]s|\w{3,}ing"
     r"|(?!apply|reply)\w{2,}ly|\w+'\w+)\b"
@@ -112,9 +110,8 @@ PLACE = (
 )
 PREFERENCE = (
     r"(?!i(?:'d| would)(?: \w+)? like)(?:i|we)(?:'d| would)?(?: \w+ly| much| always)? (?:prefer|value|hate"
-    r"|dislike|rather"
-    rf"|(?:{DO_NOT}|never) (?:want|like)|always want|like (?:my|to|\w+s)|like \w+ \w+s"
-    r"|want (?:all|every|\w+s))\b"
+    r"|dislike|rather|always want"
+    rf"|(?:{DO_NOT}|never) (?:want|like)|like (?:my|to|(?:\w+ )?\w+s)|want (?:all|every|\w+s))\b"
     r"|(?:i think )?it(?:'?s| is) (?:better|best|important) (?:not )?to\b"
 )
 # What the agent, or the project, can or need not do.
@@ -181,19 +178,20 @@ KIND = (
 # What the work is made of in any project. A duty about other things mostly describes a feature.
 TRADE = (
     r"\b(?:commits?|branch(?:es)?|prs?|pull requests?|tests?|change(?:log|set)s?|releases?|docs|plans"
-    r"|comments"
-    r"|migrations?|dependenc(?:y|ies)|imports|functions|types|names|scripts|errors|logs|secrets)\b"
+    r"|comments|migrations?|dependenc(?:y|ies)|imports|functions|types|names|scripts|errors|logs|secrets)\b"
 )
 
 # --- Against lasting
 
+# These limit all that is said with them, even in a reason or in the next sentence.
+ONLY_NOW = (
+    r"\b(?:for (?:now|today|the (?:moment|demo|time being))|this (?:time|once)|just once|temporar\w+"
+    r"|(?:just|only) (?:for|in) this (?!repo|project)\w+)\b"
+)
 MOMENT = (
-    r"\b(?:yet|now(?! on\b)|today|tonight|tomorrow|this (?:time|once|week)|(?:for|at) the moment"
-    r"|for a (?:sec|min)\w*"
-    r"|temporar\w+|currently|still|later|so far|just (?:once|this)|while (?:i|we|it)"
-    r"|(?:for|in|on|during) (?:this|that|these|the current) (?!repo|project|code ?base|team|monorepo"
-    r"|machine)\w+"
-    r"|(?:for|in) the (?:demo|meantime))\b"
+    rf"{ONLY_NOW}|\b(?:yet|now(?! on\b)|today|tonight|tomorrow|this week|at the moment|in the meantime"
+    r"|for a (?:sec|min)\w*|currently|still|later|so far|while (?:i|we|it)"
+    rf"|(?:for|in|on|during) (?!{PROJECT})(?:this|that|these|the current) \w+)\b"
 )
 # Words that mean something only in the conversation.
 POINTER = (
