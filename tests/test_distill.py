@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rbank.distill.briefing import distill
 from rbank.distill.notes import Part
 from rbank.distill.parse_briefing import find_briefing
-from rbank.distill.take_notes import find_working_memory
+from rbank.distill.working_memory import find_working_memory
 from rbank.transcripts.message import Message
 from rbank.transcripts.transcript import Transcript
 

@@ -8,11 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rbank.errors import RbankError
-from rbank.transcripts.calls import paths_of
+from rbank.transcripts.calls import command_of, paths_of
 from rbank.transcripts.episode import episode_of
 from rbank.transcripts.read import parse_transcripts, read_transcripts
 from rbank.transcripts.requests import first_request, split_requests
-from rbank.transcripts.single_calls import command_of, edited_paths, shell_edits
 from tests.transcript_samples import (
     ERROR,
     GEMINI,
@@ -49,7 +48,7 @@ def test_each_format_gives_the_same_run(name):
     (call,) = [message for message in run.messages if message.role == "tool_call"]
     (result,) = [message for message in run.messages if message.role == "tool_result"]
     assert [request.text for request in split_requests(run)] == [TASK]
-    assert command_of(call) == ("" if name == "daedalus" else "make")
+    assert [step.command.text for step in run.steps if step.command] == ([] if name == "daedalus" else ["make"])
     assert result.failed and ERROR in result.text
     assert (result.tool, result.call_id) == (call.tool, call.call_id)
     assert (run.input_tokens, run.output_tokens) == ((None, None) if name in WITHOUT_TOKENS else (100, 7))
@@ -265,7 +264,7 @@ def test_swe_agent_edits_the_open_file():
     run = one({"trajectory": [{"action": action} for action in actions], "history": []})
     calls = [message for message in run.messages if message.role == "tool_call"]
     assert [paths_of(call) for call in calls] == [["src/a b.py"], ["src/a b.py"], ["/b.py"]]
-    assert [edited_paths(call) for call in calls] == [[], ["src/a b.py"], []]
+    assert [step.edited_paths for step in run.steps] == [[], ["src/a b.py"], []]
 
 
 def test_plain_text():
@@ -291,8 +290,9 @@ def survives(data):
         json.dumps(episode_of(run), ensure_ascii=False, allow_nan=False).encode()
         assert sum(len(request.messages) for request in split_requests(run)) == len(run.messages)
         for message in run.messages:
-            texts = (message.text, message.id, message.tool, message.call_id, command_of(message))
-            assert all(type(text) is str for text in (*texts, *paths_of(message), *shell_edits(message)))
+            assert all(type(text) is str for text in (message.text, message.id, message.tool, message.call_id))
+        for step in run.steps:
+            assert all(type(text) is str for text in (step.name, *step.paths, *step.edited_paths))
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.transcripts.calls import paths_of
-from rbank.transcripts.message import Message
+from rbank.transcripts.error_lines import failure_in
 from rbank.transcripts.results import shows_failure
-from rbank.transcripts.single_calls import command_of, edited_paths, error_line, shell_edits
+from rbank.transcripts.step import step_from_event
 
 PATCH = (
     "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n+x > y\n*** Delete File: c.py\n*** End Patch"
@@ -16,7 +15,7 @@ TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1\n    rais
 
 
 def call(tool, **arguments):
-    return Message("tool_call", tool=tool, input=arguments)
+    return step_from_event(tool, arguments, "")
 
 
 @pytest.mark.parametrize(
@@ -30,7 +29,7 @@ def call(tool, **arguments):
     ],
 )
 def test_commands(made, command):
-    assert command_of(made) == command
+    assert (made.command.text if made.command else "") == command
 
 
 @pytest.mark.parametrize(
@@ -46,7 +45,41 @@ def test_commands(made, command):
     ],
 )
 def test_paths(made, named, edited):
-    assert (paths_of(made), edited_paths(made), shell_edits(made)) == (named.split(), edited.split(), [])
+    assert (made.paths, made.edited_paths) == (named.split(), edited.split())
+    assert made.changed_files == bool(edited)
+
+
+def test_a_patch_that_failed_changed_nothing():
+    arguments = {"command": ["apply_patch", PATCH]}
+    assert not step_from_event("shell", arguments, "error: no such file", failed=True).changed_files
+
+
+@pytest.mark.parametrize(
+    ("command", "delivers"),
+    [
+        ("git add . && git commit -m x", True),
+        ("gh pr create --fill", True),
+        ("npm run deploy", True),
+        ("git log --grep deploy", False),
+        ("cat deploy.sh", False),
+        ("git merge-base main HEAD", False),
+    ],
+)
+def test_deliveries(command, delivers):
+    assert call("Bash", command=command).command.delivers == delivers
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "found_nothing"),
+    [
+        ("grep -r x src", "Exit code 1", True),
+        ("make | rg x", "", True),
+        ("grep x gone", "Exit code 2\ngrep: gone: No such file or directory", False),
+        ("make", "Exit code 1", False),
+    ],
+)
+def test_a_search_with_no_match(command, output, found_nothing):
+    assert step_from_event("Bash", {"command": command}, output, failed=True).found_nothing == found_nothing
 
 
 @pytest.mark.parametrize(
@@ -63,7 +96,7 @@ def test_paths(made, named, edited):
     ],
 )
 def test_shell_edits(command, paths):
-    assert shell_edits(call("Bash", command=command)) == paths
+    assert call("Bash", command=command).edited_paths == paths
 
 
 @pytest.mark.parametrize(
@@ -114,13 +147,13 @@ def test_text_that_shows_none(text):
     ids=range(5),
 )
 def test_error_lines(text, line):
-    assert error_line(text) == line
+    assert failure_in(text).line == line
 
 
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.lists(st.sampled_from([*"<>'\"\\|;# \n\x1b", "rm ", "sed -i ", "<<E", "E", "Error: ", "a" * 90])))
 def test_any_text_gives_a_short_line_and_plain_paths(pieces):
     text = "".join(pieces)
-    line = error_line(text)
+    line = failure_in(text).line
     assert len(line) <= 200 and line.isprintable()
-    assert all(path and "\n" not in path for path in shell_edits(call("Bash", command=text)))
+    assert all(path and "\n" not in path for path in call("Bash", command=text).edited_paths)

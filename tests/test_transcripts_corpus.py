@@ -10,7 +10,6 @@ from rbank.transcripts.calls import paths_of
 from rbank.transcripts.episode import episode_of
 from rbank.transcripts.read import parse_transcripts, read_transcripts
 from rbank.transcripts.requests import first_request, split_requests
-from rbank.transcripts.single_calls import edited_paths
 
 FORK = "transcripts/codex/long-compacted-0.118.jsonl"
 
@@ -42,9 +41,11 @@ def test_every_fact_matches(files):
             "input_tokens": sum(run.input_tokens or 0 for run in runs) or None,
             "output_tokens": sum(run.output_tokens or 0 for run in runs) or None,
         }
-        for key, paths in (("paths", paths_of), ("edited_paths", edited_paths)):
-            if expected[key] is not None:
-                found[key] = sorted({path for call in calls for path in paths(call)})
+        if expected["paths"] is not None:
+            found["paths"] = sorted({path for step in steps for path in step.paths})
+        if expected["edited_paths"] is not None:
+            # The expected paths are those in arguments and patches, not the targets of shell commands.
+            found["edited_paths"] = sorted({path for step in steps if step.paths for path in step.edited_paths})
         assert found == {key: expected[key] for key in found}, path.name
 
 

@@ -1,6 +1,6 @@
 """`rbank distill`: a transcript to a briefing."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -8,11 +8,8 @@ from rbank.cli.context import say_change
 from rbank.cli.options import BaseUrl, Budget, Json, ModelCommand, ModelName, PoolPath, Timeout
 from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
 from rbank.context.memory import fold_updates
-from rbank.distill.briefing import BUDGET, distill
-from rbank.distill.cutoff import Span, choose_span
-from rbank.distill.resend import already_fits, messages_to_send
+from rbank.distill.briefing import BUDGET, compact, distill
 from rbank.distill.source import read_run
-from rbank.distill.take_notes import find_working_memory
 from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
 from rbank.pool.store import DEFAULT_POOL, open_store
 from rbank.system.files import STDIN, display_name
@@ -57,31 +54,29 @@ def command(
     transcript, data = read_run(file, only)
     for warning in transcript.warnings:
         say(f"rbank: {display_name(file or STDIN)}: {warning}")
-    span = choose_span(transcript, through, keep_last)
-    unchanged = messages and already_fits(transcript, budget)
+    compacted = None
     with progress_bar("Summarising") as progress:
-        briefing = distill(
-            transcript,
-            budget=budget,
-            through=through,
-            keep_last=keep_last,
-            model=None if unchanged else writer,
-            progress=progress,
-        )
+        options: dict[str, Any] = {
+            "budget": budget,
+            "through": through,
+            "keep_last": keep_last,
+            "model": writer,
+            "progress": progress,
+        }
+        if messages:
+            compacted = compact(transcript, data, **options)
+            briefing = compacted.briefing
+        else:
+            briefing = distill(transcript, **options)
     if briefing.model_error:
         say(f"rbank: {briefing.model_error}; this is the offline briefing")
     if context is not None:
-        # The kept tail may hold a newer plan than the briefing does.
-        found = find_working_memory(transcript) if keep_last else briefing.memory
-        say_change(fold_updates(open_store(pool), context, [found]), context)
-    if unchanged:
-        span, briefing = Span([], transcript.messages), briefing._replace(text="", cutoff=None)
-    elif not briefing.text:
+        say_change(fold_updates(open_store(pool), context, [briefing.memory]), context)
+    if not briefing.text and not (compacted and compacted.already_fit):
         say("Nothing was said before the cutoff, so there is no briefing.")
-    if messages:
-        sent = messages_to_send(transcript, span, briefing.text, data)
-        print_json(briefing.to_json() | {"messages": sent} if as_json else sent)
-    elif as_json:
-        print_json(briefing.to_json())
+    if as_json:
+        print_json((compacted or briefing).to_json())
+    elif compacted:
+        print_json(compacted.messages)
     else:
         print_text(briefing.text)

@@ -1,7 +1,6 @@
 """A model's summary of a conversation, folded piece by piece and cached by what it covers."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from rbank.distill.render import TITLE
@@ -15,6 +14,8 @@ from rbank.text.plain import clip, defuse, digest
 from rbank.text.prose import opening
 from rbank.transcripts.calls import arguments_of, cleaned
 from rbank.transcripts.message import Message
+from rbank.transcripts.step import Status
+from rbank.transcripts.transcript import Transcript
 
 CALL_CHARS, RESULT_CHARS, PROMPT_CHARS = 200, 500, 60_000
 # A longer message is shown in parts, so that any one turn fits beside the summary so far.
@@ -28,7 +29,7 @@ class Summary(NamedTuple):
     cached: bool
 
 
-def summarise(model: Model, messages: Sequence[Message], budget: int, progress: Progress) -> Summary:
+def summarise(model: Model, shown: Transcript, budget: int, progress: Progress) -> Summary:
     """Raises RbankError if a call fails. The pieces finished before it stay in the cache."""
     # The other half is for what is pinned.
     limit = min(budget // 2, SUMMARY_CHARS)
@@ -37,11 +38,14 @@ def summarise(model: Model, messages: Sequence[Message], budget: int, progress: 
         earlier = clip(defuse(summary, *TAGS), SUMMARY_CHARS)
         return render("distill", summary=earlier, conversation="\n".join(turns), limit=limit)
 
-    turns = [turn for message in messages for turn in _turns(message)]
+    statuses = {step.result_at: step.status for step in shown.steps}
+    turns: list[str] = []
+    for at, message in enumerate(shown.messages):
+        turns += _turns(message, statuses.get(at))
     # A name for each start of the conversation, so that a grown one finds the summary of what it was.
-    names = list(
-        accumulate(turns, lambda name, turn: digest(name, turn, length=32), initial=prompt("-", ["-"]))
-    )
+    names = [prompt("-", ["-"])]
+    for turn in turns:
+        names.append(digest(names[-1], turn, length=32))
     done, summary = _longest_known(model, names)
     cached = done == len(turns)
     while done < len(turns):
@@ -62,7 +66,8 @@ def _longest_known(model: Model, names: Sequence[str]) -> tuple[int, str]:
 
 def _end_of_piece(turns: Sequence[str], start: int, room: int) -> int:
     end = start
-    while end < len(turns) and (room := room - len(turns[end]) - 1) >= 0:
+    while end < len(turns) and len(turns[end]) < room:
+        room -= len(turns[end]) + 1
         end += 1
     if end == start:
         raise ModelError(
@@ -80,15 +85,17 @@ def _ask(model: Model, prompt: str) -> str:
     return text
 
 
-def _turns(message: Message) -> Iterator[str]:
+def _turns(message: Message, status: Status | None) -> Iterator[str]:
     role: str = message.role
     if role == "tool_call":
         text = opening(f"{message.tool} {arguments_of(message)}", CALL_CHARS)
     elif role == "tool_result":
-        role += " refused" if message.refused else " failed" if message.failed else ""
+        if status in (Status.FAILED, Status.REFUSED):
+            role += f" {status.value}"
         text = opening(message.text, RESULT_CHARS)
     else:
-        role = "earlier_briefing" if message.summary or (message.typed and TITLE in message.text) else role
+        if message.summary or (message.typed and TITLE in message.text):
+            role = "earlier_briefing"
         text = cleaned(message.text)
     # No line of the text starts in the margin, where a speaker's name would.
     text = defuse(text, *TAGS).replace("\n", "\n  ")

@@ -1,11 +1,17 @@
-"""A transcript to a briefing."""
+"""A transcript to a briefing, alone or among the messages that carry the conversation on."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rbank.context.memory import Update
-from rbank.distill.cutoff import choose_span, conversation
+from rbank.distill.conversation import conversation
+from rbank.distill.cutoff import Span, choose_span, cut_at
+from rbank.distill.notes import Notes
 from rbank.distill.render import write_briefing
-from rbank.distill.take_notes import take_notes, working_memory
+from rbank.distill.resend import already_fits, messages_to_send
+from rbank.distill.take_notes import take_notes
+from rbank.distill.working_memory import find_working_memory, working_memory
 from rbank.errors import RbankError
 from rbank.progress import Progress, silent
 from rbank.transcripts.transcript import Transcript
@@ -16,23 +22,51 @@ if TYPE_CHECKING:
 BUDGET = 6000
 
 
-class Briefing(NamedTuple):
-    # Empty if the span is.
-    text: str
+@dataclass
+class Briefing:
+    notes: Notes
     # The id of the last message covered.
     cutoff: str | None
-    # Every file touched, the edited first, whether or not the text had room for it.
-    paths: list[str]
-    # What was found for working memory.
-    memory: Update
+    # Empty if the span is.
+    text: str = ""
     source: str = "offline"
     cached: bool = False
     # Why the model that was named did not write it.
     model_error: str | None = None
+    # The whole run, if its last messages are kept beside the briefing.
+    with_tail: Transcript | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        """Every file touched, the edited first, whether or not the text had room for it."""
+        return self.notes.paths()
+
+    @cached_property
+    def memory(self) -> Update:
+        """What was found for working memory. A kept tail is read too, since it may hold a newer plan."""
+        if self.with_tail:
+            return find_working_memory(self.with_tail)
+        return working_memory(self.notes)
 
     def to_json(self) -> dict[str, Any]:
-        facts = {"cutoff": self.cutoff, "paths": self.paths, "source": self.source, "cached": self.cached}
-        return {"briefing": self.text, **facts}
+        return {
+            "briefing": self.text,
+            "cutoff": self.cutoff,
+            "paths": self.paths,
+            "source": self.source,
+            "cached": self.cached,
+        }
+
+
+class Compacted(NamedTuple):
+    briefing: Briefing
+    # The system prompt, the briefing and the kept tail: a list, or the request body that the run came in.
+    messages: Any
+    # The conversation was within the budget, so it comes back whole and the briefing is empty.
+    already_fit: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return self.briefing.to_json() | {"messages": self.messages}
 
 
 def distill(
@@ -45,18 +79,46 @@ def distill(
     progress: Progress = silent,
 ) -> Briefing:
     """A briefing on the live branch, up to a cutoff. If the model fails, it is written offline."""
+    briefing = _brief(choose_span(transcript, through, keep_last), budget, model, progress)
+    if keep_last:
+        briefing.with_tail = transcript
+    return briefing
+
+
+def compact(
+    transcript: Transcript,
+    saved: bytes = b"",
+    *,
+    budget: int = BUDGET,
+    through: str | None = None,
+    keep_last: int | None = None,
+    model: "Model | None" = None,
+    progress: Progress = silent,
+) -> Compacted:
+    """The conversation as messages to send on. A message list keeps the shape that it was `saved` in."""
     span = choose_span(transcript, through, keep_last)
-    messages = conversation(transcript, span.covered)
-    notes = take_notes(messages)
-    briefing = Briefing("", span.cutoff, notes.paths(), working_memory(notes))
-    if model and messages:
+    fits = already_fits(transcript, budget)
+    if fits:
+        briefing = Briefing(take_notes(conversation(span.covered)), cutoff=None)
+        span = cut_at(transcript, 0)
+    else:
+        briefing = _brief(span, budget, model, progress)
+    if keep_last:
+        briefing.with_tail = transcript
+    return Compacted(briefing, messages_to_send(transcript, span, briefing.text, saved), fits)
+
+
+def _brief(span: Span, budget: int, model: "Model | None", progress: Progress) -> Briefing:
+    shown = conversation(span.covered)
+    briefing = Briefing(take_notes(shown), span.cutoff)
+    summary = None
+    if model and shown.messages:
         from rbank.distill.ask import summarise
 
         try:
-            summary = summarise(model, messages, budget, progress)
+            summary, briefing.cached = summarise(model, shown, budget, progress)
+            briefing.source = "model"
         except RbankError as error:
-            briefing = briefing._replace(model_error=str(error))
-        else:
-            text = write_briefing(notes, budget, summary.text)
-            return briefing._replace(text=text, source="model", cached=summary.cached)
-    return briefing._replace(text=write_briefing(notes, budget))
+            briefing.model_error = str(error)
+    briefing.text = write_briefing(briefing.notes, budget, summary)
+    return briefing

@@ -16,8 +16,9 @@ MINOR = 2
 
 
 class Part(Enum):
-    """The parts of a briefing, in order, each with its heading."""
+    """The parts of a briefing, in order, each with the heading by which it is read back."""
 
+    WHOSE = "Whose run this is"
     FIRST = "First request"
     RULES = "The user's rules, oldest first"
     SUMMARY = "Summary"
@@ -71,7 +72,10 @@ def combine(older: Notes, newer: Notes) -> Notes:
     notes = Notes(older.first or newer.first, asked_since or older.latest)
     for part in Part:
         old, new = older.lines[part], newer.lines[part]
-        notes.lines[part] = (new or old) if part in PRESENT else once([*old, *new], exact=part in FILES)
+        if part in PRESENT:
+            notes.lines[part] = new or old
+        else:
+            notes.lines[part] = once([*old, *new], exact=part in FILES)
         notes.left_out[part] = older.left_out.get(part, 0) + newer.left_out.get(part, 0)
     # What was the latest word is now history.
     between = [user_line(older.latest)] if asked_since and older.latest else []
@@ -99,6 +103,11 @@ def user_line(asked: str, rank: int = 0) -> Line:
 
 def quoted(asked: str) -> str:
     return f'"{shorten(one_line(opening(asked, 800)), 360, 100)}"'
+
+
+def short(text: str, limit: int) -> str:
+    """The start of a text on one line, redacted."""
+    return opening(one_line(opening(text, 4 * limit)), limit)
 
 
 def said_earlier(open_thread: str) -> Line:

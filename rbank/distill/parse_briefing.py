@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 from typing import NamedTuple
 
 from rbank.distill.notes import FILES, Line, Notes, Part
@@ -15,13 +14,13 @@ from rbank.text.redact import redact
 PARTS = {part.value: part for part in Part}
 
 
-class Found(NamedTuple):
+class EarlierBriefing(NamedTuple):
     notes: Notes
     # What the message says before and after the briefing.
     rest: str
 
 
-def find_briefing(text: str) -> Found | None:
+def find_briefing(text: str) -> EarlierBriefing | None:
     if f"{TITLE}\n## " not in text.replace("\r", ""):
         return None
     before, _, briefing = redact(printable(text)).partition(f"{TITLE}\n")
@@ -41,7 +40,7 @@ def find_briefing(text: str) -> Found | None:
             part, entries = Part.EARLIER, _paragraphs(body)
         kept = (entry for entry in entries if entry and not re.fullmatch(LEFT_OUT_PATTERN, entry))
         notes.lines[part] += [rule_line(entry) if part is Part.RULES else Line(entry, 1) for entry in kept]
-    return Found(notes, "\n".join([before, *lines]).strip())
+    return EarlierBriefing(notes, "\n".join([before, *lines]).strip())
 
 
 def _sections(lines: Iterator[str]) -> Iterator[tuple[str, list[str]]]:
@@ -56,10 +55,17 @@ def _sections(lines: Iterator[str]) -> Iterator[tuple[str, list[str]]]:
         elif body or heading not in (Part.FIRST.value, Part.LATEST.value):
             body.append(line)
         elif re.fullmatch("~{3,}", line):
-            body.append("\n".join(takewhile(line.__ne__, lines)))
+            body.append("\n".join(_until(line, lines)))
         else:
             body.append(line[1:-1])
     yield heading, body
+
+
+def _until(fence: str, lines: Iterator[str]) -> Iterator[str]:
+    for line in lines:
+        if line == fence:
+            return
+        yield line
 
 
 def _paragraphs(body: list[str]) -> list[str]:

@@ -28,8 +28,12 @@ def list_files(
     fits, too_many = 0, most
     while too_many - fits > 1:
         middle = (fits + too_many) // 2
-        fits, too_many = (middle, too_many) if len(newest(middle)) <= room else (fits, middle)
-    return text if len(text := newest(fits)) <= room else ""
+        if len(newest(middle)) <= room:
+            fits = middle
+        else:
+            too_many = middle
+    text = newest(fits)
+    return text if len(text) <= room else ""
 
 
 def read_files(heading: str, entries: Sequence[str]) -> tuple[list[str], int]:
@@ -48,7 +52,7 @@ def read_files(heading: str, entries: Sequence[str]) -> tuple[list[str], int]:
 
 
 def _grouped(heading: str, paths: Sequence[str]) -> str:
-    root = _shared_folder(min(paths), max(paths)) if len(paths) > 1 else ""
+    root = _shared_folder(paths) if len(paths) > 1 else ""
     if len(root) < 12 or root in paths:
         root = ""
     folders: dict[str, list[str]] = {}
@@ -59,17 +63,22 @@ def _grouped(heading: str, paths: Sequence[str]) -> str:
             folders.setdefault(folder, []).append(name)
         else:
             lines.append(folder + name)
-    lines += [
-        folder + (f"{{{', '.join(names)}}}" if names[1:] else names[0]) for folder, names in folders.items()
-    ]
-    return f"## {heading}{f' (under {root})' if root else ''}\n" + "".join(
-        f"- {line}\n" for line in sorted(lines)
-    )
+    for folder, names in folders.items():
+        if len(names) == 1:
+            lines.append(folder + names[0])
+        else:
+            lines.append(folder + "{" + ", ".join(names) + "}")
+    if root:
+        heading += f" (under {root})"
+    return f"## {heading}\n" + "".join(f"- {line}\n" for line in sorted(lines))
 
 
-def _shared_folder(first: str, last: str) -> str:
-    same = next((place for place, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
-    return _split(first[:same])[0]
+def _shared_folder(paths: Sequence[str]) -> str:
+    # What the first and the last in order share, all between them share.
+    folder, last = _split(min(paths))[0], max(paths)
+    while not last.startswith(folder):
+        folder = _split(folder[:-1])[0]
+    return folder
 
 
 def _split(path: str) -> tuple[str, str]:

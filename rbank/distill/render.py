@@ -6,7 +6,7 @@ from functools import partial
 
 from rbank.context.fit import Section, bullets, fit
 from rbank.distill.cues import values_in
-from rbank.distill.notes import FILES, MINOR, USER, Line, Notes, Part, preferred
+from rbank.distill.notes import FILES, MINOR, USER, Line, Notes, Part, preferred, quoted
 from rbank.distill.paths import list_files, more_line
 from rbank.text.memory_tag import TAG
 from rbank.text.plain import clip, defuse
@@ -45,22 +45,24 @@ def write_briefing(notes: Notes, budget: int, summary: str | None = None) -> str
         return ""
     head, end = (f"{TITLE}\n", f"{END}\n") if budget >= SMALLEST_FRAMED else ("", "")
     room = budget - len(head) - len(end)
-    texts = _fitted(_pinned(notes, room), max(int(room * PINNED_SHARE), min(room, PINNED_AT_LEAST)))
+    pinned_room = max(int(room * PINNED_SHARE), min(room, PINNED_AT_LEAST))
+    texts = _fitted(_pinned(notes, room), pinned_room)
     left = room - sum(map(len, texts.values()))
     if summary is None:
         texts |= _story(notes, "".join(texts.values()), left)
     else:
-        plan = _section(Part.PLAN, notes.lines[Part.PLAN])
-        texts |= _fitted(
-            {Part.SUMMARY: Section(partial(_summary, summary), SUMMARY_WEIGHT), Part.PLAN: plan}, left
-        )
+        sections = {
+            Part.SUMMARY: Section(partial(_summary, summary), SUMMARY_WEIGHT),
+            Part.PLAN: _section(Part.PLAN, notes.lines[Part.PLAN]),
+        }
+        texts |= _fitted(sections, left)
     if len(texts[Part.EDITED]) < len(_files(notes, Part.EDITED, room, grouped=True)):
         # Edited files are being left out, so those that were only read are only counted.
         texts[Part.READ] = _files(notes, Part.READ, min(len(texts[Part.READ]), ROOM_FOR_A_COUNT))
     # What the story did not need goes back to the pinned parts.
     for part in (Part.RULES, Part.EDITED, Part.FIRST, Part.LATEST, Part.NOT_EDITED, Part.READ):
         spare = room - sum(map(len, texts.values()))
-        texts[part] = _whole(notes, part)(len(texts[part]) + spare)
+        texts[part] = _whole(notes, part, texts.get(Part.HISTORY, ""))(len(texts[part]) + spare)
     body = "".join(texts.get(part, "") for part in Part)
     return head + body + end if body else clip(notes.first or notes.latest, budget)
 
@@ -80,6 +82,7 @@ def _pinned(notes: Notes, room: int) -> dict[Part, Section]:
         return lambda limit: _files(notes, part, min(limit, most), grouped=grouped)
 
     return {
+        Part.WHOSE: Section(_sentences(Part.WHOSE, notes.lines[Part.WHOSE]), 4),
         Part.FIRST: Section(at_most(Part.FIRST, room // 8 if notes.latest else room // 3), 4),
         Part.RULES: Section(_whole(notes, Part.RULES), 6),
         Part.LATEST: Section(at_most(Part.LATEST, room // 8), 3),
@@ -89,12 +92,28 @@ def _pinned(notes: Notes, room: int) -> dict[Part, Section]:
     }
 
 
-def _whole(notes: Notes, part: Part) -> Render:
+def _whole(notes: Notes, part: Part, history: str = "") -> Render:
     if part in FILES:
         return partial(_files, notes, part)
     if part is Part.RULES:
         return _sentences(part, notes.lines[part])
-    return partial(_request, part, notes.first if part is Part.FIRST else notes.latest, notes.texts(part))
+    request = notes.first if part is Part.FIRST else notes.latest
+    return partial(_request, part, request, _remarks(notes, part, history))
+
+
+def _remarks(notes: Notes, part: Part, history: str) -> list[str]:
+    """Those on a request, without any whose quotation stands elsewhere."""
+    elsewhere = {_quotation(line) for line in history.split("\n") if line.startswith(f"- {USER}")}
+    if part is Part.FIRST:
+        # The latest request needs its remarks more: a "yes" says nothing alone.
+        elsewhere.update(map(_quotation, notes.texts(Part.LATEST)))
+        elsewhere.add(quoted(notes.latest))
+    return [remark for remark in notes.texts(part) if _quotation(remark) not in elsewhere]
+
+
+def _quotation(line: str) -> str:
+    """The request that a line such as `User: "…"` or `(asked before that: "…")` quotes."""
+    return line.partition(": ")[2].removesuffix(")").partition(" (in reply to: ")[0]
 
 
 def _files(notes: Notes, part: Part, room: int, *, grouped: bool = False) -> str:
@@ -109,8 +128,7 @@ def _story(notes: Notes, pinned: str, room: int) -> dict[Part, str]:
     """
     sections = {}
     for part, weight in PASSAGES.items():
-        # A request that is quoted under the first or the latest is not told again.
-        lines = [line for line in notes.lines[part] if f": {line.text.removeprefix(USER)})" not in pinned]
+        lines = [line for line in notes.lines[part] if not _is_pinned(line.text, pinned)]
         sections[part] = Section(_passages(part, lines), weight)
     listed = set(notes.texts(Part.RULES))
     for part in SENTENCES:
@@ -119,12 +137,21 @@ def _story(notes: Notes, pinned: str, room: int) -> dict[Part, str]:
         sections[part] = _section(part, lines)
     # The agent's values are many, so those that the rest of the briefing gives are not given again.
     told = pinned + "".join(text for part, text in _fitted(sections, room).items() if part is not Part.VALUES)
-    values = [
-        line
-        for line in notes.lines[Part.VALUES]
-        if not all(value in (told if line.rank else pinned) for value in values_in(line.text))
-    ]
+    values = []
+    for line in notes.lines[Part.VALUES]:
+        is_users = line.rank == 0
+        known = pinned if is_users else told
+        if not all(value in known for value in values_in(line.text)):
+            values.append(line)
     return _fitted(sections | {Part.VALUES: _section(Part.VALUES, values)}, room)
+
+
+def _is_pinned(line: str, pinned: str) -> bool:
+    """Whether the user's message already stands whole, in a remark on a request or as a rule."""
+    if not line.startswith(USER):
+        return False
+    quotation = _quotation(line)
+    return f": {quotation})" in pinned or f"\n- {quotation[1:-1]}\n" in pinned
 
 
 def _section(part: Part, lines: Sequence[Line]) -> Section:
@@ -135,11 +162,15 @@ def _section(part: Part, lines: Sequence[Line]) -> Section:
 def _request(part: Part, text: str, remarks: Sequence[str], room: int) -> str:
     """A request word for word: in quotes, or if it has several lines in a fence that it cannot close."""
     text = _safe(text[: room + 1] if part is Part.FIRST else text)
-    fence = "~" * max(map(len, re.findall("~+", text + " ~~"))) + "~"
-    before, after = (f"{fence}\n", f"\n{fence}\n") if "\n" in text else ('"', '"\n')
-    before = f"## {part.value}\n{before}"
+    if "\n" in text:
+        longest = max(map(len, re.findall("~+", text)), default=0)
+        fence = "~" * max(longest + 1, 3)
+        before, after = f"## {part.value}\n{fence}\n", f"\n{fence}\n"
+    else:
+        before, after = f'## {part.value}\n"', '"\n'
     remark = "".join(f"- {_safe(each)}\n" for each in remarks)
-    after += remark if len(before + text + after + remark) <= room else ""
+    if len(before + text + after + remark) <= room:
+        after += remark
     limit = room - len(before) - len(after)
     if not text or limit < min(len(text), 8):
         return ""
@@ -159,9 +190,10 @@ def _summary(text: str, room: int) -> str:
 
 def _sentences(part: Part, lines: Sequence[Line]) -> Render:
     # A plan's next steps matter more than its last.
-    order = (
-        sorted(range(len(lines)), key=lambda at: lines[at].rank) if part is Part.PLAN else preferred(lines)
-    )
+    if part is Part.PLAN:
+        order = sorted(range(len(lines)), key=lambda at: lines[at].rank)
+    else:
+        order = preferred(lines)
     return bullets(part.value, [_safe(line.text) for line in lines], order, whole=True)
 
 
@@ -172,7 +204,8 @@ def _passages(part: Part, lines: Sequence[Line]) -> Render:
     head = f"## {part.value}\n"
 
     def render(room: int) -> str:
-        shown, left = dict[int, str](), room - len(head) - len(more_line(len(texts)))
+        shown: dict[int, str] = {}
+        left = room - len(head) - len(more_line(len(texts)))
         for place in preferred(lines):
             if len(leads[place]) + 3 > left:
                 break

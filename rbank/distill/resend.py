@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from rbank.distill.cutoff import Span, answered_calls, is_shown
+from rbank.distill.conversation import is_shown
+from rbank.distill.cutoff import Span
 from rbank.errors import RbankError
 from rbank.system import jsonio
 from rbank.system.files import decode
@@ -13,6 +14,7 @@ from rbank.transcripts.formats import chat
 from rbank.transcripts.formats.chat_messages import parts_of
 from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_flag, as_records, records_in
+from rbank.transcripts.step import steps_of
 from rbank.transcripts.transcript import Transcript
 
 # Bytes and signatures: a mask would break them, and random text can have the shape of a key.
@@ -32,12 +34,12 @@ def already_fits(transcript: Transcript, budget: int) -> bool:
 def messages_to_send(transcript: Transcript, span: Span, briefing: str, data: bytes) -> Any:
     """A message list keeps the shape that it has in `data`. Any other format is given in OpenAI's."""
     opening = [{"role": "user", "content": briefing}] if briefing else []
-    saved = _saved_list(transcript, data) if transcript.format == "messages" else None
+    saved = _saved_list(transcript, data) if data and transcript.format == "messages" else None
     if saved is None:
-        system = [m for m in span.covered if m.role == "system" and not m.hidden and not m.summary]
+        system = [m for m in span.covered.messages if m.role == "system" and not is_shown(m)]
         return _redacted([*_as_openai(system), *opening, *_as_openai(span.tail)])
     entries = saved if isinstance(saved, list) else as_records(saved["messages"])
-    system_entries, tail = _split(transcript, len(span.covered), entries)
+    system_entries, tail = _split(transcript, len(span.covered.messages), entries)
     messages = [*_redacted(system_entries), *opening, *_redacted(tail)]
     if isinstance(saved, list):
         return messages
@@ -58,7 +60,8 @@ def _split(
     """The system entries among those that the briefing covers, and the entries after them."""
     live = {message.id for message in transcript.messages}
     # Anthropic's system prompt stands beside the list.
-    covered -= sum(message.role == "system" and message.id == "system" for message in transcript.messages[:1])
+    if transcript.messages and transcript.messages[0].role == transcript.messages[0].id == "system":
+        covered -= 1
     system, tail = [], []
     for position, entry in enumerate(entries, 1):
         parts = parts_of(entry, position)
@@ -76,7 +79,7 @@ def _split(
 def _as_openai(messages: Sequence[Message]) -> list[Record]:
     """Each call is followed at once by one result, as the API demands."""
     messages = [message for message in messages if message.summary or not message.hidden]
-    results = {call: messages[result].text for call, result in answered_calls(messages)}
+    results = {step.at: step.result.text for step in steps_of(messages, {}) if step.result}
     entries: list[Record] = []
     for is_call, group in groupby(enumerate(messages), key=lambda pair: pair[1].role == "tool_call"):
         if not is_call:
@@ -108,13 +111,13 @@ def _redacted(value: Any, name: str = "") -> Any:
         return {
             key: each if is_media and key == "data" else _redacted(each, key) for key, each in value.items()
         }
-    if (
-        not isinstance(value, str)
-        or name in OPAQUE
-        or (value.startswith("data:") and ";base64," in value[:100])
-    ):
+    if not isinstance(value, str) or name in OPAQUE:
         return value
-    return _redacted_arguments(value) if name == "arguments" else redact_all(value, name)
+    if value.startswith("data:") and ";base64," in value[:100]:
+        return value
+    if name == "arguments":
+        return _redacted_arguments(value)
+    return redact_all(value, name)
 
 
 def _redacted_arguments(text: str) -> Any:

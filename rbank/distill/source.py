@@ -14,17 +14,17 @@ WANTED = "a transcript: a session file, a list of messages or User:/Assistant: t
 MOST_LISTED = 4
 
 
-class Source(NamedTuple):
+class SavedRun(NamedTuple):
     transcript: Transcript
     # The file that holds it. A message list is sent on as it was saved, and a pipe can be read only once.
     data: bytes
 
 
-def read_run(name: str | None, only: str | None = None) -> Source:
+def read_run(name: str | None, only: str | None = None) -> SavedRun:
     """The only run in a file or folder, or the one with this number (from 1), id or task id."""
     name = name or STDIN
     choice = RunChoice([] if only is None else [only])
-    found: dict[str, Source] = {}
+    found: dict[str, SavedRun] = {}
     labels, notes = [], []
     for item in Batch([name]).read(_read):
         if isinstance(item, Failure):
@@ -34,7 +34,7 @@ def read_run(name: str | None, only: str | None = None) -> Source:
         for run in runs.transcripts:
             derived_task_id = episode_of(run)["task_id"] if only else None
             if choice.takes(run.run_id, run.task_id, derived_task_id):
-                found[str(choice.seen)] = Source(run, data)
+                found[str(choice.seen)] = SavedRun(run, data)
             labels.append(f"{choice.seen}: {run.task_id or run.run_id}")
     if not labels:
         raise RbankError(notes[0] if notes else f"{name}: nothing has been said in its sessions yet")

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, defuse, one_line, printable
 from rbank.text.redact import redact
 from rbank.transcripts.calls import arguments_of, cleaned
-from rbank.transcripts.formats import any_wording
 from rbank.transcripts.message import Message
 from rbank.transcripts.requests import Request
-from rbank.transcripts.single_calls import command_of, error_line
+from rbank.transcripts.step import Status, Step
+from rbank.transcripts.transcript import Transcript
+from rbank.transcripts.user_turns import user_turns
+from rbank.transcripts.wording import Wording
 
 # Characters a message may keep, times its weight. The first length at which the whole run fits is taken.
 LENGTHS = (8000, 4000, 2000, 1000, 500, 250)
@@ -25,7 +26,7 @@ CUT = " […] "
 LABEL = r"(?im)^(?=[^\w\n]{0,8}\[(?:system|user|agent|summary|call|result)\b[^\]\n]{0,120}\])"
 
 
-class Part(NamedTuple):
+class ExcerptPart(NamedTuple):
     """One message, redacted."""
 
     position: int
@@ -39,7 +40,7 @@ class Part(NamedTuple):
 
 class Excerpt(NamedTuple):
     # The most needed first. Those that no prompt would have room for are gone already.
-    parts: list[Part]
+    parts: list[ExcerptPart]
     # How many the run had.
     length: int
 
@@ -47,11 +48,24 @@ class Excerpt(NamedTuple):
 class _Turn(NamedTuple):
     request: int
     message: Message
+    # Of a call or a result.
+    step: Step | None = None
+    # It holds words of the user's, if only as an answer or as the reason for a refusal.
+    by_user: bool = False
     opens_request: bool = False
 
+    @property
+    def fault(self) -> Step | None:
+        """The step, if this is its result and it failed or was refused."""
+        step = self.step
+        if step and step.result is self.message and step.status in (Status.FAILED, Status.REFUSED):
+            return step
+        return None
 
-def excerpt_of(requests: Sequence[Request], budget: int) -> Excerpt:
-    turns = [turn for number, request in enumerate(requests) for turn in _turns(number, request)]
+
+def excerpt_of(transcript: Transcript, requests: Sequence[Request], budget: int) -> Excerpt:
+    """`requests` are the transcript's messages, split by what was asked."""
+    turns = _turns(transcript, requests)
     parts, room = [], budget
     for position in dict.fromkeys(_by_need(turns)):
         part = _part(position, turns[position], numbered=len(requests) > 1)
@@ -71,12 +85,20 @@ def fit(excerpt: Excerpt, room: int) -> str:
                 return whole
     kept, left = {}, room - len(GAP)
     for part in excerpt.parts:
-        text = _show(part, min(LENGTHS[-1] * part.weight, room // (4 if part.weight == TASK_WEIGHT else 12)))
-        if (cost := len(text) + len(GAP) + 4) <= left:
+        # The task may take a quarter of the room, and any other message a twelfth.
+        share = room // 4 if part.weight == TASK_WEIGHT else room // 12
+        text = _show(part, min(LENGTHS[-1] * part.weight, share))
+        cost = len(text) + len(GAP) + 4
+        if cost <= left:
             kept[part.position] = text
             left -= cost
-    marked = (kept.get(at, GAP) for at in range(excerpt.length) if at in kept or at - 1 in kept or at == 0)
-    return "\n\n".join(marked)
+    texts = []
+    for at in range(excerpt.length):
+        if at in kept:
+            texts.append(kept[at])
+        elif at == 0 or at - 1 in kept:
+            texts.append(GAP)
+    return "\n\n".join(texts)
 
 
 def without_shared_system(excerpt: Excerpt, first: Excerpt) -> Excerpt:
@@ -89,69 +111,96 @@ def without_shared_system(excerpt: Excerpt, first: Excerpt) -> Excerpt:
     return excerpt._replace(parts=parts)
 
 
-def _turns(number: int, request: Request) -> list[_Turn]:
-    """The request stands where it was typed, without what a harness wrapped round it."""
-    shown = [m for m in request.messages if not m.hidden and (m.text or m.is_tool)]
-    turns = [_Turn(number, message) for message in shown]
-    if request.text:
-        typed = (at for at, m in enumerate(shown) if m.typed and any_wording().unwrap(m.text) == request.text)
-        at = next(typed, None)
-        place = slice(0, 0) if at is None else slice(at, at + 1)
-        turns[place] = [_Turn(number, Message("user", request.text), opens_request=True)]
+def _turns(transcript: Transcript, requests: Sequence[Request]) -> list[_Turn]:
+    # A request holds the messages themselves and not their places, so they are looked up by identity.
+    steps = {id(step.call): step for step in transcript.steps}
+    steps |= {id(step.result): step for step in transcript.steps if step.result}
+    users = {id(transcript.messages[turn.at]) for turn in user_turns(transcript)}
+    turns = []
+    for number, request in enumerate(requests):
+        own = []
+        for message in request.messages:
+            if not message.hidden and (message.text or message.is_tool):
+                by_user = message.typed or id(message) in users
+                own.append(_Turn(number, message, steps.get(id(message)), by_user))
+        if request.text:
+            asked = _Turn(number, Message("user", request.text), by_user=True, opens_request=True)
+            _put_request(own, asked, transcript.wording)
+        turns += own
     return turns
+
+
+def _put_request(turns: list[_Turn], request: _Turn, wording: Wording) -> None:
+    """The request stands where it was typed, without what a harness wrapped round it."""
+    for at, turn in enumerate(turns):
+        if turn.message.typed and wording.unwrap(turn.message.text) == request.message.text:
+            turns[at] = request
+            return
+    turns.insert(0, request)
 
 
 def _by_need(turns: Sequence[_Turn]) -> Iterator[int]:
     """The task, the end, errors and the user's words by turns, the system prompt, then the rest backwards."""
     backwards = range(len(turns) - 1, -1, -1)
     asked = [at for at, turn in enumerate(turns) if turn.opens_request]
-    said = asked + [at for at in backwards if turns[at].message.typed]
-    errors = _errors(turns)
+    said = asked + [at for at in backwards if turns[at].by_user]
     yield from asked[:1]
     yield from backwards[:END]
-    yield from (at for pair in zip_longest(errors, said) for at in pair if at is not None)
+    for pair in zip_longest(_errors(turns), said):
+        yield from (at for at in pair if at is not None)
     yield from (at for at, turn in enumerate(turns) if turn.message.role == "system")
     yield from backwards
 
 
 def _errors(turns: Sequence[_Turn]) -> list[int]:
-    """Each failed result and its call. An error that is new comes before any that repeats."""
-    calls, seen = {}, set()
+    """Each failed or refused result, and its call. An error that is new comes before any that repeats."""
+    calls = {turn.step: at for at, turn in enumerate(turns) if turn.message.role == "tool_call"}
+    seen = set()
     new: list[int] = []
     repeated: list[int] = []
-    for at, (_, message, _) in enumerate(turns):
-        if message.role == "tool_call":
-            calls[message.call_id] = at
-        elif message.failed or message.refused:
-            error = re.sub(r"\d+", "", error_line(message.text))
-            (repeated if error in seen else new).extend((at, calls.get(message.call_id, at)))
+    for at, turn in enumerate(turns):
+        if step := turn.fault:
+            error = step.failure.signature if step.failure else step.status.value
+            places = [at, calls.get(step, at)]
+            if error in seen:
+                repeated += places
+            else:
+                new += places
             seen.add(error)
     return new + repeated
 
 
-def _part(position: int, turn: _Turn, *, numbered: bool) -> Part:
+def _part(position: int, turn: _Turn, *, numbered: bool) -> ExcerptPart:
     message = turn.message
     text = message.text
     if message.role == "tool_call":
-        text = command_of(message) or arguments_of(message)
-    label = _label(message) + (f", request {turn.request + 1}" if numbered and turn.opens_request else "")
-    is_task = turn.opens_request and turn.request == 0
-    weight = TASK_WEIGHT if is_task else WEIGHTS[message.role] + message.failed + message.refused
-    error = error_line(strip_blocks(text)) if message.failed else ""
-    return Part(position, turn.request, label, cleaned(text), weight, error)
+        command = turn.step.command if turn.step else None
+        text = command.text if command else arguments_of(message)
+    label = _label(turn)
+    if numbered and turn.opens_request:
+        label += f", request {turn.request + 1}"
+    weight = TASK_WEIGHT if turn.opens_request and turn.request == 0 else WEIGHTS[message.role]
+    error = ""
+    if step := turn.fault:
+        weight += 1
+        error = step.failure.line if step.failure else ""
+    return ExcerptPart(position, turn.request, label, cleaned(text), weight, error)
 
 
-def _label(message: Message) -> str:
+def _label(turn: _Turn) -> str:
+    message = turn.message
     if not message.is_tool:
         return "summary" if message.summary else message.role.replace("assistant", "agent")
     tool = clip(one_line(re.sub(r"[\[\]<>]", " ", redact(printable(message.tool)))), 60)
     if message.role == "tool_call":
         return f"call {tool}"
-    ending = ", failed" if message.failed else ", refused by the user" if message.refused else ""
-    return f"result of {tool or 'a tool'}{ending}"
+    label = f"result of {tool or 'a tool'}"
+    if step := turn.fault:
+        label += ", failed" if step.failed else ", refused by the user"
+    return label
 
 
-def _show(part: Part, limit: int) -> str:
+def _show(part: ExcerptPart, limit: int) -> str:
     text = _shorten(part.text, limit)
     if len(text) < len(part.text) and part.error not in one_line(text):
         text = f"{part.error}\n{text}"

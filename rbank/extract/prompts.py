@@ -45,7 +45,7 @@ class RunExcerpt(NamedTuple):
 def study_of(run: Run, settings: Settings) -> RunExcerpt:
     tasks = [task_of(run, request, settings) for request in range(len(run.requests))]
     acted = any(m.role in ("assistant", "tool_call") for request in run.requests for m in request.messages)
-    excerpt = excerpt_of(run.requests, settings.budget)
+    excerpt = excerpt_of(run.transcript, run.requests, settings.budget)
     # A subagent's "user" is its parent agent.
     trusts_user = run.trusts_user and not run.transcript.is_subagent
     failed = failed_steps(run.transcript.steps)

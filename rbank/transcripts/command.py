@@ -39,6 +39,12 @@ PURPOSES = {
     "build": r"\b(?:build|compile)\b(?![/_.])|^(?:make|mvn|\S*gradlew?)\b",
 }
 CHECKS = ("lint", "test", "build")
+# They hand the work on, and must not be done twice.
+DELIVERS = (
+    r"^git (?:-C \S+ )?(?:commit|push|merge|rebase|tag|checkout -b|switch -c)(?: |$)"
+    r"|^gh (?:pr|release) (?:create|merge)\b|^(?:kubectl|terraform) apply\b|^docker push\b"
+    r"|\b(?:deploy|migrate|publish)(?: |$)"
+)
 REWRITES = (
     r"\.write(?:_text|lines)?\(|writeFile|\bgit (?:apply|stash|checkout|restore|revert|reset)\b|\bpatch -"
 )
@@ -84,6 +90,11 @@ class Command:
     def checks(self) -> bool:
         """Whether any part of it tests, lints or builds."""
         return any(purpose_of(job) in CHECKS for job in self.jobs)
+
+    @property
+    def delivers(self) -> bool:
+        """Whether any part of it commits, publishes or deploys."""
+        return any(re.search(DELIVERS, " ".join(job.call[:4])) for job in self.jobs)
 
     @cached_property
     def is_script(self) -> bool:

@@ -116,9 +116,19 @@ class Step:
         if self.status is Status.REFUSED:
             return False
         if self.command:
-            # A command can write its file and fail afterwards.
+            if self.failed and self.command.name == "apply_patch":
+                return False
+            # Any other command can write its file and fail afterwards.
             return bool(self.edited_paths) or self.command.rewrites_files
-        return self.kind is ToolKind.EDIT and not self.failed
+        return not self.failed and (self.kind is ToolKind.EDIT or bool(self.edited_paths))
+
+    @property
+    def found_nothing(self) -> bool:
+        """A search exits 1 when there is no match, which is an answer and no fault."""
+        if self.failure is None or self.command is None or not self.command.parts:
+            return False
+        is_search = self.command.parts[-1].program in ("grep", "egrep", "rg")
+        return is_search and self.failure.line.lower() in ("", "exit code 1")
 
     @property
     def only_looks(self) -> bool:
