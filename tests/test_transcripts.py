@@ -48,7 +48,9 @@ def test_each_format_gives_the_same_run(name):
     (call,) = [message for message in run.messages if message.role == "tool_call"]
     (result,) = [message for message in run.messages if message.role == "tool_result"]
     assert [request.text for request in split_requests(run)] == [TASK]
-    assert [step.command.text for step in run.steps if step.command] == ([] if name == "daedalus" else ["make"])
+    assert [step.command.text for step in run.steps if step.command] == (
+        [] if name == "daedalus" else ["make"]
+    )
     assert result.failed and ERROR in result.text
     assert (result.tool, result.call_id) == (call.tool, call.call_id)
     assert (run.input_tokens, run.output_tokens) == ((None, None) if name in WITHOUT_TOKENS else (100, 7))
@@ -290,7 +292,9 @@ def survives(data):
         json.dumps(episode_of(run), ensure_ascii=False, allow_nan=False).encode()
         assert sum(len(request.messages) for request in split_requests(run)) == len(run.messages)
         for message in run.messages:
-            assert all(type(text) is str for text in (message.text, message.id, message.tool, message.call_id))
+            assert all(
+                type(text) is str for text in (message.text, message.id, message.tool, message.call_id)
+            )
         for step in run.steps:
             assert all(type(text) is str for text in (step.name, *step.paths, *step.edited_paths))
 

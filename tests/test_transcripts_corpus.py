@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 
 from rbank.errors import RbankError
-from rbank.transcripts.calls import paths_of
 from rbank.transcripts.episode import episode_of
 from rbank.transcripts.read import parse_transcripts, read_transcripts
 from rbank.transcripts.requests import first_request, split_requests
+from rbank.transcripts.step import steps_of
 
 FORK = "transcripts/codex/long-compacted-0.118.jsonl"
 
@@ -32,7 +32,7 @@ def spent(runs):
 def test_every_fact_matches(files):
     for path, expected in files.items():
         runs = read_transcripts(str(path))
-        calls = [message for message in spent(runs) if message.role == "tool_call"]
+        steps = [step for run in runs for step in run.steps + steps_of(run.abandoned, run.tools)]
         found = {
             "format": runs[0].format,
             "runs": len({episode_of(run)["id"] for run in runs}),
@@ -45,7 +45,9 @@ def test_every_fact_matches(files):
             found["paths"] = sorted({path for step in steps for path in step.paths})
         if expected["edited_paths"] is not None:
             # The expected paths are those in arguments and patches, not the targets of shell commands.
-            found["edited_paths"] = sorted({path for step in steps if step.paths for path in step.edited_paths})
+            found["edited_paths"] = sorted(
+                {path for step in steps if step.paths for path in step.edited_paths}
+            )
         assert found == {key: expected[key] for key in found}, path.name
 
 

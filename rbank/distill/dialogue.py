@@ -13,6 +13,7 @@ from rbank.text.bare_reply import is_bare_reply
 from rbank.text.plain import clip
 from rbank.text.prose import Sentence, is_pasted, opening, plain, sentences, shorten
 from rbank.transcripts.message import Message
+from rbank.transcripts.step import Step
 
 MOST_TURNS, MOST_LINES, MOST_PROGRESS_NOTES = 60, 40, 16
 # How much of each speaker's text is searched, from its end.
@@ -33,6 +34,10 @@ FILLER = re.compile(
 )
 # It tells how things stand for the moment, which the next edit may change.
 FOR_THE_MOMENT = r"(?i)\b(?:still|currently|yet|for now|right now|at the moment)\b"
+# In camel case or snake case.
+NAME_IN_CODE = r"\b(?=\w*(?:[a-z][A-Z]|[^\W_]_\w))\w+"
+# So many of the last edits are searched for such a name.
+MOST_EDITS = 200
 # So many of the last turns are recent.
 RECENT_REQUESTS, RECENT_REPLIES = 4, 2
 # The ranks of the course of the conversation.
@@ -91,13 +96,18 @@ class Dialogue:
         """The newest sentences of this kind. The user's outrank the agent's."""
         return _oldest_first(self._marked(cue))
 
-    def facts(self, last_edit: int | None) -> list[Line]:
-        """Without what the agent said of the state of the work before the request that last changed it."""
-        start = 0 if last_edit is None else self.turns[self.turn_at(last_edit)].at
-        said_since = {message.text for message in self._messages[start:] if not message.is_tool}
+    def facts(self, edits: Sequence[Step]) -> list[Line]:
+        """Without the agent's word on how some code stood, once it has edited that code."""
+        places = {
+            message.text: at for at, message in enumerate(self._messages) if message.role == "assistant"
+        }
 
         def still_holds(line: Line, message: str) -> bool:
-            return self._typed[message] or message in said_since or not re.search(FOR_THE_MOMENT, line.text)
+            if self._typed[message] or not re.search(FOR_THE_MOMENT, line.text):
+                return True
+            names = re.findall(NAME_IN_CODE, line.text)
+            later = (str(edit.call.input) for edit in edits[-MOST_EDITS:] if edit.at > places[message])
+            return not any(name in text for text in later for name in names)
 
         return _oldest_first(found for found in self._marked(cues.FACT) if still_holds(*found))
 

@@ -49,7 +49,7 @@ def take_notes(shown: Transcript) -> Notes:
 
 def _notes_on(stretch: Transcript, *, after_briefing: bool = False) -> Notes:
     messages, steps = stretch.messages, stretch.steps
-    edits = [step.at for step in steps if step.edited_paths and step.changed_files]
+    edits = [step for step in steps if step.edited_paths and step.changed_files]
     dialogue = Dialogue(messages)
     summary = read_host_summary(messages)
     first = _first_request(dialogue, after_briefing=after_briefing)
@@ -60,7 +60,7 @@ def _notes_on(stretch: Transcript, *, after_briefing: bool = False) -> Notes:
         Part.EARLIER: summary.outline,
         Part.HISTORY: dialogue.history(first),
         Part.DECISIONS: dialogue.marked(cues.DECISION),
-        Part.FACTS: dialogue.facts(last_edit=max(edits, default=None)),
+        Part.FACTS: dialogue.facts(edits),
         Part.VALUES: dialogue.values(),
         Part.TRIED: [*dialogue.marked(cues.FAILURE), *tool_activity.failures(steps)],
         Part.REPORT: dialogue.report(),
@@ -68,7 +68,7 @@ def _notes_on(stretch: Transcript, *, after_briefing: bool = False) -> Notes:
         Part.PLAN: last_plan(steps),
         Part.OPEN: dialogue.open_threads(),
     }
-    _add_requests(notes, dialogue, first, min(edits, default=None))
+    _add_requests(notes, dialogue, first, edits[0].at if edits else None)
     return notes
 
 
