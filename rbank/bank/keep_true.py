@@ -90,8 +90,16 @@ class _Rules:
                 self._by_word[rule.project, word].append(rule)
 
     def near(self, rule: Rule) -> list[Rule]:
-        found = {other.key: other for word in _words(rule) for other in self._by_word[rule.project, word]}
+        """Rules on one subject share a choice, or all words but one, and so one of any two words."""
+        words: set[str] = set()
+        for gist in rule.gists:
+            by_rarity = sorted(gist.words - gist.rejected, key=lambda word: len(self._with(word, rule)))
+            words.update(by_rarity[:2], gist.chosen, gist.rejected)
+        found = {other.key: other for word in words for other in self._with(word, rule)}
         return [other for other in found.values() if other.key != rule.key]
+
+    def _with(self, word: str, rule: Rule) -> list[Rule]:
+        return self._by_word[rule.project, word]
 
 
 def _words(rule: Rule) -> set[str]:
