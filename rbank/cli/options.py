@@ -15,7 +15,7 @@ PoolPath = Annotated[
         "-p",
         envvar="RBANK_POOL",
         metavar="PATH",
-        help="The pool: a file, `s3://bucket/key`, or `:personal` for your own pool of this project.",
+        help="The pool: a file, `s3://bucket/key`, or your own: `:personal` here, `:global` everywhere.",
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

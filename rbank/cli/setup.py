@@ -14,8 +14,9 @@ from rbank.hosts import setup
 from rbank.hosts.explain import describe_change, explain
 from rbank.hosts.hosts import HOSTS, Host
 from rbank.hosts.log import recent_faults
-from rbank.pool.store import DEFAULT_POOL, PERSONAL, absolute_location
+from rbank.pool.store import DEFAULT_POOL, GLOBAL, PERSONAL, absolute_location
 from rbank.system.projects import Choices, Project, current_project, nearest_project
+from rbank.system.repositories import checkout_of
 from rbank.text.plain import plural
 from rbank.text.redact import redact
 
@@ -48,6 +49,9 @@ def command(
     settings: Annotated[
         Path | None, Option(metavar="FILE", help="The host's settings file; by default your user-level one.")
     ] = None,
+    moved_from: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Bring along the memory that the project had there.")
+    ] = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -57,17 +61,26 @@ def command(
     """
     if (remove and check) or (model and model_command):
         raise RbankError("--remove and --check exclude each other, and so do --model and --model-command")
-    project = current_project() if remove or check else nearest_project(Path.cwd())
-    team = absolute_location(pool or project.root / DEFAULT_POOL)
+    # First, since it also brings along the memory of a repository that has moved.
+    project = current_project()
+    if not (remove or check):
+        project = nearest_project(Path.cwd())
+    checkout = checkout_of(Path.cwd())
     if target == "git":
+        team = absolute_location(pool or (checkout or project).root / DEFAULT_POOL)
         return _set_up_git(team, remove=remove, check=check, dry_run=dry_run, as_json=as_json)
+    if moved_from and not (remove or check or dry_run):
+        project.take_over(Project(moved_from.expanduser().resolve()))
+    # A bare repository has no files of its own, so the worktree at hand stands in.
+    is_bare = checkout and not (checkout.repository / ".git").is_dir()
+    team = absolute_location(pool or (checkout.root if checkout and is_bare else project.root) / DEFAULT_POOL)
     host = HOSTS[target]
     recorded = project.hosts().get(host.name) if remove or check else None
     settings = (settings or (Path(recorded.settings) if recorded else host.settings_file())).absolute()
     if check:
         return _check(host, project, settings, as_json)
-    if team == PERSONAL:
-        raise RbankError("--pool names the team's pool; hooks always read your personal one too")
+    if team in (PERSONAL, GLOBAL):
+        raise RbankError("--pool names the team's pool; hooks always read your own pools too")
     # Fixed now, so that a variable cannot point it elsewhere later.
     base_url = (base_url or "https://api.openai.com/v1") if model else None
     choices = (
@@ -108,7 +121,7 @@ def _check(host: Host, project: Project, settings: Path, as_json: bool) -> None:
 
 
 def _set_up_git(pool: str, *, remove: bool, check: bool, dry_run: bool, as_json: bool) -> None:
-    if "://" in pool or pool == PERSONAL:
+    if "://" in pool or pool in (PERSONAL, GLOBAL):
         raise RbankError(f"{pool}: git merges only a pool that is a file of the repository")
     changed = set_up_git(Path(pool), remove=remove, dry_run=dry_run or check)
     if as_json:

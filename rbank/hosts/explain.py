@@ -1,14 +1,26 @@
 """What `setup` tells a person: what it did, and what the hooks will store and where."""
 
+import shlex
+from pathlib import Path
+
 from rbank.hosts.hosts import Host
 from rbank.pool.store import PERSONAL
-from rbank.system.projects import Choices, Project
+from rbank.system.projects import Choices, Project, left_behind
 
 
 def describe_change(changed: bool, remove: bool, dry_run: bool) -> str:
     if not changed:
         return "Not set up" if remove else "Already set up"
     return ("Would remove" if dry_run else "Removed") if remove else ("Would set up" if dry_run else "Set up")
+
+
+def moved_notice(host: Host, folder: Path) -> str:
+    """For the start of a session in a folder that is not set up. Empty unless it seems to have moved."""
+    old = left_behind(folder)
+    if old is None:
+        return ""
+    command = shlex.join(["rbank", "setup", host.name, "--moved-from", str(old.root)])
+    return f"rbank is off here. If this project was moved, `{command}` brings its memory along."
 
 
 def explain(host: Host, project: Project, choices: Choices) -> list[str]:

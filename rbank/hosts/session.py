@@ -59,7 +59,7 @@ def find_session(host: Host, event: dict[str, Any], pool: str | None) -> Session
         writes = absolute_location(pool)
         choices, reads = choices or Choices(writes), [writes]
     elif project and choices:
-        reads = [choices.pool, str(project.personal_pool)]
+        reads = [choices.pool, *project.own_pools()]
         writes = reads[0] if choices.shared else reads[1]
     else:
         return None

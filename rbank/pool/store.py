@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from rbank.errors import RbankError
 from rbank.pool.local import LocalStore
-from rbank.system.projects import current_project
+from rbank.system.projects import current_project, global_pool
 
 if TYPE_CHECKING:
     from rbank.pool.document import Pool
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 DEFAULT_POOL = "pool.json"
-PERSONAL = ":personal"
+# The user's own pools: for this project, and for all of their projects.
+PERSONAL, GLOBAL = ":personal", ":global"
 
 
 class Store(Protocol):
@@ -41,6 +42,8 @@ class Store(Protocol):
 def open_store(location: str | Path) -> Store:
     if location == PERSONAL:
         return LocalStore(current_project().personal_pool, private=True)
+    if location == GLOBAL:
+        return LocalStore(global_pool(), private=True)
     if str(location).startswith("s3://"):
         from rbank.pool.bucket import BucketStore
 
@@ -52,7 +55,7 @@ def open_store(location: str | Path) -> Store:
 
 def absolute_location(location: str | Path) -> str:
     """The same pool, from whatever folder it is opened."""
-    is_file = location != PERSONAL and "://" not in str(location)
+    is_file = location not in (PERSONAL, GLOBAL) and "://" not in str(location)
     return os.path.abspath(os.path.expanduser(location)) if is_file else str(location)
 
 

@@ -24,11 +24,11 @@ def checkout_of(folder: Path) -> Checkout | None:
         if root == home and root != folder:
             return None
         if os.path.exists(root / ".git"):
-            return Checkout(root, _repository_of_worktree(root) or root)
+            return Checkout(root, repository_of_worktree(root) or root)
     return None
 
 
-def _repository_of_worktree(root: Path) -> Path | None:
+def repository_of_worktree(root: Path) -> Path | None:
     """A linked worktree's `.git` is a file that names `<repository>/.git/worktrees/<name>`."""
     try:
         record = _path_in(root / ".git")
