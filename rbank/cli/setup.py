@@ -27,9 +27,10 @@ def command(
     target: Annotated[Literal["claude-code", "codex", "gemini", "git"], Argument(metavar="TARGET")],
     remove: Annotated[bool, Option("--remove", help="Take it out again. Pools are kept.")] = False,
     check: Annotated[bool, Option("--check", help="Try the whole path, and show recent faults.")] = False,
-    inject: Annotated[bool, Option(help="Give each prompt its relevant lessons.")] = True,
+    inject: Annotated[bool, Option(help="Give lessons at the start, to prompts and at errors.")] = True,
     compact: Annotated[bool, Option(help="Carry a briefing and working memory over a compaction.")] = True,
-    learn: Annotated[bool, Option(help="Learn from each session when it ends.")] = True,
+    learn: Annotated[bool, Option(help="Learn from each turn when it ends.")] = True,
+    notes: Annotated[bool, Option(help="Invite the agent to leave notes for later sessions.")] = True,
     shared: Annotated[bool, Option("--shared", help="Learn straight into the team's pool.")] = False,
     k: Annotated[int, Option("-k", min=1, help="Past tasks to draw on for each prompt.")] = 1,
     holdout: Annotated[
@@ -87,7 +88,18 @@ def command(
         None
         if remove
         else Choices(
-            team, str(settings), inject, compact, learn, shared, k, holdout, model, base_url, model_command
+            team,
+            str(settings),
+            inject,
+            compact,
+            learn,
+            shared,
+            k,
+            holdout,
+            model,
+            base_url,
+            model_command,
+            notes,
         )
     )
     changed = setup.set_up(host, project, choices, settings, dry_run=dry_run)

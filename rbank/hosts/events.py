@@ -56,7 +56,7 @@ def on_start(session: Session, event: Event) -> Answer:
     retriever, lessons = Retriever(session.stores()), ""
     try:
         if session.choices.inject:
-            request = Request(standing=True, invite=session.choices.learn)
+            request = Request(standing=True, invite=session.choices.learn and session.choices.notes)
             lessons = _give(session, retriever, request, briefing)
         _check_pools(session, retriever)
     except (RbankError, OSError) as fault:

@@ -38,6 +38,8 @@ class Choices(NamedTuple):
     model: str | None = None
     base_url: str | None = None
     model_command: str | None = None
+    # Invite the agent to leave notes.
+    notes: bool = True
 
 
 class Project(NamedTuple):
