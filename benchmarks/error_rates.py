@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from rbank.reflect.findings import UNDECIDED, Report, Settings
-from rbank.reflect.inputs import Inputs, Run
+from rbank.reflect.inputs import Inputs, RunFacts
 from rbank.reflect.report import reflect
 
 END = datetime(2027, 1, 31, tzinfo=UTC)
@@ -74,8 +74,8 @@ class Bank:
     companion: float = 0
 
 
-def simulate(world: World, draw: random.Random) -> list[Run]:
-    runs: list[Run] = []
+def simulate(world: World, draw: random.Random) -> list[RunFacts]:
+    runs: list[RunFacts] = []
     tail, steadiness = TAILS[world.tail], 0.2 if world.task_scale else 1
     for task in range(math.ceil(world.runs / world.trials)):
         kind = draw.choices(range(len(world.shares)), world.shares)[0]
@@ -87,7 +87,7 @@ def simulate(world: World, draw: random.Random) -> list[Run]:
             age = age if world.together else draw.uniform(0, 7)
             suspect = draw.random() < world.suspect(usual)
             success = usual - suspect * world.cost + (age < 1) * world.last_day
-            run = Run(
+            run = RunFacts(
                 id=str(len(runs)),
                 outcome="success" if draw.random() < success else "failure",
                 task_id=f"task-{task}",
@@ -105,8 +105,8 @@ def simulate(world: World, draw: random.Random) -> list[Run]:
     return runs
 
 
-def simulate_bank(bank: Bank, draw: random.Random) -> list[Run]:
-    runs: list[Run] = []
+def simulate_bank(bank: Bank, draw: random.Random) -> list[RunFacts]:
+    runs: list[RunFacts] = []
     for task in range((bank.runs + bank.planted) // bank.trials):
         planted = len(runs) < bank.planted
         block = set(draw.sample(range(bool(bank.cost), bank.lessons), bank.block - planted))
@@ -121,7 +121,7 @@ def simulate_bank(bank: Bank, draw: random.Random) -> list[Run]:
         for _ in range(bank.trials):
             won = draw.random() < usual - (planted and not withheld) * bank.cost
             outcome = "success" if won else "failure"
-            runs.append(Run(str(len(runs)), outcome, f"task-{task}", holdout=holdout, **ids))
+            runs.append(RunFacts(str(len(runs)), outcome, f"task-{task}", holdout=holdout, **ids))
     return runs
 
 

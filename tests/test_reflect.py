@@ -41,7 +41,7 @@ def test_the_sample_gives_what_was_planted_in_it(rbank):
     assert [each["type"] for each in report["anomalies"]] == ["failure_spike", "unusual_tokens"]
     assert [each["verdict"] for each in report["lessons"]] == ["hurts", "not enough evidence"]
     assert [report["insights"][0]["severity"], report["insights"][-1]["type"]] == ["critical", "trend"]
-    assert len(report["insights"]) == 10
+    assert [each["call"] for each in report["repeated_mistakes"]] == ["Edit", "WebFetch", "Bash"]
     assert report["health"] == round(100 * report["success_rate"] * (1 - 0.2 - 0.05))
     keys = ("patterns", "factors", "associations", "anomalies", "lessons")
     findings = [report["trend"], report["memory"], *(each for key in keys for each in report[key])]
@@ -78,14 +78,14 @@ def test_descriptions(rbank):
 
 def test_errors_are_grouped_with_numbers_and_ids_masked(rbank):
     messages = [
-        "order 17 of ann_4: paid 3.50",
-        "order 9f3c-77ab of bo_12: paid 20",
-        "order A1 of c_9: paid 1,200",
+        "order 17 of user_4: paid 3.50",
+        "order 9f3c-77ab of user_12: paid 20",
+        "order W5310937 of user_9: paid 1,200",
     ]
     episodes = [run for text in messages for run in runs(0, 1, errors=[{"tool": "pay", "message": text}] * 2)]
     episodes += runs(0, 1, errors=[{"tool": "pay", "message": "declined"}] * 5)
     found = named(report_on(rbank, episodes)["patterns"], "recurring_error")
-    assert list(found) == ["pay: order # of #: paid #"]
+    assert list(found) == ["pay: order # of user_#: paid #"]
     assert [(each["counts"]["runs"], each["counts"]["occurrences"]) for each in found.values()] == [(3, 6)]
 
 

@@ -159,7 +159,7 @@ def test_the_page_has_its_charts(rbank, project):
     rbank("reflect", SAMPLE, "--html", "page.html")
     sections = (project / "page.html").read_text().split("<h2>")
     charted = {section.partition("<")[0] for section in sections if "<svg" in section}
-    assert charted >= {"Success over time", "Factors", "Task types", "Recurring errors"}
+    assert charted >= {"Success over time", "Factors", "Task types"}
 
 
 def test_the_page_never_overwrites_the_runs(rbank, project):

@@ -40,6 +40,18 @@ def test_verdicts(rbank):
     )
 
 
+def test_a_verdict_allows_for_how_many_lessons_were_tested(rbank):
+    lucky = trial(["lucky#0"], (38, 22), (23, 37))
+    alone = by_id(report_on(rbank, lucky))["lucky#0"]
+    assert alone["verdict"] == "helps"
+
+    idle = [run for number in range(30) for run in trial([f"idle-{number}#0"], (5, 5), (5, 5))]
+    among_many = by_id(report_on(rbank, lucky + idle))["lucky#0"]
+    assert among_many["p_value"] == alone["p_value"]
+    assert among_many["q_value"] == pytest.approx(31 * alone["p_value"])
+    assert among_many["verdict"] == "not enough evidence"
+
+
 @pytest.mark.parametrize("holdout", [None, 0, 1])
 def test_only_a_holdout_earns_a_verdict(rbank, holdout):
     report = report_on(rbank, trial(["bad#0"], (5, 95), (95, 5), holdout))

@@ -66,7 +66,7 @@ def command(
     limit: Annotated[int, Option(min=1, help="The most findings of one type to list.")] = DEFAULT.limit,
     max_insights: Annotated[int, Option(min=1, help="The most insights to give.")] = DEFAULT.max_insights,
 ) -> None:
-    """Report what keeps failing, what goes with success, what changed, and whether lessons help.
+    """Report repeated mistakes, what keeps failing, what goes with success, and whether lessons help.
 
     Example: `rbank reflect runs/ --html report.html --fail-on failure_spike`
     """
@@ -81,8 +81,22 @@ def command(
         _check_target(html, [pool, *(names or ())])
     with progress_bar("Reading") as progress:
         inputs = read_files(names, open_store(pool), progress) if names else read_pool(open_store(pool))
-    windows = (recent_hours, baseline_days, min_samples, min_baseline, min_rate, limit, max_insights)
-    report = reflect(inputs, Settings(since, until, now, task_type, agent, compare, *windows))
+    settings = Settings(
+        since=since,
+        until=until,
+        now=now,
+        task_type=task_type,
+        agent=agent,
+        compare=compare,
+        recent_hours=recent_hours,
+        baseline_days=baseline_days,
+        min_samples=min_samples,
+        min_baseline=min_baseline,
+        min_rate=min_rate,
+        limit=limit,
+        max_insights=max_insights,
+    )
+    report = reflect(inputs, settings)
 
     if html is not None:
         _write_page(report, html)

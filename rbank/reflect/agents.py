@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from rbank.errors import RbankError
-from rbank.reflect.findings import Finding, Size, SkippedError, percent
+from rbank.reflect.findings import Finding, Size, SkippedError, percent, shown
 from rbank.reflect.overview import pass_k
-from rbank.reflect.runs import Runs, shown
+from rbank.reflect.runs import Runs
 from rbank.reflect.selection import no_such, spellings
 from rbank.reflect.stats.distributions import Floats, Ints
 from rbank.reflect.stats.estimates import paired, sign_flip

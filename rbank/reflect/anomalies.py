@@ -15,8 +15,9 @@ from rbank.reflect.findings import (
     SkippedError,
     amount,
     percent,
+    shown,
 )
-from rbank.reflect.runs import FIELDS, UNTYPED, Runs, logs, shown
+from rbank.reflect.runs import FIELDS, UNTYPED, Runs, logs
 from rbank.reflect.selection import DAY, HOUR
 from rbank.reflect.stats.distributions import Flags, Floats, Ints, t95
 from rbank.reflect.stats.estimates import median, ratio

@@ -1,62 +1,50 @@
-"""Tool errors that recur, grouped with their numbers and ids masked."""
+"""Tool errors that recur."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rbank.reflect.findings import Finding, SkippedError
+from rbank.reflect.error_groups import COMPARED_CHARS, ErrorGroup, failure_of
+from rbank.reflect.findings import Finding, Mistake, SkippedError, shown
 from rbank.reflect.patterns import Patterns
-from rbank.reflect.runs import encode, name_key, rows_by_code, shown
-from rbank.text.plain import clip, one_line, plural, printable
+from rbank.text.plain import clip, plural
+from rbank.transcripts.failure import masked
 
-# A word with a digit in it, and any that follow it as the parts of a date, a price or a version do.
-WORD = r"[A-Za-z_-]*+\d[\w-]*+"
-VARYING = re.compile(rf"(?<![\w-]){WORD}(?:[.,:]\d[\w-]*+)*+", re.ASCII)
-ZEROS = bytes.maketrans(b"123456789", b"000000000")
-COMPARED_CHARS = 400
 SHOWN_CHARS = 160
 
 
-def masked(message: str) -> str:
-    return one_line(VARYING.sub("#", message))
-
-
-def _key(message: str) -> str:
-    return masked(printable(message[:COMPARED_CHARS])).casefold()
-
-
-def recurring_errors(patterns: Patterns) -> Iterator[Finding]:
+def recurring_errors(
+    patterns: Patterns, groups: Sequence[ErrorGroup], mistakes: Sequence[Mistake]
+) -> Iterator[Finding]:
+    """Those that are among the repeated mistakes are marked, so that a report need not tell them twice."""
     runs = patterns.runs
     if all(run.errors is None for run in runs.episodes):
         raise SkippedError("no episode has errors")
     # A writer that leaves the field out when all went well still recorded the run's calls.
     known = [run.errors is not None or run.actions is not None for run in runs.episodes]
     recorded = np.flatnonzero(runs.column(known))
-    lists = [run.errors or () for run in runs.episodes]
-    errors = [error for each in lists for error in each]
-    # Most messages differ in their digits alone, and those are far quicker to level than to mask.
-    levelled, forms = encode(
-        [(error.tool, error.message.encode(errors="replace").translate(ZEROS)) for error in errors]
-    )
-    groups, keys = encode((name_key(tool), _key(text.decode())) for tool, text in forms)
-    group = groups[levelled]
-    error_row = runs.owners(lists)
-    rows_by_group = rows_by_code(group, error_row, len(keys))
-    counts = np.array([len(rows) for rows in rows_by_group], np.int64)
-    for code in patterns.top("recurring_error", counts * (counts >= patterns.settings.min_samples)):
-        rows, occurrences = rows_by_group[code], np.flatnonzero(group == code)
-        newest = errors[occurrences[error_row[occurrences].argmax()]]
+    told = {failure_of(mistake.error).signature for mistake in mistakes}
+    counts = np.array([len(set(group.places)) for group in groups], np.int64)
+    counts[counts < patterns.settings.min_samples] = 0
+    for place in patterns.top("recurring_error", counts):
+        group = groups[place]
+        error_rows = runs.row_of[group.places]
+        rows = np.unique(error_rows)
+        newest = group.errors[error_rows.argmax()]
         # Redacted before it is masked: a secret with its digits gone has lost its shape.
         tool, example = shown(newest.tool, 60), shown(newest.message, COMPARED_CHARS)
         text = clip(masked(example), SHOWN_CHARS)
-        message = f"{tool or 'A tool'} failed in {plural(len(rows), 'run')} with: {text}"
         yield runs.finding(
             "recurring_error",
             f"{tool}: {text}" if tool else text,
-            message,
+            f"{tool or 'A tool'} failed in {plural(len(rows), 'run')} with: {text}",
             rows,
-            counts={**runs.tally(rows), "occurrences": len(occurrences)},
+            counts={**runs.tally(rows), "occurrences": len(group.errors)},
             size=runs.portion("share of runs", rows, recorded),
-            details={"tool": tool, "error": text, "example": clip(example, SHOWN_CHARS)},
+            details={
+                "tool": tool,
+                "error": text,
+                "example": clip(example, SHOWN_CHARS),
+                "is_repeated_mistake": failure_of(example).signature in told,
+            },
         )

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbank.reflect.findings import Finding, Settings, Size, SkippedError, amount, percent
-from rbank.reflect.runs import FIELDS, UNTYPED, Runs, rows_by_code, shown
+from rbank.reflect.findings import Finding, Settings, Size, SkippedError, amount, percent, shown
+from rbank.reflect.runs import FIELDS, UNTYPED, Runs, rows_by_code
 from rbank.reflect.stats.distributions import Ints
 from rbank.reflect.stats.estimates import Estimate, benjamini_hochberg
 from rbank.reflect.stats.sample import Sample, crossed

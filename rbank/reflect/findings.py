@@ -4,6 +4,9 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, to_builtins
 
+from rbank.text.plain import clip, one_line, printable
+from rbank.text.redact import redact
+
 HELPS, HURTS, UNDECIDED = "helps", "hurts", "not enough evidence"
 RANDOMISED, OBSERVED = "randomised", "observed"
 CRITICAL, WARNING, NOTE = "critical", "warning", "note"
@@ -67,11 +70,13 @@ class Size(Struct):
 
     def number(self, value: float) -> str:
         if self.unit == "ratio":
-            return f"{value:,.{0 if value >= 10 else 1 if value >= 1 else 2}f}×"
+            if value >= 10:
+                return f"{value:,.0f}×"
+            return f"{value:.1f}×" if value >= 1 else f"{value:.2f}×"
         if self.unit == "share":
             return percent(value)
         # An end that is close to zero must show which side it is on.
-        decimals = int(self.high - self.low < 0.05 or abs(value) < 0.005)
+        decimals = 1 if self.high - self.low < 0.05 or abs(value) < 0.005 else 0
         return f"{value * 100:+.{decimals}f}" if abs(value) > 1e-9 else "0"
 
     def point(self) -> str:
@@ -132,6 +137,46 @@ class Insight(Struct):
     examples: list[str] = []
 
 
+class Tally(Struct):
+    """Of so many runs, those that met an obstacle."""
+
+    met: int
+    runs: int
+
+
+class MistakeLesson(Struct):
+    memory_id: str
+    # live, proposed, outdated, stale, blocked or forgotten.
+    state: str
+
+
+class Mistake(Struct, kw_only=True):
+    """An obstacle that several runs met."""
+
+    type: str = "repeated_mistake"
+    name: str
+    # None if the runs are of several projects, or of none.
+    project: str | None
+    # The command or tool that failed, and what it said in one of the runs.
+    call: str
+    error: str
+    runs: int
+    # The failed tries and the search for a way past, in all.
+    steps: int
+    # What its lesson says or, if it has none in the pool, what the runs show.
+    remedy: str | None = None
+    # The remedy is risky, and nobody has accepted it.
+    needs_review: bool = False
+    lesson: MistakeLesson | None = None
+    # The runs up to the one that first gave grounds for the remedy, and the runs since.
+    before: Tally | None = None
+    after: Tally | None = None
+    # Those since that were given the lesson.
+    given: Tally | None = None
+    # The ids of its newest runs.
+    examples: list[str]
+
+
 class Skip(Struct):
     analysis: str
     reason: str
@@ -178,6 +223,7 @@ class Report(Struct, kw_only=True):
     trend: Finding | None
     comparison: Finding | None
     insights: list[Insight]
+    repeated_mistakes: list[Mistake]
     patterns: list[Finding]
     factors: list[Finding]
     associations: list[Finding]
@@ -199,16 +245,31 @@ class Report(Struct, kw_only=True):
         tested = [*self.factors, *self.associations, *self.anomalies, *self.lessons]
         return [*single, *self.patterns, *tested, *self.leakage]
 
+    def other_errors(self) -> list[Finding]:
+        """The recurring errors that are not among the repeated mistakes."""
+        errors = [finding for finding in self.patterns if finding.type == "recurring_error"]
+        return [finding for finding in errors if not finding.details["is_repeated_mistake"]]
+
     def to_json(self) -> dict[str, Any]:
         record: dict[str, Any] = to_builtins(self)
         return record
 
 
+def shown(text: str, limit: int = 200) -> str:
+    """Text from an episode as a report may hold it."""
+    return clip(one_line(redact(printable(text))), limit)
+
+
 def percent(share: float) -> str:
     """Never rounded to all or none."""
-    if 0 < share < 0.0005 or 0.9995 <= share < 1 - 1e-9:
-        return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{share:.{int(0 < share < 0.01 or 0.99 < share < 1 - 1e-9)}%}"
+    is_partial = 0 < share < 1 - 1e-9
+    if is_partial and share < 0.0005:
+        return "<0.1%"
+    if is_partial and share >= 0.9995:
+        return ">99.9%"
+    if is_partial and not 0.01 <= share <= 0.99:
+        return f"{share:.1%}"
+    return f"{share:.0%}"
 
 
 def amount(field: str, value: float) -> str:
@@ -218,4 +279,4 @@ def amount(field: str, value: float) -> str:
     for unit, seconds in (("h", 3600), ("min", 60)):
         if value >= 2 * seconds:
             return f"{value / seconds:,.1f} {unit}"
-    return f"{value:.{0 if value >= 10 else 1}f} s"
+    return f"{value:.0f} s" if value >= 10 else f"{value:.1f} s"

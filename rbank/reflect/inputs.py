@@ -1,9 +1,10 @@
 """Where the episodes come from: a pool, or files of any kind that hold some."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import msgspec
 
@@ -14,18 +15,22 @@ from rbank.pool.episodes import Episode, parse_episode, update_episode
 from rbank.pool.store import Store
 from rbank.progress import Progress, silent
 from rbank.system import files, jsonio
+from rbank.text.plain import folded
+
+if TYPE_CHECKING:
+    from rbank.transcripts.transcript import Transcript
 
 WANTED = "transcripts, episode lines or a pool"
 
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e18)]
 
 
-class Error(msgspec.Struct, gc=False):
+class RunError(msgspec.Struct, gc=False):
     message: str
     tool: str = ""
 
 
-class Run(msgspec.Struct, gc=False):
+class RunFacts(msgspec.Struct, gc=False):
     """An episode in rbank's own spelling, which decodes and is checked several times faster than a dict."""
 
     id: Annotated[str, msgspec.Meta(min_length=1)]
@@ -38,18 +43,21 @@ class Run(msgspec.Struct, gc=False):
     tokens_used: Amount | None = None
     context_chars: Amount | None = None
     actions: tuple[str, ...] | None = None
-    errors: tuple[Error, ...] | None = None
+    errors: tuple[RunError, ...] | None = None
     lessons_used: tuple[str, ...] | None = None
     lessons_withheld: tuple[str, ...] | None = None
     lesson_keys: dict[str, str] | None = None
     holdout: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    # Only `rbank.obstacles` reads these, and checks them as it does.
+    obstacles: Any = None
+    commands: Any = None
 
 
 class Action(msgspec.Struct, gc=False):
     type: str
 
 
-class LooseRun(Run, gc=False):
+class LooseFacts(RunFacts, gc=False):
     """Also takes numbers as ids and objects as actions, as other programs write them."""
 
     id: Annotated[str, msgspec.Meta(min_length=1)] | int  # type: ignore[assignment]
@@ -63,10 +71,13 @@ class LooseRun(Run, gc=False):
             self.actions = tuple([each if isinstance(each, str) else each.type for each in self.actions])
 
 
+LOOSE_DECODER = msgspec.json.Decoder(LooseFacts)
+
+
 @dataclass
 class Inputs:
     name: str
-    runs: list[Run] = field(default_factory=list)
+    runs: list[RunFacts] = field(default_factory=list)
     # They say what each lesson id means now, and which tasks taught it.
     pools: list[Pool] = field(default_factory=list)
     # Episodes and files that could not be read, each with its place.
@@ -78,14 +89,17 @@ class Inputs:
 
     def add_records(self, records: Iterable[Any], place: str) -> None:
         """Add episodes in any spelling, as JSON text or as dicts."""
-        decode, loosely = (msgspec.json.Decoder(kind).decode for kind in (Run, LooseRun))
+        decoder: msgspec.json.Decoder[Any] = msgspec.json.Decoder(RunFacts)
         for index, record in enumerate(records):
             try:
+                if isinstance(record, dict):
+                    self.runs.append(_respell(record))
+                    continue
                 try:
-                    self.runs.append(_respell(record) if isinstance(record, dict) else decode(record))
+                    self.runs.append(decoder.decode(record))
                 except ValueError:
                     # The rest are likely to be spelt as this one is.
-                    decode = loosely
+                    decoder = LOOSE_DECODER
                     self.runs.append(_respell(jsonio.loads(bytes(record))))
             except RbankError as error:
                 self.problems.append(f"{place}[{index}]: {error}")
@@ -95,16 +109,21 @@ class Inputs:
         records = _split_list(pool.stored_text("episodes"))
         self.add_records(pool.episodes if records is None else records, f"{pool.name}: episodes")
 
-    def distinct_runs(self) -> list[Run]:
+    def distinct_runs(self) -> list[RunFacts]:
         """Each id once. A later reading of a run completes an earlier one, as it does in a pool."""
         if len({run.id for run in self.runs}) == len(self.runs):
             return self.runs
-        by_id: dict[str, Run] = {}
+        by_id: dict[str, RunFacts] = {}
         for run in self.runs:
             if (old := by_id.setdefault(run.id, run)) != run:
                 readings = (cast(Episode, msgspec.to_builtins(each)) for each in (old, run))
-                by_id[run.id] = msgspec.convert(update_episode(*readings), Run)
+                by_id[run.id] = msgspec.convert(update_episode(*readings), RunFacts)
         return list(by_id.values())
+
+
+def name_key(name: str) -> str:
+    """The form in which names that differ only in case, spacing or Unicode form are equal."""
+    return folded(unicodedata.normalize("NFKC", name))
 
 
 def read_pool(store: Store) -> Inputs:
@@ -118,7 +137,7 @@ def read_pool(store: Store) -> Inputs:
 
 
 def read_files(names: Sequence[str], store: Store, progress: Progress = silent) -> Inputs:
-    """The episodes in these files. The store's pool is read only to know the lessons that they name."""
+    """The episodes in these files. The store's pool is read only to know their lessons."""
     batch = Batch(names)
     total = len(batch.paths)
     inputs = Inputs(files.display_name(names[0]) if len(names) == 1 else f"{total:,} files")
@@ -131,9 +150,20 @@ def read_files(names: Sequence[str], store: Store, progress: Progress = silent) 
     inputs.notes += batch.notes()
     if inputs.problems and not inputs.runs:
         raise RbankError(inputs.problems[0])
-    if any(run.lessons_used or run.lessons_withheld for run in inputs.runs) and store.local_file():
+    may_have_lessons = any(run.lessons_used or run.lessons_withheld or run.obstacles for run in inputs.runs)
+    if may_have_lessons and store.local_file():
         inputs.pools.append(store.read())
     return inputs
+
+
+def observed_episode(transcript: "Transcript") -> Episode:
+    """The run's episode with its obstacles, as `extract` would record it."""
+    from rbank.obstacles.observe import evidence, observe
+    from rbank.transcripts.episode import episode_of
+
+    episode = episode_of(transcript)
+    episode.update(evidence(transcript, observe(transcript)))
+    return episode
 
 
 def _add_file(inputs: Inputs, file: File) -> None:
@@ -149,12 +179,11 @@ def _add_file(inputs: Inputs, file: File) -> None:
 def _episodes_in(file: File, inputs: Inputs) -> list[Episode]:
     from rbank.inputs.read import Runs
     from rbank.inputs.records import Records
-    from rbank.transcripts.episode import episode_of
 
     content = file.content()
     match content:
         case Runs(transcripts, notes):
-            episodes = [episode_of(transcript) for transcript in transcripts]
+            episodes = [observed_episode(transcript) for transcript in transcripts]
             inputs.notes += notes
             if file.name != inputs.name:
                 inputs.transcripts |= {episode["id"]: file.name for episode in episodes}
@@ -165,7 +194,7 @@ def _episodes_in(file: File, inputs: Inputs) -> list[Episode]:
     raise file.refusal(content, WANTED)
 
 
-def _bare_episodes(data: bytes) -> list[Run] | None:
+def _bare_episodes(data: bytes) -> list[RunFacts] | None:
     """The quick way through a file of nothing but sound episodes. Any other is left to the full readers."""
     records = _split_list(data) or [line for line in data.split(b"\n") if line.strip()]
     try:
@@ -173,7 +202,7 @@ def _bare_episodes(data: bytes) -> list[Run] | None:
     except (ValueError, IndexError):
         return None
     # A transcript or an experience may have an id and an outcome too, but has lists of its own.
-    strange = (value for key, value in first.items() if key not in Run.__struct_fields__)
+    strange = (value for key, value in first.items() if key not in RunFacts.__struct_fields__)
     if not {"id", "outcome"} <= first.keys() or any(isinstance(value, list) for value in strange):
         return None
     found = Inputs("")
@@ -199,10 +228,10 @@ def _split_list(data: bytes | memoryview) -> list[Any] | None:
         return None
 
 
-def _respell(record: object) -> Run:
+def _respell(record: object) -> RunFacts:
     if not isinstance(record, dict):
         raise RbankError("an episode must be an object")
     try:
-        return msgspec.convert(parse_episode(record), Run)
+        return msgspec.convert(parse_episode(record), RunFacts)
     except ValueError as error:
         raise RbankError(f"not a sound episode ({error})") from error

@@ -17,6 +17,8 @@ from rbank.reflect.findings import (
     percent,
 )
 from rbank.text.plain import plural
+from rbank.transcripts.failure import Cause, Failure
+from rbank.transcripts.tools import ToolKind, guess_kind
 
 TYPES = ("warning", "learning", "optimisation", "recommendation", "trend")
 # What a pattern's own test must reach.
@@ -132,11 +134,18 @@ def _factors(report: Report) -> Iterator[Insight]:
 
 
 def _errors(report: Report) -> Iterator[Insight]:
-    for finding in _of(report.patterns, "recurring_error")[:EACH]:
+    errors = [each for each in report.other_errors() if not _is_ordinary(each)]
+    for finding in errors[:EACH]:
         if finding.size and finding.size.value >= ERROR_SHARE:
             tool = finding.details["tool"] or "the tool"
             step = f"See how {_examples(finding)} called {tool}. Fix it, or bank the rule with `rbank add`."
             yield _insight("recommendation", f"recurring error in {tool}", step, [finding])
+
+
+def _is_ordinary(error: Finding) -> bool:
+    """A typo leaves nothing to fix, and a command that finds a bug has done its job."""
+    cause = Failure(error.details["example"]).cause
+    return cause is Cause.SLIP or (cause is Cause.BUG and guess_kind(error.details["tool"]) is ToolKind.SHELL)
 
 
 def _trend(report: Report) -> Iterator[Insight]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rbank.reflect.findings import Finding, Settings, Size, SkippedError, amount, percent
-from rbank.reflect.runs import UNTYPED, Runs, logs, shown
+from rbank.reflect.findings import Finding, Settings, Size, SkippedError, amount, percent, shown
+from rbank.reflect.runs import UNTYPED, Runs, logs
 from rbank.reflect.selection import DAY, HOUR
 from rbank.reflect.stats.distributions import Floats, Ints, binomial_tail
 from rbank.reflect.stats.estimates import median, ratio, wilson

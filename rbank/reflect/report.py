@@ -7,6 +7,7 @@ from rbank.pool.document import Pool
 from rbank.reflect import health, overview
 from rbank.reflect.agents import compare_agents
 from rbank.reflect.anomalies import Anomalies
+from rbank.reflect.error_groups import ErrorGroup, group_errors
 from rbank.reflect.errors import recurring_errors
 from rbank.reflect.factors import MEASURES, Factors
 from rbank.reflect.findings import (
@@ -15,16 +16,19 @@ from rbank.reflect.findings import (
     Example,
     Finding,
     LessonEvidence,
+    Mistake,
     Report,
     Settings,
     Skip,
     SkippedError,
+    shown,
 )
 from rbank.reflect.inputs import Inputs
 from rbank.reflect.insights import insights
 from rbank.reflect.memory.evidence import Memory
+from rbank.reflect.mistakes import Mistakes
 from rbank.reflect.patterns import Patterns
-from rbank.reflect.runs import Runs, shown, when
+from rbank.reflect.runs import Runs, when
 from rbank.reflect.selection import moment, select, why_none
 
 DEFAULTS = Settings()
@@ -63,8 +67,12 @@ def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
     names = settings.compare
     comparison = analyses.run("comparison", lambda: [compare_agents(runs, names)]) if names else []
 
+    errors = group_errors(runs.episodes)
+    mistakes = Mistakes(runs.episodes, errors, inputs.pools, among=episodes)
+    dearest = mistakes.dearest(settings.limit)
     patterns = Patterns(runs, settings)
-    described = _patterns(analyses, patterns)
+    patterns.left_out["repeated_mistake"] = len(mistakes.found) - len(dearest)
+    described = _patterns(analyses, patterns, errors, dearest)
     factors, associations = _factors(analyses, Factors(runs, settings))
     unusual = _anomalies(analyses, Anomalies(runs, settings, now or 0))
     anomalies = [finding for finding in unusual if finding.severity != NOTE]
@@ -84,6 +92,7 @@ def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
         trend=trend,
         comparison=next(iter(comparison), None),
         insights=[],
+        repeated_mistakes=dearest,
         patterns=described,
         factors=factors,
         associations=associations,
@@ -94,7 +103,7 @@ def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
         leakage=analyses.run("leakage", memory.leakage),
         examples={},
         skipped=analyses.skipped,
-        left_out=dict(+patterns.left_out),
+        left_out={kind: count for kind, count in patterns.left_out.items() if count},
         settings={name: _as_shown(value) for name, value in settings._asdict().items()},
     )
     report.insights = insights(report, settings.max_insights)
@@ -111,11 +120,13 @@ def lesson_evidence(pool: Pool, memory_id: str) -> LessonEvidence | None:
     return next((lesson for lesson in lessons if lesson.memory_id == shown(memory_id)), None)
 
 
-def _patterns(analyses: Analyses, patterns: Patterns) -> list[Finding]:
+def _patterns(
+    analyses: Analyses, patterns: Patterns, errors: list[ErrorGroup], mistakes: list[Mistake]
+) -> list[Finding]:
     return [
         *analyses.run("task types", patterns.recurring_outcomes),
         *analyses.run("repeated tasks", patterns.repeated_tasks),
-        *analyses.run("tool errors", recurring_errors, patterns),
+        *analyses.run("tool errors", recurring_errors, patterns, errors, mistakes),
         *analyses.run("slow failures", patterns.slow_failures),
         *analyses.run("cheap successes", patterns.cheap_successes),
         *analyses.run("peak hours", patterns.peak_hours),
@@ -145,9 +156,14 @@ def _anomalies(analyses: Analyses, anomalies: Anomalies) -> list[Finding]:
 def _named_runs(report: Report, runs: Runs, inputs: Inputs) -> dict[str, Example]:
     examples = {}
     for name in (name for insight in report.insights for name in insight.examples):
-        run, time = runs.episode(row := runs.cited[name]), runs.time[row]
-        task, file = (shown(text) if text else None for text in (run.task_id, inputs.transcripts.get(run.id)))
-        examples[name] = Example(run.outcome, task, when(time) if runs.dated[row] else None, file)
+        row = runs.cited[name]
+        run = runs.episode(row)
+        examples[name] = Example(
+            outcome=run.outcome,
+            task_id=shown(run.task_id or "") or None,
+            occurred_at=when(runs.time[row]) if runs.dated[row] else None,
+            file=shown(inputs.transcripts.get(run.id, "")) or None,
+        )
     return examples
 
 

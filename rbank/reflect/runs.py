@@ -1,6 +1,5 @@
 """The episodes as columns. A row is a run, and rows are in order of time, the undated first."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from datetime import UTC, datetime
@@ -11,13 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rbank.pool.episodes import OUTCOMES
-from rbank.reflect.findings import Finding, Size, SkippedError
-from rbank.reflect.inputs import Run
+from rbank.reflect.findings import Finding, Size, SkippedError, shown
+from rbank.reflect.inputs import RunFacts, name_key
 from rbank.reflect.stats.distributions import Flags, Floats, Ints
 from rbank.reflect.stats.estimates import median
 from rbank.reflect.stats.sample import Sample, dense
-from rbank.text.plain import clip, folded, one_line, printable
-from rbank.text.redact import redact
 from rbank.text.times import stamp
 
 T = TypeVar("T", bound=Hashable)
@@ -34,20 +31,10 @@ FIELDS = {
 }
 
 
-def shown(text: str, limit: int = 200) -> str:
-    """Text from an episode as a report may hold it."""
-    return clip(one_line(redact(printable(text))), limit)
-
-
 def encode(values: Iterable[T]) -> tuple[Ints, list[T]]:
     """A number for each value, and the values by number."""
     numbers: defaultdict[T, int] = defaultdict(count().__next__)
     return np.fromiter(map(numbers.__getitem__, values), np.int64), list(numbers)
-
-
-def name_key(name: str) -> str:
-    """The form in which names that differ only in case, spacing or Unicode form are equal."""
-    return folded(unicodedata.normalize("NFKC", name))
 
 
 def encode_names(names: Iterable[str]) -> tuple[Ints, list[str]]:
@@ -66,11 +53,14 @@ def rows_by_code(codes: Ints, rows: Ints, groups: int) -> list[Ints]:
     return np.split(pairs % width, np.searchsorted(pairs, np.arange(1, groups) * width))[:groups]
 
 
-def seconds_of(episodes: Sequence[Run]) -> Floats:
-    moments = (run.occurred_at for run in episodes)
-    seconds = np.array(
-        [(at if at.tzinfo else at.replace(tzinfo=UTC)).timestamp() if at else 0 for at in moments], float
-    )
+def seconds_of(episodes: Sequence[RunFacts]) -> Floats:
+    stamps = []
+    for run in episodes:
+        moment = run.occurred_at
+        if moment and not moment.tzinfo:
+            moment = moment.replace(tzinfo=UTC)
+        stamps.append(moment.timestamp() if moment else 0)
+    seconds = np.array(stamps, float)
     return np.where((seconds > 0) & (seconds < LAST_SECOND), np.floor(seconds), np.nan)
 
 
@@ -85,13 +75,14 @@ def logs(values: Floats) -> Floats:
 
 
 class Runs:
-    def __init__(self, episodes: Sequence[Run]) -> None:
+    def __init__(self, episodes: Sequence[RunFacts]) -> None:
         # Left as they came: a pass over many objects is several times slower out of that order.
         self.episodes = episodes
         seconds = seconds_of(episodes)
         self._order = order = np.argsort(np.nan_to_num(seconds), kind="stable")
         self.all = np.arange(len(episodes))
-        self._row_of = np.argsort(order)
+        # The row of each episode, by its place in `episodes`.
+        self.row_of = np.argsort(order)
         self.time = seconds[order]
         self.dated: Flags = ~np.isnan(self.time)
         self.outcome = np.array([OUTCOMES.index(run.outcome) for run in episodes], np.int64)[order]
@@ -107,7 +98,7 @@ class Runs:
         calls = [run.actions or () for run in episodes]
         self.call, self.tools = encode_names(chain.from_iterable(calls))
         lengths = np.fromiter(map(len, calls), np.int64)
-        self.call_row = np.repeat(self._row_of, lengths)
+        self.call_row = np.repeat(self.row_of, lengths)
         self.first_call = (np.cumsum(lengths) - lengths)[order]
         self.values = {
             "context": self.column([run.context_chars for run in episodes]),
@@ -118,7 +109,7 @@ class Runs:
         # The row of each run that a finding gives as an example, by its id as shown.
         self.cited: dict[str, int] = {}
 
-    def episode(self, row: int) -> Run:
+    def episode(self, row: int) -> RunFacts:
         return self.episodes[int(self._order[row])]
 
     def column(self, values: Sequence[float | None]) -> Floats:
@@ -127,7 +118,7 @@ class Runs:
 
     def owners(self, lists: Sequence[Sequence[object]]) -> Ints:
         """Given a list for each episode, the row of each entry in turn."""
-        return np.repeat(self._row_of, np.fromiter(map(len, lists), np.int64))
+        return np.repeat(self.row_of, np.fromiter(map(len, lists), np.int64))
 
     @cached_property
     def rows_by_type(self) -> list[Ints]:

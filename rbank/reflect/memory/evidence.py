@@ -21,10 +21,11 @@ from rbank.reflect.findings import (
     Settings,
     SkippedError,
     percent,
+    shown,
 )
 from rbank.reflect.memory.exposure import UNKNOWN, Exposure, exposures
 from rbank.reflect.memory.trials import Arms, Group, Trials
-from rbank.reflect.runs import Runs, shown
+from rbank.reflect.runs import Runs
 from rbank.text.plain import plural
 
 COMPANIONS_NAMED = 50

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rbank.reflect.findings import HELPS, HURTS, UNDECIDED, Settings, Size, percent
+from rbank.reflect.findings import HELPS, HURTS, UNDECIDED, Settings, Size, percent, shown
 from rbank.reflect.memory.exposure import Exposure
-from rbank.reflect.runs import Runs, rows_by_code, shown
+from rbank.reflect.runs import Runs, rows_by_code
 from rbank.reflect.stats.distributions import Flags, Ints
 from rbank.reflect.stats.estimates import benjamini_hochberg
 from rbank.reflect.stats.sample import Sample

@@ -48,7 +48,8 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
 def _cell(cell: Cell) -> str:
     if isinstance(cell, Chart):
         return f"`{draw(cell, CHART_WIDTH)}`"
-    return _text(cell if isinstance(cell, str) else cell.text)
+    text = cell if isinstance(cell, str) else cell.text
+    return "<br>".join(map(_text, text.split("\n")))
 
 
 def _line(text: str) -> str:
@@ -57,7 +58,11 @@ def _line(text: str) -> str:
 
 
 def _text(text: str) -> str:
-    parts = enumerate(COMMAND.split(one_line(text)))
-    return "".join(
-        f"`{part}`" if at % 2 else MARKUP.sub(r"\\\g<0>", part).translate(ENTITIES) for at, part in parts
-    )
+    parts = []
+    # Splitting gives plain text and commands by turns.
+    for at, part in enumerate(COMMAND.split(one_line(text))):
+        if at % 2:
+            parts.append(f"`{part}`")
+        else:
+            parts.append(MARKUP.sub(r"\\\g<0>", part).translate(ENTITIES))
+    return "".join(parts)

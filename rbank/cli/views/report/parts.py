@@ -41,3 +41,10 @@ class Section(NamedTuple):
     columns: Sequence[str]
     rows: list[Sequence[Cell]]
     caption: str = ""
+
+
+def tidy(section: Section) -> Section:
+    """Without the columns that are empty in every row."""
+    kept = [at for at in range(len(section.columns)) if any(row[at] for row in section.rows)]
+    rows: list[Sequence[Cell]] = [[row[at] for at in kept] for row in section.rows]
+    return section._replace(columns=[section.columns[at] for at in kept], rows=rows)

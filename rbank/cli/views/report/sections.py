@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from rbank.cli.views.report.headline import usual_ks
-from rbank.cli.views.report.parts import BAD, CAUTION, EXAMPLE, GOOD, QUIET, TONES, Cell, Chart, Section
+from rbank.cli.views.report.mistakes import mistakes_section
+from rbank.cli.views.report.parts import BAD, CAUTION, EXAMPLE, GOOD, QUIET, TONES, Cell, Chart, Section, tidy
 from rbank.cli.views.terminal import Styled
 from rbank.reflect.findings import (
     ANALYSES,
@@ -32,6 +33,7 @@ TOLD_IN_WORDS = ("failing_tasks", "flaky_tasks", "slow_failures", "cheap_success
 def sections(report: Report) -> list[Section]:
     found = (
         *_comparison(report),
+        mistakes_section(report.repeated_mistakes, report.left_out.get("repeated_mistake", 0)),
         _anomalies(report),
         _effects("Factors", report.factors, "Compared between like runs. A factor need not be a cause."),
         _effects("Associations", report.associations, "Only across the mix of tasks; not among like runs."),
@@ -137,11 +139,11 @@ def _task_types(report: Report) -> Section:
     if any(row[-1] or row[-2] for row in rows):
         notes.append("Time and tokens are medians.")
     columns = ["Task type", ">Runs", ">Success", "=", ">Time", ">Tokens"]
-    return _tidy(Section("Task types", columns, rows, " ".join([*notes, _cut(report, "task_type")]).strip()))
+    return tidy(Section("Task types", columns, rows, " ".join([*notes, _cut(report, "task_type")]).strip()))
 
 
 def _errors(report: Report) -> Section:
-    findings = _of(report, "recurring_error")
+    findings = report.other_errors()
     scale = max((finding.size.high for finding in findings if finding.size), default=1)
     rows: list[Sequence[Cell]] = [
         [
@@ -154,8 +156,9 @@ def _errors(report: Report) -> Section:
         for finding in findings
     ]
     columns = ["Tool and error", ">Runs", ">Share of runs", "=", "=Last seen", EXAMPLE]
-    caption = f"# stands for a number or an id. {_cut(report, 'recurring_error')}".strip()
-    return _tidy(Section("Recurring errors", columns, rows, caption))
+    caption = f"# stands for a number or an id, and … for a path. {_cut(report, 'recurring_error')}".strip()
+    title = "Other recurring errors" if report.repeated_mistakes else "Recurring errors"
+    return tidy(Section(title, columns, rows, caption))
 
 
 def _shares(report: Report, title: str, subject: str, findings: list[Finding], caption: str) -> Section:
@@ -168,7 +171,7 @@ def _shares(report: Report, title: str, subject: str, findings: list[Finding], c
         ]
         for finding in findings[: report.settings["limit"]]
     ]
-    return _tidy(Section(title, [subject, ">Runs", ">Success", "=", EXAMPLE], rows, caption))
+    return tidy(Section(title, [subject, ">Runs", ">Success", "=", EXAMPLE], rows, caption))
 
 
 def _other_patterns(report: Report) -> Section:
@@ -186,7 +189,7 @@ def _named_runs(report: Report) -> Section:
         [name, run.outcome, run.task_id or "", (run.occurred_at or "")[:16].replace("T", " "), run.file or ""]
         for name, run in report.examples.items()
     ]
-    return _tidy(
+    return tidy(
         Section("Runs named in the insights", ["Run", "=Outcome", "Task", "=When (UTC)", "File"], rows)
     )
 
@@ -207,13 +210,6 @@ def _skipped(report: Report) -> Section:
         for reason, names in by_reason.items()
     ]
     return Section("Skipped", ["Analysis", "Why"], rows)
-
-
-def _tidy(section: Section) -> Section:
-    """Without the columns that are empty in every row."""
-    kept = [at for at in range(len(section.columns)) if any(row[at] for row in section.rows)]
-    rows: list[Sequence[Cell]] = [[row[at] for at in kept] for row in section.rows]
-    return section._replace(columns=[section.columns[at] for at in kept], rows=rows)
 
 
 def _of(report: Report, *kinds: str) -> list[Finding]:

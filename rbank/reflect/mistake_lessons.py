@@ -1,0 +1,98 @@
+"""Finds the lesson that a pool holds for a repeated mistake, and the runs that were given it."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from rbank.errors import RbankError
+from rbank.pool.curation import BLOCKED, FORGOTTEN, LIVE, count_votes, current_key, items_outside, marks_of
+from rbank.pool.document import Pool
+from rbank.pool.items import ON_ERROR, StoredLesson, as_text, read_item, tags_of
+from rbank.reflect.error_groups import failure_of
+from rbank.reflect.inputs import RunFacts
+from rbank.text.times import parse_time
+
+
+class HeldLesson(NamedTuple):
+    key: str
+    memory_id: str
+    content: str
+    state: str
+    # It was worked out from the runs. Any other was written for its error, and dates from `since`.
+    is_derived: bool
+    since: datetime | None = None
+
+
+class Lessons:
+    """The first pool to know a lesson decides."""
+
+    def __init__(self, pools: Sequence[Pool]) -> None:
+        self._pools = pools
+
+    def for_mistake(self, key: str, error: str, projects: Collection[str]) -> HeldLesson | None:
+        """The obstacle's own lesson, which has this key, unless only another for its error is in use."""
+        own = self._derived(key) if key else None
+        if own and own.state == LIVE:
+            return own
+        failure = failure_of(error)
+        # A vague error is also that of other commands, for which the lesson may be meant.
+        if failure.is_vague:
+            return own
+        for pool, lesson in self._by_signature.get(failure.signature, ()):
+            if not lesson.project or lesson.project in projects:
+                return _held(pool, lesson, is_derived=False)
+        return own
+
+    def was_given(self, lesson: HeldLesson, run: RunFacts) -> bool:
+        for memory_id in run.lessons_used or ():
+            key = (run.lesson_keys or {}).get(memory_id)
+            if key is None and memory_id == lesson.memory_id:
+                return True
+            if key and any(current_key(pool.curation, key) == lesson.key for pool in self._pools):
+                return True
+        return False
+
+    def _derived(self, key: str) -> HeldLesson | None:
+        for pool, lessons in zip(self._pools, self._by_key, strict=True):
+            current = current_key(pool.curation, key)
+            mark = marks_of(pool.curation).get(current, {})
+            if mark.get("state") == FORGOTTEN:
+                return HeldLesson(current, as_text(mark.get("memory_id")), "", FORGOTTEN, is_derived=True)
+            if current in lessons:
+                return _held(pool, lessons[current], is_derived=True)
+        return None
+
+    @cached_property
+    def _by_key(self) -> list[dict[str, StoredLesson]]:
+        """For each pool, its lessons in any state."""
+        found = []
+        for pool in self._pools:
+            lessons = map(read_item, [*items_outside(pool.curation), *pool.items])
+            found.append({lesson.key: lesson for lesson in lessons})
+        return found
+
+    @cached_property
+    def _by_signature(self) -> dict[str, list[tuple[Pool, StoredLesson]]]:
+        """The lessons in use that wait for an error, the newest of each pool first."""
+        found: dict[str, list[tuple[Pool, StoredLesson]]] = {}
+        for pool in self._pools:
+            for item in reversed(pool.items):
+                if not tags_of(item).get(ON_ERROR):
+                    continue
+                lesson = read_item(item)
+                for trigger in lesson.on_error:
+                    found.setdefault(failure_of(trigger.error).signature, []).append((pool, lesson))
+        return found
+
+
+def _held(pool: Pool, lesson: StoredLesson, *, is_derived: bool) -> HeldLesson:
+    state = as_text(marks_of(pool.curation).get(lesson.key, {}).get("state")) or LIVE
+    votes = count_votes(pool.curation).get(lesson.key)
+    if state == LIVE and votes and votes.blocked:
+        state = BLOCKED
+    try:
+        since = parse_time(lesson.banked_at)
+    except RbankError:
+        since = None
+    return HeldLesson(lesson.key, lesson.memory_id, lesson.content, state, is_derived, since)

@@ -1,0 +1,202 @@
+"""The obstacles that several runs met: what they cost, and how often they came before and after a lesson.
+
+It needs no outcomes, and does not load numpy.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from rbank.obstacles.weigh import Obstacle, choose, histories
+from rbank.obstacles.wording import lesson_for
+from rbank.pool import items
+from rbank.pool.curation import FORGOTTEN, PROPOSED
+from rbank.pool.document import Pool
+from rbank.pool.episodes import Episode
+from rbank.reflect.error_groups import COMPARED_CHARS, ErrorGroup, failure_of, group_errors
+from rbank.reflect.findings import Mistake, MistakeLesson, Tally, shown
+from rbank.reflect.inputs import Inputs, RunFacts
+from rbank.reflect.mistake_lessons import HeldLesson, Lessons
+from rbank.text.plain import clip
+from rbank.text.times import stamp
+from rbank.transcripts.failure import Cause
+from rbank.transcripts.tools import ToolKind, guess_kind
+
+LEAST_RUNS = 2
+EXAMPLES = 3
+NAME_CHARS, REMEDY_CHARS = 160, 600
+# Without a remedy, these are ordinary work and no obstacle.
+ORDINARY = (Cause.BUG, Cause.SLIP)
+UNDATED = datetime.min.replace(tzinfo=UTC)
+
+
+@dataclass
+class Recurrence:
+    call: str
+    error: str
+    # None if no run recorded more of it than its error.
+    obstacle: Obstacle | None = None
+    # The steps that it cost each run, by the run's id.
+    steps: Counter[str] = field(default_factory=Counter)
+
+
+def repeated_mistakes(
+    episodes: Iterable[Episode], pools: Sequence[Pool] = (), limit: int = 20
+) -> list[Mistake]:
+    """The dearest first. The pools say which have a lesson. For a transcript, see `observed_episode`."""
+    inputs = Inputs("episodes")
+    inputs.add_records(episodes, "episodes")
+    runs = inputs.distinct_runs()
+    return Mistakes(runs, group_errors(runs), pools).dearest(limit)
+
+
+class Mistakes:
+    def __init__(
+        self,
+        runs: Sequence[RunFacts],
+        errors: Sequence[ErrorGroup],
+        pools: Sequence[Pool],
+        among: Sequence[RunFacts] | None = None,
+    ) -> None:
+        """Only `runs` and their `errors` count. Remedies come from all that they were chosen `among`."""
+        self._runs = {run.id: run for run in runs}
+        self._lessons = Lessons(pools)
+        by_obstacle = self._obstacles(among or runs)
+        by_error = self._bare_errors(runs, errors, by_obstacle)
+        self.found = [each for each in (*by_obstacle.values(), *by_error) if len(each.steps) >= LEAST_RUNS]
+        self.found.sort(key=lambda each: (-each.steps.total(), -len(each.steps)))
+
+    def dearest(self, limit: int) -> list[Mistake]:
+        return [self._describe(each) for each in self.found[:limit]]
+
+    def _obstacles(self, runs: Sequence[RunFacts]) -> dict[tuple[str, str], Recurrence]:
+        """By project and name."""
+        projects = {run.task_type or "" for run in runs if run.obstacles}
+        episodes = [_as_episode(run) for run in runs if projects and (run.task_type or "") in projects]
+        found = {}
+        for history in histories(episodes).values():
+            for obstacle in history.obstacles():
+                if obstacle.choice is None and obstacle.failure.cause in ORDINARY:
+                    continue
+                meeting = (obstacle.choice.met if obstacle.choice else obstacle.met[-1]).meeting
+                recurrence = Recurrence(meeting.call, meeting.error, obstacle)
+                for met in obstacle.met:
+                    if met.episode["id"] in self._runs:
+                        recurrence.steps[met.episode["id"]] += met.meeting.steps
+                found[history.project, obstacle.name] = recurrence
+        return found
+
+    def _bare_errors(
+        self,
+        runs: Sequence[RunFacts],
+        groups: Sequence[ErrorGroup],
+        by_obstacle: dict[tuple[str, str], Recurrence],
+    ) -> list[Recurrence]:
+        """Those of runs that recorded no obstacles. One that is a known obstacle is added to that instead."""
+        known = {name for _, name in by_obstacle}
+        found = []
+        for group in groups:
+            signature = group.failure.signature
+            if signature not in known and (len(group.places) < LEAST_RUNS or not _is_obstacle(group)):
+                continue
+            own = Recurrence(group.tool, group.errors[-1].message)
+            for place in group.places:
+                run = runs[place]
+                if not run.obstacles and not run.commands:
+                    by_obstacle.get((run.task_type or "", signature), own).steps[run.id] += 1
+            if _is_obstacle(group):
+                found.append(own)
+        return found
+
+    def _describe(self, recurrence: Recurrence) -> Mistake:
+        runs = sorted((self._runs[id] for id in recurrence.steps), key=_time)
+        projects = {run.task_type or "" for run in runs}
+        project = min(projects) if len(projects) == 1 else ""
+        call, error = shown(recurrence.call, 60), shown(recurrence.error, COMPARED_CHARS)
+        said = clip(failure_of(error).message, NAME_CHARS)
+        mistake = Mistake(
+            name=f"{call}: {said}" if call and not said.startswith(f"{call}:") else said,
+            project=shown(project) or None,
+            call=call,
+            error=error,
+            runs=len(runs),
+            steps=recurrence.steps.total(),
+            examples=[shown(run.id) for run in runs[::-1][:EXAMPLES]],
+        )
+        obstacle = recurrence.obstacle
+        lesson = self._lessons.for_mistake(obstacle.key if obstacle else "", recurrence.error, projects)
+        _add_remedy(mistake, obstacle, lesson)
+        if obstacle and obstacle.choice and (lesson is None or lesson.is_derived):
+            before, after = self._split_at_grounds(obstacle)
+        elif lesson and lesson.since:
+            before, after = self._split_at_time(lesson.since, projects)
+        else:
+            return mistake
+        given = [run for run in after if lesson and self._lessons.was_given(lesson, run)]
+        mistake.before = _tally(before, recurrence.steps)
+        mistake.after = _tally(after, recurrence.steps)
+        mistake.given = _tally(given, recurrence.steps)
+        return mistake
+
+    def _split_at_grounds(self, obstacle: Obstacle) -> tuple[list[RunFacts], list[RunFacts]]:
+        """The project's runs up to the first that gave grounds for a remedy, and those after it."""
+        episodes = obstacle.history.episodes
+        cut = _first_grounds(obstacle) + 1
+        before = [self._runs[each["id"]] for each in episodes[:cut] if each["id"] in self._runs]
+        after = [self._runs[each["id"]] for each in episodes[cut:] if each["id"] in self._runs]
+        return before, after
+
+    def _split_at_time(self, moment: datetime, projects: set[str]) -> tuple[list[RunFacts], list[RunFacts]]:
+        dated = [run for run in self._runs.values() if run.occurred_at and (run.task_type or "") in projects]
+        before = [run for run in dated if _time(run) <= moment]
+        after = [run for run in dated if _time(run) > moment]
+        return before, after
+
+
+def _add_remedy(mistake: Mistake, obstacle: Obstacle | None, lesson: HeldLesson | None) -> None:
+    if lesson:
+        mistake.lesson = MistakeLesson(shown(lesson.memory_id), lesson.state)
+        mistake.needs_review = lesson.state == PROPOSED
+        if lesson.state != FORGOTTEN:
+            mistake.remedy = shown(lesson.content, REMEDY_CHARS)
+    elif obstacle and obstacle.choice:
+        mistake.remedy = shown(f"{obstacle.choice.remedy.advice}.", REMEDY_CHARS)
+        mistake.needs_review = items.PROPOSED in lesson_for(obstacle, obstacle.choice).tags
+
+
+def _first_grounds(obstacle: Obstacle) -> int:
+    """The place in time of the run with which a remedy could first be chosen."""
+    for count, met in enumerate(obstacle.met, 1):
+        if met.meeting.remedies and choose(obstacle.met[:count], obstacle.history):
+            return met.order
+    return obstacle.met[-1].order
+
+
+def _is_obstacle(group: ErrorGroup) -> bool:
+    """The first line of a command's log need be no error at all."""
+    if group.failure.cause in ORDINARY:
+        return False
+    return group.failure.is_complaint or guess_kind(group.tool) is not ToolKind.SHELL
+
+
+def _tally(runs: Sequence[RunFacts], met: Collection[str]) -> Tally:
+    return Tally(met=sum(run.id in met for run in runs), runs=len(runs))
+
+
+def _time(run: RunFacts) -> datetime:
+    moment = run.occurred_at or UNDATED
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _as_episode(run: RunFacts) -> Episode:
+    """As much of it as obstacles are weighed by."""
+    return {
+        "id": run.id,
+        "outcome": run.outcome,
+        "task_id": run.task_id,
+        "task_type": run.task_type,
+        "occurred_at": stamp(_time(run)) if run.occurred_at else None,
+        "obstacles": run.obstacles,
+        "commands": run.commands,
+    }
