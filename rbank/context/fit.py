@@ -22,11 +22,12 @@ def fit(sections: Sequence[Section], budget: int) -> list[str]:
         return texts
     wanted = [index for index, text in enumerate(texts) if text]
     left, weight = budget, sum(sections[index].weight for index in wanted)
+    # The most modest go first, so that what they leave of their shares is passed on.
     for index in sorted(wanted, key=lambda index: len(texts[index]) / sections[index].weight):
         texts[index] = sections[index].render(left * sections[index].weight // weight)
         left -= len(texts[index])
         weight -= sections[index].weight
-    # Whole entries seldom fill a share exactly.
+    # Whole entries seldom fill a share exactly. What is over goes first to the sections that got nothing.
     for index in sorted(wanted, key=lambda index: (bool(texts[index]), -sections[index].weight)):
         room = left + len(texts[index])
         texts[index] = sections[index].render(room)
@@ -61,9 +62,15 @@ def listing(
 
     def render(limit: int) -> str:
         room = limit - len(head) - len(tail)
-        if not entries or len(shown := choose(room)) == len(entries):
-            return head + between.join(entries) + tail if entries else ""
-        note = len(between) + len(more.format(len(entries))) if more and len(entries) > 1 else 0
+        if not entries:
+            return ""
+        shown = choose(room)
+        if len(shown) == len(entries):
+            return head + between.join(entries) + tail
+        # The room that the count of those left out needs.
+        note = 0
+        if more and len(entries) > 1:
+            note = len(between) + len(more.format(len(entries)))
         if note and (fewer := choose(room - note)):
             shown = [*fewer, more.format(len(entries) - len(fewer))]
         elif not shown:

@@ -69,9 +69,8 @@ def parse_updates(text: str) -> list[Update]:
 
 def update_from(record: object) -> Update:
     """The update that one JSON object stands for, in camelCase or snake_case."""
-    values = (
-        {bare_name(key): (key, value) for key, value in record.items()} if isinstance(record, dict) else {}
-    )
+    fields = record if isinstance(record, dict) else {}
+    values = {bare_name(key): (key, value) for key, value in fields.items()}
     if "insights" in values:
         return _from_report({name: value for name, (_, value) in values.items()})
     if not values.keys() & (ADDED_TO.keys() | REPLACING.keys()):
@@ -84,10 +83,11 @@ def update_from(record: object) -> Update:
     for name, (key, value) in values.items():
         if name in ADDED_TO:
             add.setdefault(ADDED_TO[name], []).extend(_texts(key, value))
-        elif name in REPLACING and (
-            (texts := _texts(key, value)) or (value == [] and REPLACING[name] in CAPS)
-        ):
-            replace[REPLACING[name]] = texts
+        elif name in REPLACING:
+            texts = _texts(key, value)
+            empties_a_list = value == [] and REPLACING[name] in CAPS
+            if texts or empties_a_list:
+                replace[REPLACING[name]] = texts
     return Update(add, replace)
 
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from rbank.pool.store import Store
 
 
-class Entry(NamedTuple):
+class FieldEntry(NamedTuple):
     field: str
     text: str
 
@@ -43,12 +43,12 @@ class Change(NamedTuple):
 
     context: Context
     changed: bool
-    added: list[Entry]
-    removed: list[Entry]
+    added: list[FieldEntry]
+    removed: list[FieldEntry]
     # What a cap left no room for.
-    pushed_out: list[Entry]
+    pushed_out: list[FieldEntry]
     # What was to be removed, and was not there.
-    missing: list[Entry]
+    missing: list[FieldEntry]
 
     def to_json(self) -> dict[str, Any]:
         groups = ("added", "removed", "pushed_out", "missing")
@@ -57,7 +57,7 @@ class Change(NamedTuple):
 
 
 # Changes a context's fields in place, and returns what the caps pushed out.
-Edit = Callable[[dict[str, Any]], list[Entry]]
+Edit = Callable[[dict[str, Any]], list[FieldEntry]]
 
 
 def read_context(store: "Store", name: str = DEFAULT_NAME) -> Context:
@@ -78,13 +78,13 @@ def fold_updates(store: "Store", name: str, updates: Sequence[Update]) -> Change
     """Apply these updates in order, as one change. Folding the same ones again changes nothing."""
     update = _combined(updates)
 
-    def edit(fields: dict[str, Any]) -> list[Entry]:
+    def edit(fields: dict[str, Any]) -> list[FieldEntry]:
         fields.update(update.replace)
         pushed_out = []
         for field in CAPS:
             if field in update.add or field in update.replace:
                 fields[field], lost = _within_cap(fields[field], update.add.get(field, ()), CAPS[field])
-                pushed_out += [Entry(field, text) for text in lost]
+                pushed_out += [FieldEntry(field, text) for text in lost]
         return pushed_out
 
     return _change(store, name, edit)
@@ -97,7 +97,7 @@ def remove_entries(store: "Store", name: str, field: str, texts: Sequence[str]) 
     if not unwanted:
         raise RbankError(f"nothing to remove from {field}: the text is empty")
 
-    def edit(fields: dict[str, Any]) -> list[Entry]:
+    def edit(fields: dict[str, Any]) -> list[FieldEntry]:
         entries = entries_of(fields[field])
         named = {entry for text in unwanted for entry in _named_by(text, entries)}
         kept = [entry for entry in entries if entry not in named]
@@ -106,7 +106,9 @@ def remove_entries(store: "Store", name: str, field: str, texts: Sequence[str]) 
 
     change = _change(store, name, edit)
     gone = [entry.text for entry in change.removed]
-    return change._replace(missing=[Entry(field, text) for text in unwanted if not _named_by(text, gone)])
+    return change._replace(
+        missing=[FieldEntry(field, text) for text in unwanted if not _named_by(text, gone)]
+    )
 
 
 def _named_by(text: str, entries: Sequence[str]) -> list[str]:
@@ -184,5 +186,7 @@ def _edited(before: Context, edit: Edit) -> Change:
     )
 
 
-def _entries(context: Context) -> list[Entry]:
-    return [Entry(field, text) for field in (*TEXTS, *CAPS) for text in entries_of(getattr(context, field))]
+def _entries(context: Context) -> list[FieldEntry]:
+    return [
+        FieldEntry(field, text) for field in (*TEXTS, *CAPS) for text in entries_of(getattr(context, field))
+    ]

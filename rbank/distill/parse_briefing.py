@@ -38,8 +38,9 @@ def find_briefing(text: str) -> EarlierBriefing | None:
             entries, notes.left_out[part] = read_files(heading, entries)
         elif part is Part.SUMMARY:
             part, entries = Part.EARLIER, _paragraphs(body)
-        kept = (entry for entry in entries if entry and not re.fullmatch(LEFT_OUT_PATTERN, entry))
-        notes.lines[part] += [rule_line(entry) if part is Part.RULES else Line(entry, 1) for entry in kept]
+        for entry in entries:
+            if entry and not re.fullmatch(LEFT_OUT_PATTERN, entry):
+                notes.lines[part].append(rule_line(entry) if part is Part.RULES else Line(entry, 1))
     return EarlierBriefing(notes, "\n".join([before, *lines]).strip())
 
 

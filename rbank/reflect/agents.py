@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from rbank.errors import RbankError
-from rbank.reflect.findings import Finding, Size, SkippedError, percent, shown
+from rbank.reflect.findings import Finding, MissingDataError, Size, percent, shown
 from rbank.reflect.overview import pass_k
-from rbank.reflect.runs import Runs
+from rbank.reflect.runs import RunColumns
 from rbank.reflect.selection import no_such, spellings
 from rbank.reflect.stats.distributions import Floats, Ints
 from rbank.reflect.stats.estimates import paired, sign_flip
@@ -17,7 +17,7 @@ from rbank.text.plain import plural
 LEVEL = 0.05
 
 
-def compare_agents(runs: Runs, names: tuple[str, str]) -> Finding:
+def compare_agents(runs: RunColumns, names: tuple[str, str]) -> Finding:
     """The first agent's success rate less the second's. Each task that both ran counts once."""
     sides = [_rows_of(runs, name) for name in names]
     if np.array_equal(sides[0], sides[1]):
@@ -26,7 +26,7 @@ def compare_agents(runs: Runs, names: tuple[str, str]) -> Finding:
     first, second = (_rate_by_task(runs, rows) for rows in sides)
     shared = ~np.isnan(first + second)
     if not shared.any():
-        raise SkippedError("the two agents have no task_id with a known outcome in common")
+        raise MissingDataError("the two agents have no task_id with a known outcome in common")
     differences = (first - second)[shared]
     size = Size("difference in success rate", "points", *paired(differences))
     p_value = sign_flip(differences)
@@ -55,20 +55,20 @@ def compare_agents(runs: Runs, names: tuple[str, str]) -> Finding:
     return runs.finding(kind, f"{a} against {b}", message, both, examples=widest, **fields)
 
 
-def _rows_of(runs: Runs, name: str) -> Ints:
+def _rows_of(runs: RunColumns, name: str) -> Ints:
     if not (found := spellings(name, runs.agents)):
         raise RbankError(f"--compare: {no_such('agent', name, runs.agents)}")
     return np.flatnonzero(runs.agent == runs.agents.index(found.pop()))
 
 
-def _rate_by_task(runs: Runs, rows: Ints) -> Floats:
+def _rate_by_task(runs: RunColumns, rows: Ints) -> Floats:
     """NaN for a task that these rows did not try."""
     rows = rows[runs.judged[rows]]
     trials = np.bincount(runs.task[rows], minlength=len(runs.task_ids))
     return np.bincount(runs.task[rows], runs.success[rows], len(trials)) / np.where(trials, trials, np.nan)
 
 
-def _side(runs: Runs, rows: Ints, rates: Floats) -> dict[str, Any]:
+def _side(runs: RunColumns, rows: Ints, rates: Floats) -> dict[str, Any]:
     chances, tasks = pass_k(runs, rows)
     return {
         "name": shown(runs.agents[runs.agent[rows[0]]]),

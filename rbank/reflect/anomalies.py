@@ -10,14 +10,14 @@ from rbank.reflect.findings import (
     NOTE,
     WARNING,
     Finding,
+    MissingDataError,
     Settings,
     Size,
-    SkippedError,
     amount,
     percent,
     shown,
 )
-from rbank.reflect.runs import FIELDS, UNTYPED, Runs, logs
+from rbank.reflect.runs import FIELDS, UNTYPED, RunColumns, logs
 from rbank.reflect.selection import DAY, HOUR
 from rbank.reflect.stats.distributions import Flags, Floats, Ints, t95
 from rbank.reflect.stats.estimates import median, ratio
@@ -41,7 +41,7 @@ LEAST_RATIO = 1.5
 
 
 class Anomalies:
-    def __init__(self, runs: Runs, settings: Settings, now: float) -> None:
+    def __init__(self, runs: RunColumns, settings: Settings, now: float) -> None:
         self.runs, self.settings = runs, settings
         edge = now - settings.recent_hours * HOUR
         self.recent: Flags = (runs.time > edge) & (runs.time <= now)
@@ -57,7 +57,7 @@ class Anomalies:
         contrast = runs.sample(rows, runs.failure, runs.type).contrast(rows[self.recent[rows]])
         recent, baseline = contrast.sides() if contrast else (0, 0)
         if not contrast or recent < settings.min_samples or baseline < settings.min_baseline:
-            raise SkippedError(self._too_few(settings.min_samples, "a known outcome"))
+            raise MissingDataError(self._too_few(settings.min_samples, "a known outcome"))
         if contrast.p_value(upward=True) <= SPIKE_LEVEL:
             yield self._failures("failure_spike", "failure rate", "Failures rose", rows, contrast)
 
@@ -117,7 +117,7 @@ class Anomalies:
                 if len(recent) and len(baseline) >= self.settings.min_baseline:
                     groups.append((name, baseline, recent))
         if not groups:
-            raise SkippedError(self._too_few(1, what))
+            raise MissingDataError(self._too_few(1, what))
         return groups
 
     def _too_few(self, recent: int, what: str) -> str:

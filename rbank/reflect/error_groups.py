@@ -11,7 +11,8 @@ from rbank.transcripts.failure import Failure
 COMPARED_CHARS = 400
 # Most messages differ only in a number or a hash that stands alone, which no signature keeps but for an
 # HTTP status. Levelling those first spares working out a signature for each of 100,000 runs.
-LONE_NUMBER = re.compile(r"(?<=[ :#(=])(?![45]\d\d\b)(?:\d+|(?=[a-f-]*\d)[\da-f-]{8,}+)\b")
+LONE_NUMBER = re.compile(r" (?![45]\d\d\b)(?:\d+|(?=[a-f-]*\d)[\da-f-]{8,}+)\b")
+LINE_NUMBER = re.compile(r":(?![45]\d\d\b)\d+\b")
 
 
 @dataclass
@@ -33,7 +34,8 @@ def group_errors(runs: Sequence[RunFacts]) -> list[ErrorGroup]:
     by_wording: dict[tuple[str, str], ErrorGroup] = {}
     for place, run in enumerate(runs):
         for error in run.errors or ():
-            wording = error.tool, LONE_NUMBER.sub("0", error.message[:COMPARED_CHARS])
+            levelled = LINE_NUMBER.sub(":0", LONE_NUMBER.sub(" 0", error.message[:COMPARED_CHARS]))
+            wording = error.tool, levelled
             group = by_wording.get(wording)
             if group is None:
                 failure = failure_of(error.message)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rbank.reflect.error_groups import COMPARED_CHARS, ErrorGroup, failure_of
-from rbank.reflect.findings import Finding, Mistake, SkippedError, shown
+from rbank.reflect.findings import Finding, MissingDataError, Mistake, shown
 from rbank.reflect.patterns import Patterns
 from rbank.text.plain import clip, plural
 from rbank.transcripts.failure import masked
@@ -19,7 +19,7 @@ def recurring_errors(
     """Those that are among the repeated mistakes are marked, so that a report need not tell them twice."""
     runs = patterns.runs
     if all(run.errors is None for run in runs.episodes):
-        raise SkippedError("no episode has errors")
+        raise MissingDataError("no episode has errors")
     # A writer that leaves the field out when all went well still recorded the run's calls.
     known = [run.errors is not None or run.actions is not None for run in runs.episodes]
     recorded = np.flatnonzero(runs.column(known))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbank.reflect.findings import Finding, Settings, Size, SkippedError, amount, percent, shown
-from rbank.reflect.runs import FIELDS, UNTYPED, Runs, rows_by_code
+from rbank.reflect.findings import Finding, MissingDataError, Settings, Size, amount, percent, shown
+from rbank.reflect.runs import FIELDS, UNTYPED, RunColumns, rows_by_code
 from rbank.reflect.stats.distributions import Ints
 from rbank.reflect.stats.estimates import Estimate, benjamini_hochberg
 from rbank.reflect.stats.sample import Sample, crossed
@@ -53,7 +53,7 @@ class Candidate(NamedTuple):
 
 
 class Factors:
-    def __init__(self, runs: Runs, settings: Settings) -> None:
+    def __init__(self, runs: RunColumns, settings: Settings) -> None:
         self.runs, self.settings = runs, settings
         self.candidates: list[Candidate] = []
         self._designs: dict[bytes, Design] = {}
@@ -75,7 +75,9 @@ class Factors:
             if len(users) >= self.settings.min_samples
         ]
         if not any(compared):
-            raise SkippedError(f"no tool is both used and unused in {self.settings.min_samples} like runs")
+            raise MissingDataError(
+                f"no tool is both used and unused in {self.settings.min_samples} like runs"
+            )
 
     def test_measure(self, field: str) -> None:
         design = self._design(field)
@@ -85,12 +87,12 @@ class Factors:
             return slope and Test(slope.p_value, slope.change)
 
         if not self._add(field, None, design, test):
-            raise SkippedError(f"{FIELDS[field]} never differs within {design.within or 'these runs'}")
+            raise MissingDataError(f"{FIELDS[field]} never differs within {design.within or 'these runs'}")
 
     def need_candidates(self) -> None:
         self.runs.need_outcomes()
         if not any(candidate.mixed for candidate in self.candidates):
-            raise SkippedError("no tool or measure differs between enough runs")
+            raise MissingDataError("no tool or measure differs between enough runs")
 
     def findings(self) -> tuple[list[Finding], list[Finding]]:
         """The factors, and the associations that hold only across the mix of tasks."""
@@ -127,7 +129,9 @@ class Factors:
         runs.need_outcomes()
         usable = runs.having(field) & runs.judged
         if usable.sum() < 2 * self.settings.min_samples:
-            raise SkippedError(f"fewer than {2 * self.settings.min_samples} judged runs have {FIELDS[field]}")
+            raise MissingDataError(
+                f"fewer than {2 * self.settings.min_samples} judged runs have {FIELDS[field]}"
+            )
         if (key := usable.tobytes()) not in self._designs:
             self._designs[key] = _stratify(runs, np.flatnonzero(usable))
         return self._designs[key]
@@ -166,7 +170,7 @@ class Factors:
         return runs.finding(kind, name, message, typical if len(typical) else own, details=details, **fields)
 
 
-def _stratify(runs: Runs, rows: Ints) -> Design:
+def _stratify(runs: RunColumns, rows: Ints) -> Design:
     """Each run goes in the narrowest stratum that it shares: task and agent, task, or task type and agent."""
     # Two benchmarks may both have a task 1.
     task, agent, count = crossed(runs.task[rows], runs.type[rows]), runs.agent[rows], len(runs.all)

@@ -55,7 +55,7 @@ class Settings(NamedTuple):
     max_insights: int = 10
 
 
-class SkippedError(Exception):
+class MissingDataError(Exception):
     """An analysis lacks the data that it needs. The message says what is missing."""
 
 
@@ -137,7 +137,7 @@ class Insight(Struct):
     examples: list[str] = []
 
 
-class Tally(Struct):
+class Frequency(Struct):
     """Of so many runs, those that met an obstacle."""
 
     met: int
@@ -169,10 +169,10 @@ class Mistake(Struct, kw_only=True):
     needs_review: bool = False
     lesson: MistakeLesson | None = None
     # The runs up to the one that first gave grounds for the remedy, and the runs since.
-    before: Tally | None = None
-    after: Tally | None = None
+    before: Frequency | None = None
+    after: Frequency | None = None
     # Those since that were given the lesson.
-    given: Tally | None = None
+    given: Frequency | None = None
     # The ids of its newest runs.
     examples: list[str]
 

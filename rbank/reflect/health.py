@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rbank.reflect.findings import CRITICAL, WARNING, Finding, Settings, Size, SkippedError
-from rbank.reflect.runs import Runs
+from rbank.reflect.findings import CRITICAL, WARNING, Finding, MissingDataError, Settings, Size
+from rbank.reflect.runs import RunColumns
 
 LEVEL = 0.01
 PENALTIES = {CRITICAL: 0.2, WARNING: 0.05}
 DECLINE_PENALTY = 0.1
 
 
-def trend(runs: Runs, settings: Settings) -> Finding:
+def trend(runs: RunColumns, settings: Settings) -> Finding:
     """Whether success moves with time within task types, so that a change in the mix is not taken for one."""
     runs.need_times()
     runs.need_outcomes()
@@ -20,7 +20,7 @@ def trend(runs: Runs, settings: Settings) -> Finding:
     least = 2 * settings.min_baseline
     slope = runs.sample(rows, runs.success, runs.type).slope(runs.time[rows]) if len(rows) >= least else None
     if not slope:
-        raise SkippedError(f"it needs {least} runs with a known outcome, at different times")
+        raise MissingDataError(f"it needs {least} runs with a known outcome, at different times")
     size = Size("success rate in later runs, less in earlier", "points", *slope.change)
     kind, claim = "steady_trend", "Success shows no clear trend"
     if slope.p_value <= LEVEL:

@@ -93,7 +93,8 @@ def _memory(report: Report) -> Iterator[Insight]:
 
 def _comparison(report: Report) -> Iterator[Insight]:
     if (finding := report.comparison) and finding.type != "agent_comparison":
-        better = finding.details["agents"][finding.type == "agent_worse"]["name"]
+        first, second = finding.details["agents"]
+        better = second["name"] if finding.type == "agent_worse" else first["name"]
         step = f"Prefer {better} for such tasks; {_examples(finding)} show where the two differ most."
         yield _insight("learning", f"{better} does better", step, [finding])
 

@@ -3,10 +3,10 @@
 It needs no outcomes, and does not load numpy.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 
 from rbank.obstacles.weigh import Obstacle, choose, histories
 from rbank.obstacles.wording import lesson_for
@@ -15,7 +15,7 @@ from rbank.pool.curation import FORGOTTEN, PROPOSED
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode
 from rbank.reflect.error_groups import COMPARED_CHARS, ErrorGroup, failure_of, group_errors
-from rbank.reflect.findings import Mistake, MistakeLesson, Tally, shown
+from rbank.reflect.findings import Frequency, Mistake, MistakeLesson, shown
 from rbank.reflect.inputs import Inputs, RunFacts
 from rbank.reflect.mistake_lessons import HeldLesson, Lessons
 from rbank.text.plain import clip
@@ -37,8 +37,13 @@ class Recurrence:
     error: str
     # None if no run recorded more of it than its error.
     obstacle: Obstacle | None = None
-    # The steps that it cost each run, by the run's id.
-    steps: Counter[str] = field(default_factory=Counter)
+    # The runs that met it, by their ids, and the steps that it cost them in all.
+    runs: dict[str, RunFacts] = field(default_factory=dict)
+    steps: int = 0
+
+    def add(self, run: RunFacts, steps: int) -> None:
+        self.runs[run.id] = run
+        self.steps += steps
 
 
 def repeated_mistakes(
@@ -60,20 +65,26 @@ class Mistakes:
         among: Sequence[RunFacts] | None = None,
     ) -> None:
         """Only `runs` and their `errors` count. Remedies come from all that they were chosen `among`."""
-        self._runs = {run.id: run for run in runs}
+        self._counted = runs
         self._lessons = Lessons(pools)
         by_obstacle = self._obstacles(among or runs)
         by_error = self._bare_errors(runs, errors, by_obstacle)
-        self.found = [each for each in (*by_obstacle.values(), *by_error) if len(each.steps) >= LEAST_RUNS]
-        self.found.sort(key=lambda each: (-each.steps.total(), -len(each.steps)))
+        self.found = [each for each in (*by_obstacle.values(), *by_error) if len(each.runs) >= LEAST_RUNS]
+        self.found.sort(key=lambda each: (-each.steps, -len(each.runs)))
 
     def dearest(self, limit: int) -> list[Mistake]:
         return [self._describe(each) for each in self.found[:limit]]
 
+    @cached_property
+    def _runs(self) -> dict[str, RunFacts]:
+        return {run.id: run for run in self._counted}
+
     def _obstacles(self, runs: Sequence[RunFacts]) -> dict[tuple[str, str], Recurrence]:
         """By project and name."""
         projects = {run.task_type or "" for run in runs if run.obstacles}
-        episodes = [_as_episode(run) for run in runs if projects and (run.task_type or "") in projects]
+        if not projects:
+            return {}
+        episodes = [_as_episode(run) for run in runs if (run.task_type or "") in projects]
         found = {}
         for history in histories(episodes).values():
             for obstacle in history.obstacles():
@@ -82,8 +93,8 @@ class Mistakes:
                 meeting = (obstacle.choice.met if obstacle.choice else obstacle.met[-1]).meeting
                 recurrence = Recurrence(meeting.call, meeting.error, obstacle)
                 for met in obstacle.met:
-                    if met.episode["id"] in self._runs:
-                        recurrence.steps[met.episode["id"]] += met.meeting.steps
+                    if run := self._runs.get(met.episode["id"]):
+                        recurrence.add(run, met.meeting.steps)
                 found[history.project, obstacle.name] = recurrence
         return found
 
@@ -94,23 +105,19 @@ class Mistakes:
         by_obstacle: dict[tuple[str, str], Recurrence],
     ) -> list[Recurrence]:
         """Those of runs that recorded no obstacles. One that is a known obstacle is added to that instead."""
-        known = {name for _, name in by_obstacle}
         found = []
         for group in groups:
-            signature = group.failure.signature
-            if signature not in known and (len(group.places) < LEAST_RUNS or not _is_obstacle(group)):
-                continue
             own = Recurrence(group.tool, group.errors[-1].message)
             for place in group.places:
                 run = runs[place]
                 if not run.obstacles and not run.commands:
-                    by_obstacle.get((run.task_type or "", signature), own).steps[run.id] += 1
-            if _is_obstacle(group):
+                    by_obstacle.get((run.task_type or "", group.failure.signature), own).add(run, 1)
+            if len(own.runs) >= LEAST_RUNS and _is_obstacle(group):
                 found.append(own)
         return found
 
     def _describe(self, recurrence: Recurrence) -> Mistake:
-        runs = sorted((self._runs[id] for id in recurrence.steps), key=_time)
+        runs = sorted(recurrence.runs.values(), key=_time)
         projects = {run.task_type or "" for run in runs}
         project = min(projects) if len(projects) == 1 else ""
         call, error = shown(recurrence.call, 60), shown(recurrence.error, COMPARED_CHARS)
@@ -121,7 +128,7 @@ class Mistakes:
             call=call,
             error=error,
             runs=len(runs),
-            steps=recurrence.steps.total(),
+            steps=recurrence.steps,
             examples=[shown(run.id) for run in runs[::-1][:EXAMPLES]],
         )
         obstacle = recurrence.obstacle
@@ -134,9 +141,9 @@ class Mistakes:
         else:
             return mistake
         given = [run for run in after if lesson and self._lessons.was_given(lesson, run)]
-        mistake.before = _tally(before, recurrence.steps)
-        mistake.after = _tally(after, recurrence.steps)
-        mistake.given = _tally(given, recurrence.steps)
+        mistake.before = _frequency(before, recurrence.runs)
+        mistake.after = _frequency(after, recurrence.runs)
+        mistake.given = _frequency(given, recurrence.runs)
         return mistake
 
     def _split_at_grounds(self, obstacle: Obstacle) -> tuple[list[RunFacts], list[RunFacts]]:
@@ -148,7 +155,7 @@ class Mistakes:
         return before, after
 
     def _split_at_time(self, moment: datetime, projects: set[str]) -> tuple[list[RunFacts], list[RunFacts]]:
-        dated = [run for run in self._runs.values() if run.occurred_at and (run.task_type or "") in projects]
+        dated = [run for run in self._counted if run.occurred_at and (run.task_type or "") in projects]
         before = [run for run in dated if _time(run) <= moment]
         after = [run for run in dated if _time(run) > moment]
         return before, after
@@ -180,8 +187,8 @@ def _is_obstacle(group: ErrorGroup) -> bool:
     return group.failure.is_complaint or guess_kind(group.tool) is not ToolKind.SHELL
 
 
-def _tally(runs: Sequence[RunFacts], met: Collection[str]) -> Tally:
-    return Tally(met=sum(run.id in met for run in runs), runs=len(runs))
+def _frequency(runs: Sequence[RunFacts], met: Collection[str]) -> Frequency:
+    return Frequency(met=sum(run.id in met for run in runs), runs=len(runs))
 
 
 def _time(run: RunFacts) -> datetime:

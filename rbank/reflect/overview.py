@@ -8,7 +8,7 @@ import numpy as np
 from rbank.pool.document import Pool
 from rbank.pool.episodes import OUTCOMES
 from rbank.reflect.findings import Overview, Period, Size
-from rbank.reflect.runs import Runs, when
+from rbank.reflect.runs import RunColumns, when
 from rbank.reflect.selection import DAY, HOUR
 from rbank.reflect.stats.distributions import Ints
 from rbank.reflect.stats.estimates import wilson
@@ -21,7 +21,7 @@ PERIODS = {"hour": HOUR, "6 hours": 6 * HOUR, "day": DAY, "week": 7 * DAY, "4 we
 FIRST_MONDAY = 4 * DAY
 
 
-def overview(runs: Runs, pass_k_tasks: dict[str, int]) -> Overview:
+def overview(runs: RunColumns, pass_k_tasks: dict[str, int]) -> Overview:
     outcomes, seen = runs.tally(runs.all), runs.seen(runs.all)
     return Overview(
         "episodes",
@@ -46,7 +46,7 @@ def overview_of_experiences(pools: Sequence[Pool]) -> Overview:
     return Overview("experiences", len(first), {name: counts[name] for name in OUTCOMES}, success, len(first))
 
 
-def pass_k(runs: Runs, rows: Ints) -> tuple[dict[str, float], dict[str, int]]:
+def pass_k(runs: RunColumns, rows: Ints) -> tuple[dict[str, float], dict[str, int]]:
     """The chance that k trials of a task by one agent all succeed, and how many tasks have k trials."""
     _, trials, successes = runs.trials(rows[runs.judged[rows]], crossed(runs.task, runs.agent))
     chances, tasks, all_pass = {}, {}, np.ones(len(trials))
@@ -58,7 +58,7 @@ def pass_k(runs: Runs, rows: Ints) -> tuple[dict[str, float], dict[str, int]]:
     return chances, tasks
 
 
-def _timeline(runs: Runs) -> tuple[str | None, list[Period]]:
+def _timeline(runs: RunColumns) -> tuple[str | None, list[Period]]:
     rows = runs.all[runs.dated]
     if not len(rows):
         return None, []

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rbank.reflect.findings import Finding, Settings, Size, SkippedError, amount, percent, shown
-from rbank.reflect.runs import UNTYPED, Runs, logs
+from rbank.reflect.findings import Finding, MissingDataError, Settings, Size, amount, percent, shown
+from rbank.reflect.runs import UNTYPED, RunColumns, logs
 from rbank.reflect.selection import DAY, HOUR
 from rbank.reflect.stats.distributions import Floats, Ints, binomial_tail
 from rbank.reflect.stats.estimates import median, ratio, wilson
@@ -20,7 +20,7 @@ TASKS_NAMED = 10
 
 
 class Patterns:
-    def __init__(self, runs: Runs, settings: Settings) -> None:
+    def __init__(self, runs: RunColumns, settings: Settings) -> None:
         self.runs, self.settings = runs, settings
         self.left_out: Counter[str] = Counter()
 
@@ -33,7 +33,9 @@ class Patterns:
 
     def task_types(self) -> Iterator[Finding]:
         runs = self.runs
-        for code in self.top("task_type", np.bincount(runs.type)) if runs.types != [UNTYPED] else ():
+        if runs.types == [UNTYPED]:
+            return
+        for code in self.top("task_type", np.bincount(runs.type)):
             rows, name = runs.rows_by_type[code], shown(runs.types[code])
             size = runs.success_rate(rows)
             details = {f"median_{field}": runs.median_of(field, rows) for field in ("duration", "tokens")}
@@ -47,7 +49,7 @@ class Patterns:
         judged = np.bincount(runs.type, runs.judged)
         enough = (judged >= self.settings.min_samples) & (np.array(runs.types, object) != UNTYPED)
         if not enough.any():
-            raise SkippedError(f"no task type has {self.settings.min_samples} runs with a known outcome")
+            raise MissingDataError(f"no task type has {self.settings.min_samples} runs with a known outcome")
         sides = (("failure", "failed", runs.failure), ("success", "succeeded", runs.success))
         for noun, verb, result in sides:
             hits = np.bincount(runs.type, result)
@@ -78,7 +80,7 @@ class Patterns:
         rows = runs.all[runs.judged]
         task, trials, _ = runs.trials(rows, runs.task)
         if trials.max() < 2:
-            raise SkippedError("no task_id has two runs with a known outcome")
+            raise MissingDataError("no task_id has two runs with a known outcome")
         failures = np.bincount(task, runs.failure[rows])
         tried = trials >= self.settings.min_samples
         if (never := tried & (failures == trials)).any():
@@ -157,7 +159,7 @@ class Patterns:
         rows = np.flatnonzero(runs.having("duration") & (runs.success | runs.failure))
         failed, seconds = runs.failure[rows], runs.values["duration"][rows]
         if min(failed.sum(), (~failed).sum()) < least:
-            raise SkippedError(f"it needs {least} failures and {least} successes with duration_seconds")
+            raise MissingDataError(f"it needs {least} failures and {least} successes with duration_seconds")
         scaled = logs(seconds)
         size = Size("duration of failures over successes", "ratio", *ratio(scaled[failed], scaled[~failed]))
         if size.value >= SLOW_RATIO - 1e-9:
@@ -173,7 +175,7 @@ class Patterns:
         runs.need_outcomes()
         rows = np.flatnonzero(runs.having("tokens") & runs.success)
         if len(rows) < least:
-            raise SkippedError(f"it needs {least} successes with tokens_used")
+            raise MissingDataError(f"it needs {least} successes with tokens_used")
         tokens = runs.values["tokens"][rows]
         bound = float(tokens.mean() - tokens.std(ddof=1))
         if len(cheap := rows[tokens < bound]):

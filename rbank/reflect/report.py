@@ -16,11 +16,11 @@ from rbank.reflect.findings import (
     Example,
     Finding,
     LessonEvidence,
+    MissingDataError,
     Mistake,
     Report,
     Settings,
     Skip,
-    SkippedError,
     shown,
 )
 from rbank.reflect.inputs import Inputs
@@ -28,7 +28,7 @@ from rbank.reflect.insights import insights
 from rbank.reflect.memory.evidence import Memory
 from rbank.reflect.mistakes import Mistakes
 from rbank.reflect.patterns import Patterns
-from rbank.reflect.runs import Runs, when
+from rbank.reflect.runs import RunColumns, when
 from rbank.reflect.selection import moment, select, why_none
 
 DEFAULTS = Settings()
@@ -45,16 +45,16 @@ class Analyses:
     def run(self, name: str, analysis: Callable[..., Iterable[Finding] | None], *args: Any) -> list[Finding]:
         try:
             if self.nothing:
-                raise SkippedError(self.nothing)
+                raise MissingDataError(self.nothing)
             return list(analysis(*args) or ())
-        except SkippedError as reason:
+        except MissingDataError as reason:
             self.skipped.append(Skip(name, str(reason)))
             return []
 
 
 def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
     episodes = inputs.distinct_runs()
-    runs = Runs(select(episodes, settings))
+    runs = RunColumns(select(episodes, settings))
     analyses = Analyses(None if runs.episodes else why_none(episodes, settings))
     now = moment("--now", settings.now) if settings.now else runs.newest()
 
@@ -116,7 +116,7 @@ def lesson_evidence(pool: Pool, memory_id: str) -> LessonEvidence | None:
     inputs = Inputs(pool.name)
     inputs.add_pool(pool)
     # All lessons are judged, since the verdict on one allows for how many were tested.
-    lessons = Memory(Runs(inputs.distinct_runs()), [pool], DEFAULTS).lessons
+    lessons = Memory(RunColumns(inputs.distinct_runs()), [pool], DEFAULTS).lessons
     return next((lesson for lesson in lessons if lesson.memory_id == shown(memory_id)), None)
 
 
@@ -153,7 +153,7 @@ def _anomalies(analyses: Analyses, anomalies: Anomalies) -> list[Finding]:
     return sorted(found, key=lambda finding: finding.severity != CRITICAL)
 
 
-def _named_runs(report: Report, runs: Runs, inputs: Inputs) -> dict[str, Example]:
+def _named_runs(report: Report, runs: RunColumns, inputs: Inputs) -> dict[str, Example]:
     examples = {}
     for name in (name for insight in report.insights for name in insight.examples):
         row = runs.cited[name]

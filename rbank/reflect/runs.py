@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rbank.pool.episodes import OUTCOMES
-from rbank.reflect.findings import Finding, Size, SkippedError, shown
+from rbank.reflect.findings import Finding, MissingDataError, Size, shown
 from rbank.reflect.inputs import RunFacts, name_key
 from rbank.reflect.stats.distributions import Flags, Floats, Ints
 from rbank.reflect.stats.estimates import median
@@ -74,7 +74,7 @@ def logs(values: Floats) -> Floats:
     return np.log(np.maximum(values, max(median(positive) / 1000, 1e-9) if len(positive) else 1))
 
 
-class Runs:
+class RunColumns:
     def __init__(self, episodes: Sequence[RunFacts]) -> None:
         # Left as they came: a pass over many objects is several times slower out of that order.
         self.episodes = episodes
@@ -127,20 +127,20 @@ class Runs:
     def having(self, field: str) -> Flags:
         known: Flags = ~np.isnan(self.values[field])
         if not known.any():
-            raise SkippedError(f"no episode has {FIELDS[field]}")
+            raise MissingDataError(f"no episode has {FIELDS[field]}")
         return known
 
     def need_outcomes(self) -> None:
         if not self.judged.any():
-            raise SkippedError("no episode has a known outcome")
+            raise MissingDataError("no episode has a known outcome")
 
     def need_types(self) -> None:
         if self.types == [UNTYPED]:
-            raise SkippedError("no episode has a task_type")
+            raise MissingDataError("no episode has a task_type")
 
     def need_times(self) -> None:
         if not self.dated.any():
-            raise SkippedError("no episode has occurred_at")
+            raise MissingDataError("no episode has occurred_at")
 
     def sample(self, rows: Ints, result: Flags, strata: Ints | None = None) -> Sample:
         """These rows, to compare. `result` and `strata` are whole columns."""

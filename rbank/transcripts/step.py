@@ -97,7 +97,7 @@ class Step:
             return []
         return failures_in(self.result.text, is_log=self._prints_a_log)
 
-    @property
+    @cached_property
     def paths(self) -> list[str]:
         """The paths in its arguments, as written."""
         return calls.paths_of(self.call)

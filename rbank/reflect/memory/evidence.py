@@ -18,14 +18,14 @@ from rbank.reflect.findings import (
     Evidence,
     Finding,
     LessonEvidence,
+    MissingDataError,
     Settings,
-    SkippedError,
     percent,
     shown,
 )
 from rbank.reflect.memory.exposure import UNKNOWN, Exposure, exposures
-from rbank.reflect.memory.trials import Arms, Group, Trials
-from rbank.reflect.runs import Runs
+from rbank.reflect.memory.trials import Arms, Group, Holdouts
+from rbank.reflect.runs import RunColumns
 from rbank.text.plain import plural
 
 COMPANIONS_NAMED = 50
@@ -33,14 +33,14 @@ VERDICT_ORDER = (HURTS, HELPS, UNDECIDED)
 
 
 class Memory:
-    def __init__(self, runs: Runs, pools: Sequence[Pool], settings: Settings) -> None:
+    def __init__(self, runs: RunColumns, pools: Sequence[Pool], settings: Settings) -> None:
         self.runs, self.pools = runs, pools
         self.exposures = exposures(runs, pools)
         self.whole: Evidence | None = None
         self.lessons: list[LessonEvidence] = []
         if not self.exposures:
             return
-        trials = Trials(runs, self.exposures, settings)
+        trials = Holdouts(runs, self.exposures, settings)
         self.whole = Evidence(**self._evidence("memory", "Memory as a whole", *trials.whole()))
         self.lessons = [
             self._lesson(member, number, group, trials.observed(member.used))
@@ -66,11 +66,13 @@ class Memory:
         self._need_lessons()
         self.runs.need_outcomes()
         if not any(entry and entry.p_value is not None for entry in entries):
-            raise SkippedError("too few runs had lessons withheld at random; use `rbank inject --holdout`")
+            raise MissingDataError(
+                "too few runs had lessons withheld at random; use `rbank inject --holdout`"
+            )
 
     def _need_lessons(self) -> None:
         if not self.exposures:
-            raise SkippedError("no episode has lessons_used or lessons_withheld")
+            raise MissingDataError("no episode has lessons_used or lessons_withheld")
 
     def _lesson(self, each: Exposure, number: int, group: Group, observed: Arms | None) -> LessonEvidence:
         lesson, name = each.lesson, shown(each.lesson.memory_id)

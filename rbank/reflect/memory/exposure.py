@@ -8,7 +8,7 @@ import numpy as np
 from rbank.pool.curation import BLOCKED, FORGOTTEN, LIVE, UNDONE, count_votes, current_key, marks_of
 from rbank.pool.document import Pool
 from rbank.pool.items import as_text, read_item
-from rbank.reflect.runs import Runs, encode, rows_by_code
+from rbank.reflect.runs import RunColumns, encode, rows_by_code
 from rbank.reflect.stats.distributions import Ints
 
 UNKNOWN = "unknown"
@@ -70,7 +70,7 @@ class Catalogue:
         return _by_id(memory_id, key, UNKNOWN)._replace(memory_id=f"{memory_id}@{key}")
 
 
-def exposures(runs: Runs, pools: Sequence[Pool]) -> list[Exposure]:
+def exposures(runs: RunColumns, pools: Sequence[Pool]) -> list[Exposure]:
     sides = (
         [run.lessons_used or () for run in runs.episodes],
         [run.lessons_withheld or () for run in runs.episodes],

@@ -8,7 +8,7 @@ import numpy as np
 
 from rbank.reflect.findings import HELPS, HURTS, UNDECIDED, Settings, Size, percent, shown
 from rbank.reflect.memory.exposure import Exposure
-from rbank.reflect.runs import Runs, rows_by_code
+from rbank.reflect.runs import RunColumns, rows_by_code
 from rbank.reflect.stats.distributions import Flags, Ints
 from rbank.reflect.stats.estimates import benjamini_hochberg
 from rbank.reflect.stats.sample import Sample
@@ -53,8 +53,8 @@ class Group:
     caution: str = ""
 
 
-class Trials:
-    def __init__(self, runs: Runs, exposures: list[Exposure], settings: Settings) -> None:
+class Holdouts:
+    def __init__(self, runs: RunColumns, exposures: list[Exposure], settings: Settings) -> None:
         self.runs, self.exposures, self.settings = runs, exposures, settings
         chance = runs.column([run.holdout or 0 for run in runs.episodes])
         self.chance = np.unique(chance, return_inverse=True)[1]
@@ -83,9 +83,12 @@ class Trials:
         together: defaultdict[object, list[Exposure]] = defaultdict(list)
         for each in self.exposures:
             used, withheld = (rows[self.randomised[rows]] for rows in (each.used, each.withheld))
-            seen = each.used[self.unplanned[each.used]] if not len(used) + len(withheld) else used[:0]
-            key = (used.tobytes(), withheld.tobytes(), seen.tobytes())
-            together[key if any(key) else each.lesson].append(each)
+            # Lessons go together by their runs in a trial, else by their other runs, else alone.
+            if len(used) or len(withheld):
+                together[used.tobytes(), withheld.tobytes()].append(each)
+            else:
+                seen = each.used[self.unplanned[each.used]]
+                together[seen.tobytes() or each.lesson].append(each)
         groups = [
             Group(members, self._trial(members[0].used, members[0].withheld)) for members in together.values()
         ]

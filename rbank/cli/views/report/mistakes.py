@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from rbank.cli.views.report.parts import EXAMPLE, QUIET, Cell, Section, tidy
+from rbank.cli.views.report.parts import EXAMPLE, QUIET, Cell, Table, tidy
 from rbank.cli.views.terminal import Styled
 from rbank.pool.curation import LIVE
-from rbank.reflect.findings import Mistake, Tally
+from rbank.reflect.findings import Frequency, Mistake
 
 
-def mistakes_section(mistakes: Sequence[Mistake], left_out: int = 0) -> Section:
+def mistakes_section(mistakes: Sequence[Mistake], left_out: int = 0) -> Table:
     names_projects = len({mistake.project for mistake in mistakes}) > 1
     rows: list[Sequence[Cell]] = []
     for mistake in mistakes:
@@ -18,10 +18,10 @@ def mistakes_section(mistakes: Sequence[Mistake], left_out: int = 0) -> Section:
         if remedy := _remedy(mistake):
             lines.append(f"→ {remedy}")
         counts = [f"{mistake.runs:,}", f"{mistake.steps:,}"]
-        tallies = [_tally(mistake.before), _tally(mistake.after), _tally(mistake.given)]
-        rows.append(["\n".join(lines), *counts, *tallies, Styled(mistake.examples[0], QUIET)])
+        fractions = [_fraction(mistake.before), _fraction(mistake.after), _fraction(mistake.given)]
+        rows.append(["\n".join(lines), *counts, *fractions, Styled(mistake.examples[0], QUIET)])
     columns = ["Mistake", ">Runs", ">Steps", ">Before", ">After", ">Given", EXAMPLE]
-    return tidy(Section("Repeated mistakes", columns, rows, _caption(mistakes, left_out)))
+    return tidy(Table("Repeated mistakes", columns, rows, _caption(mistakes, left_out)))
 
 
 def _remedy(mistake: Mistake) -> str:
@@ -35,8 +35,8 @@ def _remedy(mistake: Mistake) -> str:
     return mistake.remedy or ""
 
 
-def _tally(tally: Tally | None) -> str:
-    return f"{tally.met:,}/{tally.runs:,}" if tally and tally.runs else ""
+def _fraction(frequency: Frequency | None) -> str:
+    return f"{frequency.met:,}/{frequency.runs:,}" if frequency and frequency.runs else ""
 
 
 def _caption(mistakes: Sequence[Mistake], left_out: int) -> str:

@@ -35,7 +35,7 @@ class Chart(NamedTuple):
 Cell = str | Styled | Chart
 
 
-class Section(NamedTuple):
+class Table(NamedTuple):
     title: str
     # As print_table takes them.
     columns: Sequence[str]
@@ -43,7 +43,7 @@ class Section(NamedTuple):
     caption: str = ""
 
 
-def tidy(section: Section) -> Section:
+def tidy(section: Table) -> Table:
     """Without the columns that are empty in every row."""
     kept = [at for at in range(len(section.columns)) if any(row[at] for row in section.rows)]
     rows: list[Sequence[Cell]] = [[row[at] for at in kept] for row in section.rows]

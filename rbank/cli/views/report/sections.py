@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rbank.cli.views.report.headline import usual_ks
 from rbank.cli.views.report.mistakes import mistakes_section
-from rbank.cli.views.report.parts import BAD, CAUTION, EXAMPLE, GOOD, QUIET, TONES, Cell, Chart, Section, tidy
+from rbank.cli.views.report.parts import BAD, CAUTION, EXAMPLE, GOOD, QUIET, TONES, Cell, Chart, Table, tidy
 from rbank.cli.views.terminal import Styled
 from rbank.reflect.findings import (
     ANALYSES,
@@ -30,7 +30,7 @@ ALWAYS_TOLD = ("success rate", "task types", "trend", "comparison", "memory verd
 TOLD_IN_WORDS = ("failing_tasks", "flaky_tasks", "slow_failures", "cheap_successes", "peak_hour")
 
 
-def sections(report: Report) -> list[Section]:
+def sections(report: Report) -> list[Table]:
     found = (
         *_comparison(report),
         mistakes_section(report.repeated_mistakes, report.left_out.get("repeated_mistake", 0)),
@@ -50,7 +50,7 @@ def sections(report: Report) -> list[Section]:
     return [section for section in found if section.rows]
 
 
-def _comparison(report: Report) -> Iterator[Section]:
+def _comparison(report: Report) -> Iterator[Table]:
     if not (finding := report.comparison):
         return
     agents = finding.details["agents"]
@@ -63,34 +63,36 @@ def _comparison(report: Report) -> Iterator[Section]:
     for field in ("duration", "tokens", "actions"):
         if any(medians := [_median(agent, field) for agent in agents]):
             rows.append([f"Median {field}", *medians])
-    yield Section(
+    yield Table(
         "Comparison", ["=On shared tasks", *(f">{each['name']}" for each in agents)], rows, finding.message
     )
 
 
-def _anomalies(report: Report) -> Section:
+def _anomalies(report: Report) -> Table:
     rows: list[Sequence[Cell]] = [
         [_toned(finding.severity or ""), finding.message, str(finding.size), _example(finding)]
         for finding in (*report.anomalies, *report.notes)
     ]
-    return Section("Anomalies", ["=Severity", "Finding", ">Size (95%)", EXAMPLE], rows)
+    return Table("Anomalies", ["=Severity", "Finding", ">Size (95%)", EXAMPLE], rows)
 
 
-def _effects(title: str, findings: list[Finding], caption: str) -> Section:
+def _effects(title: str, findings: list[Finding], caption: str) -> Table:
     scale = _scale(findings)
     rows: list[Sequence[Cell]] = []
     for finding in findings:
-        counts, is_tool = finding.counts, "runs_with" in finding.counts
-        name = f"uses {finding.name}" if is_tool else MORE_OF[finding.name]
-        runs = _sides(finding) if is_tool else f"all {counts['runs']:,}"
+        is_tool = "runs_with" in finding.counts
+        if is_tool:
+            name, runs = f"uses {finding.name}", _sides(finding)
+        else:
+            name, runs = MORE_OF[finding.name], f"all {finding.counts['runs']:,}"
         style = GOOD if finding.size and finding.size.value > 0 else BAD
         rows.append([name, runs, *_difference(finding.size, style, scale), _example(finding)])
     if any("runs" in finding.counts for finding in findings):
         caption += " Amounts compare the upper quartile with the lower."
-    return Section(title, ["A run that", ">With/without", ">Success, points", "=", EXAMPLE], rows, caption)
+    return Table(title, ["A run that", ">With/without", ">Success, points", "=", EXAMPLE], rows, caption)
 
 
-def _lessons(report: Report) -> Section:
+def _lessons(report: Report) -> Table:
     listed = report.lessons[: report.settings["limit"]]
     entries: list[Evidence] = [report.memory, *listed] if report.memory else []
     scale = _scale(entries)
@@ -116,10 +118,10 @@ def _lessons(report: Report) -> Section:
     if more := len(report.lessons) - len(listed):
         notes.append(f"--json has {more:,} more.")
     columns = ["Lesson", "Verdict", ">With/without", ">Success, points", "="]
-    return Section("Does memory help?", columns, rows, "\n".join(notes))
+    return Table("Does memory help?", columns, rows, "\n".join(notes))
 
 
-def _task_types(report: Report) -> Section:
+def _task_types(report: Report) -> Table:
     marks = {each.name: TONES[each.type] for each in _of(report, "recurring_success", "recurring_failure")}
     rows: list[Sequence[Cell]] = [
         [
@@ -131,18 +133,18 @@ def _task_types(report: Report) -> Section:
         ]
         for finding in _of(report, "task_type")
     ]
-    notes = [
-        f"Keeps {verb}: {_some(names, len(names) + report.left_out.get(kind, 0), 8)}."
-        for kind, verb in (("recurring_failure", "failing"), ("recurring_success", "succeeding"))
-        if (names := [finding.name for finding in _of(report, kind)])
-    ]
+    notes = []
+    for kind, verb in (("recurring_failure", "failing"), ("recurring_success", "succeeding")):
+        if names := [finding.name for finding in _of(report, kind)]:
+            total = len(names) + report.left_out.get(kind, 0)
+            notes.append(f"Keeps {verb}: {_some(names, total, 8)}.")
     if any(row[-1] or row[-2] for row in rows):
         notes.append("Time and tokens are medians.")
     columns = ["Task type", ">Runs", ">Success", "=", ">Time", ">Tokens"]
-    return tidy(Section("Task types", columns, rows, " ".join([*notes, _cut(report, "task_type")]).strip()))
+    return tidy(Table("Task types", columns, rows, " ".join([*notes, _cut(report, "task_type")]).strip()))
 
 
-def _errors(report: Report) -> Section:
+def _errors(report: Report) -> Table:
     findings = report.other_errors()
     scale = max((finding.size.high for finding in findings if finding.size), default=1)
     rows: list[Sequence[Cell]] = [
@@ -158,10 +160,10 @@ def _errors(report: Report) -> Section:
     columns = ["Tool and error", ">Runs", ">Share of runs", "=", "=Last seen", EXAMPLE]
     caption = f"# stands for a number or an id, and … for a path. {_cut(report, 'recurring_error')}".strip()
     title = "Other recurring errors" if report.repeated_mistakes else "Recurring errors"
-    return tidy(Section(title, columns, rows, caption))
+    return tidy(Table(title, columns, rows, caption))
 
 
-def _shares(report: Report, title: str, subject: str, findings: list[Finding], caption: str) -> Section:
+def _shares(report: Report, title: str, subject: str, findings: list[Finding], caption: str) -> Table:
     rows: list[Sequence[Cell]] = [
         [
             finding.name,
@@ -171,37 +173,35 @@ def _shares(report: Report, title: str, subject: str, findings: list[Finding], c
         ]
         for finding in findings[: report.settings["limit"]]
     ]
-    return tidy(Section(title, [subject, ">Runs", ">Success", "=", EXAMPLE], rows, caption))
+    return tidy(Table(title, [subject, ">Runs", ">Success", "=", EXAMPLE], rows, caption))
 
 
-def _other_patterns(report: Report) -> Section:
+def _other_patterns(report: Report) -> Table:
     rows: list[Sequence[Cell]] = []
     for finding in _of(report, *TOLD_IN_WORDS):
         tasks = finding.details.get("tasks")
         named = f" Tasks: {_some(tasks, finding.counts['tasks'], 3)}." if tasks else ""
         rows.append([finding.message + named, str(finding.size), _example(finding)])
     caption = "These describe the runs; they are not tested against chance."
-    return Section("Other patterns", ["Pattern", ">Size (95%)", EXAMPLE], rows, caption)
+    return Table("Other patterns", ["Pattern", ">Size (95%)", EXAMPLE], rows, caption)
 
 
-def _named_runs(report: Report) -> Section:
+def _named_runs(report: Report) -> Table:
     rows: list[Sequence[Cell]] = [
         [name, run.outcome, run.task_id or "", (run.occurred_at or "")[:16].replace("T", " "), run.file or ""]
         for name, run in report.examples.items()
     ]
-    return tidy(
-        Section("Runs named in the insights", ["Run", "=Outcome", "Task", "=When (UTC)", "File"], rows)
-    )
+    return tidy(Table("Runs named in the insights", ["Run", "=Outcome", "Task", "=When (UTC)", "File"], rows))
 
 
-def _nothing_found(report: Report) -> Section:
+def _nothing_found(report: Report) -> Table:
     seen, skipped = {each.type for each in report.findings()}, {skip.analysis for skip in report.skipped}
     quiet = [name for name, kinds in ANALYSES.items() if name not in skipped and not seen.intersection(kinds)]
     names = ", ".join(name for name in quiet if name not in ALWAYS_TOLD)
-    return Section("Checked, with nothing found", [""], [[names]] if names else [])
+    return Table("Checked, with nothing found", [""], [[names]] if names else [])
 
 
-def _skipped(report: Report) -> Section:
+def _skipped(report: Report) -> Table:
     by_reason: dict[str, list[str]] = {}
     for skip in report.skipped:
         by_reason.setdefault(skip.reason, []).append(skip.analysis)
@@ -209,7 +209,7 @@ def _skipped(report: Report) -> Section:
         [", ".join(names) if report.episodes_analyzed else "all", reason]
         for reason, names in by_reason.items()
     ]
-    return Section("Skipped", ["Analysis", "Why"], rows)
+    return Table("Skipped", ["Analysis", "Why"], rows)
 
 
 def _of(report: Report, *kinds: str) -> list[Finding]:

@@ -31,7 +31,9 @@ def print_report(report: Report) -> None:
         print_text("\n")
         print_table(["=", ""], rows, title="Insights")
     for section in sections(report):
-        kept = len(section.columns) - (section.columns[-1] == EXAMPLE and not wide)
+        kept = len(section.columns)
+        if section.columns[-1] == EXAMPLE and not wide:
+            kept -= 1
         cells = [[_cell(cell, 21 if wide else 9) for cell in row[:kept]] for row in section.rows]
         print_text("\n")
         print_table(section.columns[:kept], cells, title=section.title, caption=section.caption)
