@@ -10,21 +10,10 @@ import pytest
 from rbank.hosts.explain import moved_notice
 from rbank.hosts.hosts import HOSTS
 from rbank.system.projects import Project, current_project, nearest_project, set_up_project
+from tests.histories import git, make_repository
 from tests.pools import RBANK
 
 LESSON = "Start the queue container first."
-
-
-def git(*arguments, cwd="."):
-    identity = ["-c", "user.name=dev", "-c", "user.email=dev@example.com"]
-    subprocess.run(["git", *identity, *map(str, arguments)], cwd=cwd, check=True, capture_output=True)
-
-
-def make_repository(folder):
-    folder.mkdir(parents=True, exist_ok=True)
-    git("init", cwd=folder)
-    git("commit", "--allow-empty", "-m", "start", cwd=folder)
-    return folder
 
 
 def given_in(folder):

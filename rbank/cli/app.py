@@ -14,7 +14,7 @@ from rbank.errors import RbankError
 
 # Each name is a module in this folder whose `command` is a function or, for a group, a Typer app.
 COMMANDS = (
-    *("demo", "extract", "bank", "retrieve", "inject", "reflect", "distill", "context", "validate"),
+    *("demo", "learn", "extract", "bank", "retrieve", "inject", "reflect", "distill", "context", "validate"),
     *("list", "show", "add", "edit", "forget", "review", "feedback", "consolidate", "merge"),
     *("setup", "publish", "mcp", "hook", "merge-driver"),
 )

@@ -12,6 +12,7 @@ from rbank.inputs.read import Prose, Reply, Runs, kind_of
 from rbank.inputs.records import Records
 from rbank.pool.episodes import parse_outcome
 from rbank.system import files
+from rbank.transcripts.message import Message
 from rbank.transcripts.transcript import Transcript
 
 WANTED = "a transcript or a model's reply; `rbank extract --help` lists the formats"
@@ -23,9 +24,13 @@ Source = Run | Result
 class Sources:
     """The runs and replies in these files. Among several a bad file is a failure; alone it is an error."""
 
-    def __init__(self, names: Sequence[str] | None, settings: Settings, only: Sequence[str] = ()) -> None:
+    def __init__(
+        self, names: Sequence[str] | None, settings: Settings, only: Sequence[str] = (), given: str = ""
+    ) -> None:
+        """`given` has the opening tags of the blocks that a hook gave, since not every host saves them."""
         parse_outcome(settings.labels.outcome)
         self._batch, self._settings, self._choice = Batch(names), settings, RunChoice(only)
+        self._given = given
         self._expected = len(self._batch.paths)
 
     def __length_hint__(self) -> int:
@@ -67,6 +72,8 @@ class Sources:
 
     def _chosen_runs(self, transcripts: list[Transcript], name: str) -> Iterator[Run]:
         for number, transcript in enumerate(transcripts, 1):
+            if self._given:
+                transcript.messages.append(Message("system", self._given, hidden=True))
             run = run_of(
                 transcript, f"{name}, run {number}" if len(transcripts) > 1 else name, self._settings
             )

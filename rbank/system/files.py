@@ -5,9 +5,10 @@ import json
 import os
 import stat
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from rbank.errors import RbankError
 
@@ -60,6 +61,25 @@ def read_expanded(name: str | Path) -> bytes:
     data = read_bytes(name)
     if not data.startswith((GZIP, ZSTANDARD)):
         return data
+    with _expanded(io.BytesIO(data), data, str(name)) as file:
+        return _read_within_limit(file.read, str(name))
+
+
+@contextmanager
+def open_expanded(path: str) -> Iterator[io.BufferedIOBase]:
+    """For reading only the start of a file that may be compressed."""
+    try:
+        with open(path, "rb") as file:
+            start = file.peek(len(ZSTANDARD))
+            is_packed = start.startswith((GZIP, ZSTANDARD))
+            with _expanded(file, start, path) if is_packed else file as stream:
+                yield stream
+    except OSError as error:
+        raise RbankError(f"{path}: cannot be read ({error.strerror})") from error
+
+
+@contextmanager
+def _expanded(packed: BinaryIO, start: bytes, name: str) -> Iterator[io.BufferedIOBase]:
     import gzip
     import zlib
 
@@ -68,12 +88,11 @@ def read_expanded(name: str | Path) -> bytes:
     else:
         from backports import zstd
 
-    packed = io.BytesIO(data)
     try:
-        with gzip.open(packed) if data.startswith(GZIP) else zstd.open(packed) as file:
-            return _read_within_limit(file.read, str(name))
+        with gzip.open(packed) if start.startswith(GZIP) else zstd.open(packed) as file:
+            yield file
     except (OSError, EOFError, zlib.error, zstd.ZstdError) as error:
-        raise RbankError(f"{display_name(str(name))}: cannot be decompressed ({error})") from error
+        raise RbankError(f"{display_name(name)}: cannot be decompressed ({error})") from error
 
 
 def decode(data: bytes, name: str) -> str:

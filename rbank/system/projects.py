@@ -55,6 +55,11 @@ class Project(NamedTuple):
     def personal_pool(self) -> Path:
         return self.folder / "pool.json"
 
+    @property
+    def name(self) -> str:
+        """What its lessons and runs are filed under. A move does not change it."""
+        return [*self.former_roots(), self.root][0].name.removesuffix(".git")
+
     def is_set_up(self) -> bool:
         return (self.folder / RECORD).exists()
 
@@ -68,6 +73,13 @@ class Project(NamedTuple):
 
     def team_pool(self) -> str:
         return next((choices.pool for choices in self.hosts().values()), str(self.root / "pool.json"))
+
+    def learning_pool(self) -> str | None:
+        """Where the hooks write, or None if none is set up. If hosts differ, the personal pool."""
+        hosts = self.hosts().values()
+        if not hosts:
+            return None
+        return self.team_pool() if all(choices.shared for choices in hosts) else str(self.personal_pool)
 
     def own_pools(self) -> list[str]:
         """What is read beside the team's pool: the personal one, and the global one if there is one."""

@@ -1,6 +1,8 @@
 """The git repository that a folder is in, found from git's own files and without running git."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +41,32 @@ def repository_of_worktree(root: Path) -> Path | None:
         return None
     git_folder = record.parent.parent
     return git_folder.parent if git_folder.name.startswith(".") else git_folder
+
+
+def worktrees_of(repository: Path) -> list[Path]:
+    """The linked worktrees that it lists. Some may have been deleted."""
+    found = []
+    for record in sorted(_git_folder(repository).glob("worktrees/*/gitdir")):
+        with suppress(OSError, ValueError, RuntimeError):
+            found.append(_path_in(record).parent)
+    return found
+
+
+def remotes_of(repository: Path) -> list[str]:
+    try:
+        config = (_git_folder(repository) / "config").read_text(errors="replace")
+    except OSError:
+        return []
+    # A submodule's section has a `url` too.
+    sections = [section for section in re.split(r"(?m)^\[", config) if section.startswith("remote ")]
+    return re.findall(r"(?m)^[ \t]*url ?= ?(\S+)", "\n".join(sections))
+
+
+def _git_folder(repository: Path) -> Path:
+    # A file in its place names the folder.
+    with suppress(OSError, ValueError, RuntimeError):
+        return _path_in(repository / ".git")
+    return repository / ".git" if os.path.isdir(repository / ".git") else repository
 
 
 def _path_in(file: Path) -> Path:

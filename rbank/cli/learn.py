@@ -1,0 +1,111 @@
+"""`rbank learn`"""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from rbank.bank.replies import Labels
+from rbank.cli import options
+from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
+from rbank.errors import RbankError
+from rbank.extract.settings import DEFAULTS, Settings
+from rbank.learn.job import Learning
+from rbank.learn.learn import Learner
+from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
+from rbank.pool.episodes import parse_outcome
+from rbank.pool.store import DEFAULT_POOL, open_store
+from rbank.system.projects import current_project
+from rbank.text.plain import plural
+
+if TYPE_CHECKING:
+    from rbank.llm.asking import Usage
+
+
+def command(
+    files: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="FILE",
+            help="Files or folders; `-` for standard input. By default, this project's sessions.",
+            show_default=False,
+        ),
+    ] = None,
+    pool: Annotated[
+        str | None,
+        Option(
+            "--pool",
+            "-p",
+            envvar="RBANK_POOL",
+            metavar="PATH",
+            help="The pool. By default the one that the hooks write to, else pool.json.",
+        ),
+    ] = None,
+    query: options.Query = None,
+    task_id: options.TaskId = None,
+    outcome: options.Outcome = None,
+    namespace: options.Namespace = None,
+    task_type: Annotated[str | None, Option(help="The kind of task, for the episode.")] = None,
+    agent: Annotated[str | None, Option(help="Who made the run, for the episode.")] = None,
+    max_items: Annotated[int | None, Option(min=1, help="The most lessons to keep for a task: 3.")] = None,
+    trust_user: options.TrustUser = False,
+    model: options.ModelName = None,
+    base_url: options.BaseUrl = None,
+    model_command: options.ModelCommand = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    budget: Annotated[int, Option(min=1, help="The most characters in a prompt.")] = DEFAULTS.budget,
+    jobs: options.Jobs = DEFAULTS.jobs,
+    max_calls: options.MaxCalls = DEFAULTS.max_calls,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Learn what is new since last time: `extract` and `bank` in one.
+
+    With no FILE it reads this project's sessions of Claude Code, Codex and Gemini CLI. With no model it works
+    offline; what was learned offline can be learned again with a model.
+
+    Example: `rbank learn`
+    """
+    parse_outcome(outcome)
+    labels = Labels(query, task_id, outcome, namespace).redacted()
+    if not files and (query or task_id or outcome):
+        raise RbankError("--query, --task-id and --outcome describe a run; name its FILE")
+    settings = Settings(labels, task_type, agent, max_items, False, budget, jobs, max_calls, trust_user)
+    project = current_project()
+    store = open_store(pool or project.learning_pool() or DEFAULT_POOL)
+    chosen = choose_model(model, model_command, base_url, timeout)
+    with progress_bar("Learning") as progress:
+        learner = Learner(store, settings, chosen, dry_run, os.cpu_count() or 1, progress)
+        result = learner.learn_files(files) if files else learner.learn_history(project)
+    for message in (*result.notes, *result.failures):
+        say(f"rbank: {message}")
+    if result.skipped:
+        say(f"rbank: {plural(result.skipped, 'run')} not sent; run it again, or raise --max-calls")
+    if as_json:
+        print_json(result.to_json() | ({"calls": result.usage.calls} if result.usage else {}))
+    elif not result.files:
+        print_text(f"No session of Claude Code, Codex or Gemini CLI was found for {project.root}.\n")
+    else:
+        print_text(_summary(result, store.name, dry_run))
+    if result.failures or result.skipped:
+        raise typer.Exit(1)
+
+
+def _summary(result: Learning, pool: str, dry_run: bool) -> str:
+    if not (result.runs or result.added):
+        return "" if result.failures else f"Nothing new in {plural(result.files, 'file')}.\n"
+    verb = "Would add" if dry_run else "Added"
+    lines = [f"{verb} {plural(len(result.added), 'lesson')} from {plural(result.runs, 'run')} to {pool}."]
+    if result.proposed:
+        lines.append(f"{result.proposed:,} of them will wait for `rbank review`.")
+    if result.usage:
+        lines.append(_cost(result.usage, dry_run))
+    return "\n".join(lines) + "\n"
+
+
+def _cost(usage: "Usage", dry_run: bool) -> str:
+    calls, sent = plural(usage.calls, "model call"), plural(usage.characters, "character")
+    if dry_run:
+        return f"It would take {calls} and send {sent}. The model's own lessons are not counted."
+    return f"It took {calls} and sent {sent}."

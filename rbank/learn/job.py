@@ -1,0 +1,44 @@
+"""One file to learn from, and what came of all of them."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from rbank.learn.record import Version
+
+if TYPE_CHECKING:
+    from rbank.llm.asking import Usage
+    from rbank.pool.items import StoredLesson
+
+
+class Job(NamedTuple):
+    path: str
+    # From before it is read, so that what is written meanwhile counts as new. None for a pipe.
+    version: Version | None
+    # The user named it, and not just a folder that holds it; and named nothing else.
+    named: bool = False
+    alone: bool = False
+    given: str = ""
+
+    @property
+    def size(self) -> int:
+        return self.version[0] if self.version else 0
+
+
+@dataclass
+class Learning:
+    # Files that were looked at, new or not.
+    files: int = 0
+    # Runs that were new, or had grown.
+    runs: int = 0
+    # All that went into the pool, in whatever state, and how many of those wait for review.
+    added: "list[StoredLesson]" = field(default_factory=list)
+    proposed: int = 0
+    # A file with a failure is read again next time.
+    failures: list[str] = field(default_factory=list)
+    # Runs that were not sent to the model, as its calls had reached the cap or been refused.
+    skipped: int = 0
+    notes: list[str] = field(default_factory=list)
+    usage: "Usage | None" = None
+
+    def to_json(self) -> dict[str, int]:
+        return {"runs": self.runs, "added": len(self.added), "proposed": self.proposed}

@@ -1,0 +1,127 @@
+"""Reads files and extracts their lessons, in order: offline on several cores, or with a model."""
+
+import copyreg
+import gc
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from types import MappingProxyType
+from typing import NamedTuple
+
+from rbank.errors import RbankError
+from rbank.extract.learn import stream
+from rbank.extract.runs import Result, Run
+from rbank.extract.settings import Settings
+from rbank.extract.sources import Source, Sources
+from rbank.inputs.batch import NoReply, WrongKind
+from rbank.learn.job import Job
+from rbank.llm.asking import Asker
+
+# Below this, starting the processes takes longer than they save.
+PARALLEL_BYTES = 40_000_000
+MOST_PROCESSES = 4
+# Files that each process may be ahead by. It bounds memory.
+AHEAD = 8
+
+
+class Reading(NamedTuple):
+    job: Job
+    results: list[Result]
+    # How many messages each of its runs has, by the run's id.
+    messages: dict[str, int]
+
+
+def read_offline(jobs: Sequence[Job], settings: Settings, processes: int) -> Generator[Reading, None, None]:
+    processes = min(processes, MOST_PROCESSES, len(jobs))
+    # Another process cannot read this one's pipes.
+    has_pipe = any(job.version is None for job in jobs)
+    if processes > 1 and not has_pipe and sum(job.size for job in jobs) >= PARALLEL_BYTES:
+        return _in_processes(jobs, settings, processes)
+    return (_read_one(job, settings) for job in jobs)
+
+
+def read_with_model(
+    jobs: Sequence[Job], settings: Settings, asker: Asker, is_paid_for: Callable[[str, int], bool]
+) -> Generator[Reading, None, None]:
+    """Calls for several files are under way at once, so each result is matched with its file afterwards."""
+    # For each source that was handed out: its file's reading, and whether it is that file's last.
+    places: deque[tuple[Reading, bool]] = deque()
+
+    def sources() -> Iterator[Source]:
+        for job in jobs:
+            found = _sources(job, settings) or [Result()]
+            reading = Reading(job, [], _message_counts(found))
+            for number, source in enumerate(found, 1):
+                places.append((reading, number == len(found)))
+                if isinstance(source, Run):
+                    run_id = source.episode["id"]
+                    source = Result() if is_paid_for(run_id, reading.messages[run_id]) else source
+                yield source
+
+    with closing(stream(sources(), settings, asker)) as results:
+        for result in results:
+            reading, is_last = places.popleft()
+            reading.results.append(result)
+            if is_last:
+                yield reading
+
+
+def _read_one(job: Job, settings: Settings) -> Reading:
+    sources = _sources(job, settings)
+    return Reading(job, list(stream(sources, settings, None)), _message_counts(sources))
+
+
+def _sources(job: Job, settings: Settings) -> list[Source]:
+    try:
+        sources = list(Sources([job.path], settings, given=job.given))
+    except RbankError as error:
+        if job.alone:
+            raise
+        is_bystander = isinstance(error, WrongKind | NoReply) and not job.named
+        return [] if is_bystander else [Result(failure=str(error))]
+    # A host's folder has many files in which nothing was said, and they are not worth a word.
+    has_content = any(isinstance(source, Run) or source.experiences for source in sources)
+    return sources if has_content or job.named else []
+
+
+def _message_counts(sources: list[Source]) -> dict[str, int]:
+    runs = [source for source in sources if isinstance(source, Run)]
+    return {run.episode["id"]: sum(not message.hidden for message in run.transcript.messages) for run in runs}
+
+
+def _in_processes(jobs: Sequence[Job], settings: Settings, processes: int) -> Generator[Reading, None, None]:
+    from concurrent.futures import Future, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pending: deque[Future[Reading]] = deque()
+    # Not forked, since a progress bar has a thread running.
+    pool = ProcessPoolExecutor(processes, get_context("spawn"), initializer=_prepare_process)
+    try:
+        for job in jobs:
+            pending.append(pool.submit(_read_one, job, settings))
+            if len(pending) >= processes * AHEAD:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_process() -> None:
+    """It leaves Ctrl-C to its parent, and ends when that does, even if it is killed."""
+    from multiprocessing import parent_process
+
+    def wait() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
+    # A lesson's empty tags cannot be pickled as they are.
+    copyreg.pickle(MappingProxyType, lambda mapping: (dict, (dict(mapping),)))  # type: ignore[arg-type,return-value]
+    # Reading makes many objects and few cycles.
+    gc.set_threshold(200_000, 50, 50)
