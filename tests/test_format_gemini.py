@@ -3,7 +3,7 @@
 import pytest
 
 from rbank.transcripts.episode import episode_of
-from rbank.transcripts.formats.gemini_results import unwrap_result
+from rbank.transcripts.formats.gemini_wrapping import unwrap_result
 from rbank.transcripts.step import Status
 from tests.transcript_samples import ERROR, GEMINI_HEADER, TASK, Lines, one
 

@@ -37,6 +37,10 @@ def context(kind, *flags, **fields):
     return send(kind, *flags, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
+def after_compaction(host, **fields):
+    return context(PROMPT if host == "gemini" else START, host=host, prompt="ok", source="compact", **fields)
+
+
 def cache():
     return Path(os.environ["RBANK_CACHE_DIR"])
 
@@ -138,31 +142,10 @@ def test_a_briefing_and_working_memory_outlast_a_compaction(rbank, host):
     rbank("setup", host)
     rbank("context", "add", "blockers", "Staging is down.")
     assert send(COMPACT, host=host, trigger="auto") == {}
-    text = (
-        context(PROMPT, host=host, prompt="ok")
-        if host == "gemini"
-        else context(START, host=host, source="compact")
-    )
+    text = after_compaction(host=host)
     assert rbank("distill", SESSION, "--json").json["paths"][0].rpartition("/")[2] in text
     assert "Staging is down." in text and len(text) <= HOSTS[host].limit
     assert context(PROMPT, host=host, prompt="ok") == ""
-
-
-@pytest.mark.parametrize(("sizes", "given"), [([9000, 9500], False), ([3000, 3500], True)])
-def test_gemini_gets_a_briefing_only_after_a_real_compaction(rbank, sizes, given):
-    rbank("setup", "gemini")
-    records = [
-        {"sessionId": "s", "projectHash": "p"},
-        {"id": "u", "type": "user", "content": "Rename the module."},
-    ]
-    for size in [8000, *sizes]:
-        records.append({"id": str(size), "type": "gemini", "content": "Working.", "tokens": {"input": size}})
-        Path("chat.jsonl").write_text("\n".join(map(json.dumps, records)))
-        if size != sizes[-1]:
-            send(COMPACT, host="gemini", transcript_path="chat.jsonl")
-    assert (
-        "Rename the module." in context(PROMPT, host="gemini", prompt="ok", transcript_path="chat.jsonl")
-    ) == given
 
 
 def test_each_part_can_be_switched_off(rbank):
@@ -228,7 +211,9 @@ def test_setup_keeps_all_else_and_can_be_taken_back(rbank, host):
     assert (path.read_text("utf-8"), rbank("setup", host, "--check").code) == (original, 1)
     assert [rbank("setup", host, "--json").json["changed"] for _ in range(2)] == [True, False]
     assert set(load(path)["hooks"]) == set(HOSTS[host].events.values())
-    assert rbank("setup", host, "--check").code == 0
+    faults = [each["fault"] for each in rbank("setup", host, "--check", "--json").json["checks"]]
+    assert faults[1:] == [None, None]
+    assert "until you trust" in faults[0] if host == "codex" else faults[0] is None
     rbank("setup", host, "--remove")
     assert (path.read_text("utf-8"), send(PROMPT, host=host, prompt=TASK)) == (original, {})
 
@@ -258,7 +243,7 @@ def test_every_corpus_session_is_briefed_and_learned(rbank, corpus, host, folder
     for path in paths:
         event = {"host": host, "session_id": path.name, "transcript_path": str(path)}
         send(COMPACT, **event)
-        assert 0 < len(context(PROMPT, prompt="go on", **event)) <= HOSTS[host].limit
+        assert 0 < len(after_compaction(**event)) <= HOSTS[host].limit
         send(END, **event)
     assert (len(learned()["episodes"]), log()) == (len(paths), "")
 

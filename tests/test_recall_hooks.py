@@ -4,9 +4,10 @@ import os
 
 import pytest
 
+from rbank.hosts.compaction import BRIEFING
 from rbank.hosts.events import HANDLERS
-from rbank.hosts.hosts import HOSTS, PROMPT, START
-from rbank.hosts.session import BRIEFING, GIVEN, find_session
+from rbank.hosts.hosts import COMPACT, HOSTS, PROMPT, START
+from rbank.hosts.session import GIVEN, find_session
 from rbank.text.memory_tag import find_markers
 from tests.pools import item, load, save
 
@@ -68,7 +69,7 @@ def test_lessons_come_again_after_a_compaction_and_stay_on_record(compact):
     text = start(using, "compact")
     assert given(text) == ["rule", "finding"]
     assert INVITATION in text
-    recorded = {key for marker in find_markers(using.recall(GIVEN)) for key in marker.used.values()}
+    recorded = {key for marker in find_markers("".join(using.listed(GIVEN))) for key in marker.used.values()}
     assert recorded == {"k1", "k2", "k3"}
     assert given(prompt(TASK, using)) == ["login"]
 
@@ -76,7 +77,8 @@ def test_lessons_come_again_after_a_compaction_and_stay_on_record(compact):
 def test_a_host_that_reports_no_compaction_gets_them_with_its_briefing():
     using = session("gemini")
     start(using)
-    using.remember(BRIEFING, {"text": "Where we were. " * 500, "turns": 0})
+    HANDLERS[COMPACT](using, {"trigger": "manual"})
+    using.remember(BRIEFING, "Where we were. " * 500)
     text = prompt("go on", using)
     assert given(text) == ["rule", "finding"]
     assert len(text) <= using.host.limit

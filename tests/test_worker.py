@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from rbank.hosts import backlog
+from rbank.hosts import backlog, worker
 from rbank.hosts.hosts import HOSTS
+from rbank.hosts.learning import MOST_FAILED_READS, MOST_MODEL_TRIES, chosen_model
 from rbank.hosts.log import recent_faults
 from rbank.hosts.session import Session
-from rbank.hosts.worker import MOST_FAILED_READS, MOST_MODEL_TRIES, chosen_model, work
 from rbank.system.projects import Choices
 from tests.pools import ROOT, load, reply
 from tests.scripted_server import ScriptedServer
@@ -26,6 +26,12 @@ def ended(transcript=SESSION, **choices):
     )
     backlog.add(session)
     return session
+
+
+def work(session):
+    """As at a session's start."""
+    backlog.ask_to_catch_up(session)
+    worker.work(session)
 
 
 def test_the_worker_gets_the_session_by_named_fields():

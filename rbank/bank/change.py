@@ -16,6 +16,8 @@ class Banking:
     added: list[StoredLesson] = field(default_factory=list)
     # How many of those wait for review.
     proposed: int = 0
+    # The keys of the lessons that agents are given from now on: new ones, and proposed ones now confirmed.
+    now_in_use: list[str] = field(default_factory=list)
     duplicates: int = 0
     # The keys of the lessons that the duplicates repeat.
     repeated: list[str] = field(default_factory=list)
@@ -45,6 +47,7 @@ class Change:
         self.learned: list[str] = []
         self._ledger: Ledger | None = None
         self._held_before: set[str] = set()
+        self._live_before: set[str] = set()
 
     @property
     def ledger(self) -> Ledger:
@@ -52,6 +55,7 @@ class Change:
         if self._ledger is None:
             self._ledger = Ledger(self.pool)
             self._held_before = set(self._ledger.items)
+            self._live_before = {lesson.key for lesson in self._ledger.live()}
         return self._ledger
 
     def save(self) -> None:
@@ -61,7 +65,10 @@ class Change:
     def finish(self) -> Banking:
         """Save, and count whatever any step put in the ledger."""
         self.save()
+        self.result.now_in_use = [lesson.key for lesson in self.result.added]
         if ledger := self._ledger:
+            live = (lesson.key for lesson in ledger.live())
+            self.result.now_in_use += [key for key in live if key not in self._live_before]
             new = [lesson for key, lesson in ledger.lessons.items() if key not in self._held_before]
             self.result.added += new
             self.result.proposed = sum(ledger.state(lesson.key) == PROPOSED for lesson in new)

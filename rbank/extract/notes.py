@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rbank.extract.note_commands import Work
 from rbank.extract.note_words import UsersWords
-from rbank.text.memory_tag import strip_blocks
+from rbank.text.memory_tag import NOTE_OPENING, strip_blocks
 from rbank.text.plain import printable
 from rbank.text.prose import unfenced
 from rbank.text.redact import redact
@@ -18,10 +18,9 @@ from rbank.transcripts.step import Step
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.user_turns import UserTurn
 
-OPENING = "noted for next time"
 # Four spaces make a code block.
 NOTE = (
-    rf"(?i) {{0,3}}(?:(?:[-*+•]|\d{{1,2}}[.)]) +)?(?P<emphasis>[*_]{{0,2}}){OPENING}[*_]{{0,2}}"
+    rf"(?i) {{0,3}}(?:(?:[-*+•]|\d{{1,2}}[.)]) +)?(?P<emphasis>[*_]{{0,2}}){NOTE_OPENING}[*_]{{0,2}}"
     r"(?: ?\(replaces:? [`\[]?(?P<replaces>[^\s`\])]{1,200})[`\]]?\))?[*_]{0,2}[:：]"
     r"(?P<closed>[*_]{0,2}) *(?P<text>\S.*)"
 )
@@ -62,7 +61,7 @@ def _written_notes(transcript: Transcript) -> Iterator[Note]:
         if message.role != "assistant" or message.hidden or message.summary:
             continue
         reply = re.sub("[\xa0\u202f]", " ", message.text)
-        if OPENING not in reply.lower():
+        if NOTE_OPENING not in reply.lower():
             continue
         for line in unfenced(redact(strip_blocks(printable(reply)))):
             if not (match := re.match(NOTE, line)):

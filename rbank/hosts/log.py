@@ -1,4 +1,4 @@
-"""Where hooks note their faults, since they may not show them."""
+"""Where hooks note their faults, since they may not show them. Most have none, so imports come late."""
 
 import os
 from contextlib import suppress
@@ -7,8 +7,6 @@ from pathlib import Path
 from rbank.errors import RbankError
 from rbank.system.folders import cache_folder
 from rbank.text.plain import clip, one_line, printable
-from rbank.text.redact import redact
-from rbank.text.times import stamp
 
 MOST_BYTES = 200_000
 
@@ -18,11 +16,15 @@ def log_path() -> Path:
 
 
 def describe(fault: BaseException | str) -> str:
+    from rbank.text.redact import redact
+
     text = str(fault) if isinstance(fault, RbankError | OSError | str) else repr(fault)
     return clip(one_line(printable(redact(text))), 600)
 
 
 def log_fault(fault: BaseException | str) -> None:
+    from rbank.text.times import stamp
+
     with suppress(OSError):
         path = log_path()
         if path.exists() and path.stat().st_size > MOST_BYTES:

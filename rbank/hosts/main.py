@@ -9,9 +9,10 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from rbank.errors import RbankError
-from rbank.hosts.hosts import DEADLINES, HOSTS, PROMPT, Host
+from rbank.hosts import fired
+from rbank.hosts.hosts import DEADLINES, HOSTS, PROMPT, START, Host
 from rbank.hosts.log import log_fault
-from rbank.hosts.session import find_session
+from rbank.hosts.session import Event, find_session, folder_of
 from rbank.system.files import STDIN, read_text
 from rbank.system.program import INSIDE_MODEL_CALL
 
@@ -35,8 +36,12 @@ def _answer(host: Host, pool: str | None) -> dict[str, Any]:
     event = _within(DEADLINES[PROMPT], "reading the event", _read_event)
     name = event.get("hook_event_name")
     kind = next((kind for kind, known in host.events.items() if known == name), None)
-    if kind is None or not (session := find_session(host, event, pool)):
+    if kind is None:
         return {}
+    session = find_session(host, event, pool)
+    if session is None:
+        return _answer_when_off(host, event) if kind == START else {}
+    fired.record(session, host.events[kind])
     # Only now: in a project that was not set up, a hook should cost next to nothing.
     from rbank.hosts.events import HANDLERS
 
@@ -45,6 +50,13 @@ def _answer(host: Host, pool: str | None) -> dict[str, Any]:
     if context:
         output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
     return output
+
+
+def _answer_when_off(host: Host, event: Event) -> dict[str, Any]:
+    from rbank.hosts.explain import moved_notice
+
+    notice = moved_notice(host, folder_of(event))
+    return {"systemMessage": notice} if notice else {}
 
 
 def _parse(arguments: list[str]) -> tuple[Host, str | None]:
@@ -61,7 +73,7 @@ def _parse(arguments: list[str]) -> tuple[Host, str | None]:
     )
 
 
-def _read_event() -> dict[str, Any]:
+def _read_event() -> Event:
     with suppress(ValueError):
         if isinstance(event := json.loads(read_text(STDIN)), dict):
             return event

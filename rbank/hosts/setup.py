@@ -10,17 +10,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rbank.errors import RbankError
-from rbank.hosts import backlog
-from rbank.hosts.events import check_pools
-from rbank.hosts.hosts import COMPACT, END, PROMPT, Host
+from rbank.hosts import health
+from rbank.hosts.command_line import hook_command, in_hosts_shell
+from rbank.hosts.giving import Giving
+from rbank.hosts.hosts import COMPACT, GEMINI, PROMPT, START, TURN_END, Host
+from rbank.hosts.learning import chosen_model
 from rbank.hosts.log import describe
-from rbank.hosts.session import find_session
-from rbank.hosts.settings import hook_command, update_settings
-from rbank.hosts.worker import chosen_model
+from rbank.hosts.session import text_in
+from rbank.hosts.settings import update_settings
 from rbank.llm.templates import render
 from rbank.pool.local import LocalStore
 from rbank.system.folders import shipped
 from rbank.system.projects import Choices, Project, others_use
+from rbank.text.memory_tag import Marker, opening_tag
 
 TRIAL_SECONDS = 30
 
@@ -48,23 +50,22 @@ def set_up(host: Host, project: Project, choices: Choices | None, settings: Path
 
 def check(host: Host, project: Project, settings: Path) -> tuple[list[Check], int]:
     """Each check, and how many sessions wait to be learned."""
-    session = find_session(host, {"cwd": str(project.root)}, None)
+    session = health.session_in(host, project)
     if not session:
         return [Check("set up for this project", f"it is not; run `rbank setup {host.name}`")], 0
-    choices = session.choices
 
-    def installed() -> None:
-        if update_settings(host, settings, install=True, dry_run=True):
-            raise RbankError(f"{settings} lacks this rbank's hooks; run `rbank setup {host.name}`")
+    def will_run() -> None:
+        if problems := health.problems(host, project, settings):
+            raise RbankError(". ".join(problem.message for problem in problems))
 
     steps: dict[str, Callable[[], object]] = {
-        "hooks are in the host's settings": installed,
-        "pools can be read and written": lambda: check_pools(session),
+        "the host will run the hooks": will_run,
+        "pools can be read and written": lambda: Giving(session).check_pools(),
         "a sample session is learned, recalled and briefed": lambda: _replay_sample(host),
     }
-    if model := chosen_model(choices):
+    if model := chosen_model(session.choices):
         steps["the model answers"] = lambda: model.ask(render("ping"))
-    return [_tried(name, step) for name, step in steps.items()], len(backlog.waiting(session))
+    return [_tried(name, step) for name, step in steps.items()], health.sessions_waiting(host, project)
 
 
 def _tried(name: str, step: Callable[[], object]) -> Check:
@@ -78,29 +79,32 @@ def _tried(name: str, step: Callable[[], object]) -> Check:
 def _replay_sample(host: Host) -> None:
     """Run the very command that the host runs, on a pool and a cache that are thrown away."""
     with tempfile.TemporaryDirectory(prefix="rbank-", ignore_cleanup_errors=True) as folder:
-        settings = {**os.environ, "RBANK_CACHE_DIR": f"{folder}/cache", "RBANK_DATA_DIR": f"{folder}/data"}
-        transcript = shipped("sample_pools") / "runs/session.jsonl"
-
-        def send(kind: str, prompt: str = "") -> str:
-            event = {
-                "hook_event_name": host.events[kind],
-                "transcript_path": str(transcript),
-                "prompt": prompt,
-            }
-            command = f"{hook_command(host)} --pool pool.json"
-            return subprocess.run(
-                command, shell=True, input=json.dumps(event), cwd=folder, env=settings, check=True,
-                capture_output=True, text=True, timeout=TRIAL_SECONDS,
-            ).stdout  # fmt: skip
-
-        send(END)
+        _send(host, folder, TURN_END, session_id="earlier")
         store, deadline = LocalStore(Path(folder, "pool.json")), time.monotonic() + TRIAL_SECONDS
         while not (lessons := store.read().lessons()):
             if time.monotonic() > deadline:
                 raise RbankError("nothing was learned from it")
             time.sleep(0.05)
-        if lessons[0].key not in send(PROMPT, lessons[0].sources[0].query):
+        given = _send(host, folder, PROMPT, prompt=lessons[0].sources[0].query)
+        if not any(lesson.key in given for lesson in lessons):
             raise RbankError("its lesson was not injected")
-        send(COMPACT)
-        if not send(PROMPT):
+        _send(host, folder, COMPACT, trigger="manual")
+        given = _send(host, folder, PROMPT if host is GEMINI else START, source="compact")
+        if not given.startswith(opening_tag(Marker({}, {}))):
             raise RbankError("its briefing was not given back")
+
+
+def _send(host: Host, folder: str, kind: str, **fields: str) -> str:
+    """What the model would be given for this event."""
+    transcript = shipped("sample_pools") / "runs/session.jsonl"
+    event = {"hook_event_name": host.events[kind], "transcript_path": str(transcript), **fields}
+    done = subprocess.run(
+        in_hosts_shell(host, f"{hook_command(host)} --pool pool.json"),
+        input=json.dumps(event).encode(),
+        cwd=folder,
+        env={**os.environ, "RBANK_CACHE_DIR": f"{folder}/cache", "RBANK_DATA_DIR": f"{folder}/data"},
+        check=True,
+        capture_output=True,
+        timeout=TRIAL_SECONDS,
+    )
+    return text_in(json.loads(done.stdout or "{}").get("hookSpecificOutput"), "additionalContext")

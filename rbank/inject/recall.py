@@ -1,6 +1,6 @@
 """Recall: from a situation to its block. The command, the hooks and `Bank` all come this way."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from rbank.errors import RbankError
@@ -43,6 +43,8 @@ class Request(NamedTuple):
     holdout: Holdout | None = None
     # The keys of the lessons that the agent already has.
     seen: Collection[str] = ()
+    # Picks out the lessons that the agent has from elsewhere, such as a rules file. They take no room.
+    loaded: Callable[[StoredLesson], bool] | None = None
 
 
 def recall(retriever: Retriever, request: Request) -> Injection:
@@ -90,6 +92,7 @@ def _add_standing(block: Block, standing: list[Triggered], request: Request) -> 
     limit = request.standing_budget
     if limit is None:
         limit = request.budget if request.whole_bank else STANDING_BUDGET
+    standing = [each for each in standing if not _is_loaded(each.lesson, request)]
     as_written = [each.lesson for each in standing]
     block.add_standing(best_first(standing), as_written, limit, show_keys=request.show_keys or request.invite)
 
@@ -110,7 +113,11 @@ def _task_lessons(
         lessons = [lesson for hit in hits for lesson in hit.lessons]
     else:
         return []
-    return _without_outdated(lessons, standing)
+    return [lesson for lesson in _without_outdated(lessons, standing) if not _is_loaded(lesson, request)]
+
+
+def _is_loaded(lesson: StoredLesson, request: Request) -> bool:
+    return request.loaded is not None and request.loaded(lesson)
 
 
 def _without_outdated(lessons: list[StoredLesson], standing: list[Triggered]) -> list[StoredLesson]:

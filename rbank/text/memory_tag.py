@@ -9,6 +9,8 @@ TAG = "rbank-memory"
 CLOSE = f"</{TAG}>"
 # No quotes or spaces in a value, so the tag reads the same inside JSON, shell output and Markdown.
 OPENING = rf"<{TAG}((?: [a-z]+=[^\s<>]*)*)>"
+# How the line opens in which an agent leaves a note, in lower case.
+NOTE_OPENING = "noted for next time"
 
 
 class Marker(NamedTuple):

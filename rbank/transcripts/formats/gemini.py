@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
 from rbank.transcripts.formats.gemini_log import ChatLog, parts_named
-from rbank.transcripts.formats.gemini_results import HOOK_OPEN, SHELL, result_messages, unescaped
+from rbank.transcripts.formats.gemini_results import result_messages
 from rbank.transcripts.formats.gemini_wording import WORDING
+from rbank.transcripts.formats.gemini_wrapping import HOOK_OPEN, SHELL, unescaped
 from rbank.transcripts.labels import joined
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
