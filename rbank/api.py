@@ -1,51 +1,124 @@
-"""rbank for people who write their own agent loop. Each method is one of the commands' operations."""
+"""Every operation of rbank. The commands and the MCP server parse, call `Bank` and print.
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
+The loop: `extract` finds lessons in runs and `bank` keeps them. `retrieve` and `inject` bring them back for a
+new task. `reflect` says whether they help, `distill` shortens a long run, and `validate` checks a pool.
+
+A method imports its operation when it is called, so that no command loads another's code.
+"""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from rbank.context import memory
-from rbank.context.fields import DEFAULT_NAME, Context
-from rbank.errors import RbankError
-from rbank.inject.block import BUDGET, Injection
-from rbank.inject.holdout import draw
-from rbank.inject.recall import Request, recall
-from rbank.pool.curation import Votes
-from rbank.pool.items import StoredLesson
-from rbank.pool.store import DEFAULT_POOL, open_store
-from rbank.retrieve.retriever import Hit, Retriever
-from rbank.text.redact import redact
+from rbank.edge import operation, redacted, redacting
+from rbank.errors import raise_problems
+from rbank.pool.choice import Pools, named_pools, project_pools
+from rbank.pool.store import DEFAULT_POOL, existing
+from rbank.progress import Progress, silent
 
 if TYPE_CHECKING:
+    from rbank import keywords
     from rbank.bank.change import Banking
+    from rbank.context.fields import Context
+    from rbank.context.memory import Change
+    from rbank.curate.add import Addition
+    from rbank.curate.browse import Details, Listing
+    from rbank.curate.consolidate import Consolidation
+    from rbank.curate.edit import Edited, Feedback
+    from rbank.curate.forget import Forgetting
+    from rbank.curate.merge import Merging
+    from rbank.curate.publish import Publication
+    from rbank.curate.review import Review
+    from rbank.distill.run import Distilled
+    from rbank.extract.run import Extraction
+    from rbank.extract.runs import Result
+    from rbank.inject.block import Injection
+    from rbank.inputs.given import Run, Runs
     from rbank.llm.model import Model
-    from rbank.transcripts.transcript import Transcript
-
-# A transcript file, a list of OpenAI or Anthropic messages, or an object with such a list as `messages`.
-Run = str | Path | Sequence[Mapping[str, Any]] | Mapping[str, Any]
+    from rbank.pool.items import StoredLesson
+    from rbank.reflect.run import Reflection
+    from rbank.retrieve.retriever import Hit, Retriever
+    from rbank.validate.run import Verdict
 
 
 class Bank:
-    """A pool, always as it is now. Keep one and share it between threads. Faults raise RbankError.
+    """A pool, always as it is now. Keep one and share it between threads.
 
-    Methods that write import their operation when first called, so that a reader starts quickly.
+    Results are redacted, and faults raise RbankError. Where one bad input among several does not stop the
+    work, the error is raised at the end; with `check=False` it is in the result's `problems` instead.
     """
 
+    @operation
     def __init__(
         self,
-        pool: str | Path = DEFAULT_POOL,
+        pool: str | Path | Pools = DEFAULT_POOL,
         *,
         also: Sequence[str | Path] = (),
         embedder: str | None = None,
         base_url: str | None = None,
     ) -> None:
         """`pool` is read and written; the pools in `also` are only searched."""
-        self._store = open_store(pool)
-        self._retriever = Retriever(
-            [self._store, *map(open_store, also)], embedder=embedder, base_url=base_url
-        )
+        self.pools = pool if isinstance(pool, Pools) else named_pools(pool, also)
+        self._embedder, self._base_url = embedder, base_url
 
+    @classmethod
+    @operation
+    def for_project(
+        cls,
+        folder: str | Path = ".",
+        *,
+        also: Sequence[str | Path] = (),
+        embedder: str | None = None,
+        base_url: str | None = None,
+    ) -> Bank:
+        """The pools that a command uses in this folder: those of the hooks, if the project is set up."""
+        return cls(project_pools(folder, also), embedder=embedder, base_url=base_url)
+
+    # The seven core operations.
+
+    @operation
+    def extract(
+        self,
+        runs: Runs,
+        *,
+        model: Model | None = None,
+        dry_run: bool = False,
+        each: Callable[[Result], None] | None = None,
+        check: bool = True,
+        progress: Progress = silent,
+        **options: Unpack[keywords.Extract],
+    ) -> Extraction:
+        """Find the lessons in runs or replies, and write no pool. `each` gets results as they come."""
+        from rbank.extract.run import extract
+
+        result = extract(runs, options, model, dry_run=dry_run, each=each, progress=progress)
+        raise_problems(result.problems if check else ())
+        return result
+
+    @operation
+    def bank(
+        self,
+        text: str | Extraction | None = None,
+        *,
+        files: Sequence[str | Path] = (),
+        rules: bool = False,
+        dry_run: bool = False,
+        check: bool = True,
+        **labels: Unpack[keywords.Labels],
+    ) -> Banking:
+        """Keep what `extract` found, or a text or files: replies, episodes, other banks, your own rules."""
+        from rbank.bank.run import bank_input
+
+        given = text if text is None or isinstance(text, str) else text.experiences
+        result = bank_input(self.pools.main, given, files, labels, as_rules=rules, dry_run=dry_run)
+        raise_problems(result.problems if check else ())
+        return result
+
+    @redacting
     def retrieve(
         self,
         query: str,
@@ -53,161 +126,325 @@ class Bank:
         *,
         min_score: float | None = None,
         exclude_task: str | Collection[str] = (),
-    ) -> list[Hit]:
+    ) -> builtins.list[Hit]:
         """The past tasks most like this one, with their lessons. Empty if none is relevant."""
-        hits = self._retriever.search(query, k, min_score, exclude_task)
-        return [hit._replace(query=redact(hit.query), lessons=_redacted(hit.lessons)) for hit in hits]
+        return self._retriever.search(query, k, min_score, exclude_task)
 
+    @operation
     def inject(
         self,
         query: str = "",
         k: int = 1,
         *,
-        budget: int = BUDGET,
-        min_score: float | None = None,
         all: bool = False,
-        standing: bool | None = None,
-        standing_budget: int | None = None,
-        task_type: str | None = None,
-        invite: bool = False,
-        error: str | None = None,
-        command: str | None = None,
-        tool: str | None = None,
-        exclude_task: str | Collection[str] = (),
-        context: str | None = None,
+        context: str | Context | None = None,
         holdout: float | None = None,
         seed: object = None,
+        into: str | Path | None = None,
+        **options: Unpack[keywords.Inject],
     ) -> Injection:
         """The block for a prompt, in `.text`: the standing lessons, then those for the task in `query`.
 
-        `standing=True` gives only the first part and `False` only the second. `context` names a working
-        memory to add. With `error`, the output of a failed `command` or `tool`, it gives only its lessons.
+        With `error`, the output of a failed call, only its lessons. `into` keeps the block in a file.
         """
-        request = Request(
-            query=query,
-            k=k,
-            min_score=min_score,
-            whole_bank=all,
-            standing=standing,
-            task_type=task_type,
-            invite=invite,
-            error=error,
-            command=command,
-            tool=tool,
-            exclude_task=exclude_task,
-            budget=budget,
-            standing_budget=standing_budget,
-            context=self.context(context) if context else None,
-            holdout=draw(holdout, error or query, seed),
-        )
-        result = recall(self._retriever, request)
-        return result._replace(
-            used=_redacted(result.used),
-            dropped=_redacted(result.dropped),
-            withheld=_redacted(result.withheld),
+        from rbank.inject.holdout import draw
+        from rbank.inject.recall import Request, recall
+
+        if isinstance(context, str):
+            context = self.context(context) if context else None
+        drawn = draw(holdout, options.get("error") or query, seed)
+        request = Request(query, k, whole_bank=all, context=context, holdout=drawn, **options)
+        if into is None:
+            block = recall(self._retriever, request)
+        else:
+            from rbank.inject.into import recall_into
+
+            block = recall_into(into, self.pools, request, self._embedder, self._base_url)
+        return block._replace(
+            used=redacted(block.used),
+            dropped=redacted(block.dropped),
+            withheld=redacted(block.withheld),
+            projects=redacted(block.projects),
         )
 
+    @operation
+    def reflect(
+        self, runs: Runs | None = None, *, fail_on: Sequence[str] = (), **options: Unpack[keywords.Reflect]
+    ) -> dict[str, Any]:
+        """What keeps failing and whether lessons help, in these runs or else the pool's, as JSON."""
+        reflection = self.report(runs, fail_on=fail_on, **options)
+        raise_problems(reflection.problems + reflection.unchecked)
+        return reflection.to_json()
+
+    @operation
+    def distill(
+        self,
+        run: Run,
+        *,
+        only: str | None = None,
+        messages: bool = False,
+        context: str | None = None,
+        model: Model | None = None,
+        progress: Progress = silent,
+        **options: Unpack[keywords.Distill],
+    ) -> Distilled:
+        """A briefing on a long run, in `.text`. Its findings also go into the working memory `context`."""
+        from rbank.distill.run import distill_run
+
+        fold_into = None if context is None else (self.pools.main, context)
+        return distill_run(run, only, messages, fold_into, model=model, progress=progress, **options)
+
+    @redacting
+    def validate(self, *pools: str | Path, strict: bool = False, fix: bool = False) -> Verdict:
+        """Check these pools or folders of pools, or else this one."""
+        from rbank.validate.run import validate_all
+
+        return validate_all(pools or [self.pools.main], strict=strict, fix=fix)
+
+    # The same, in other shapes.
+
+    @operation
+    def learn(self, run: Runs, *, model: Model | None = None, **options: Unpack[keywords.Extract]) -> Banking:
+        """`extract` and `bank` in one. A failed model call raises, after the run's episode is banked."""
+        from rbank.bank.add import bank
+
+        found = self.extract(run, model=model, check=False, **options)
+        result = bank(self.pools.learned, found.experiences)
+        raise_problems(found.problems)
+        return result
+
+    @operation
+    def extract_prompt(self, runs: Runs, **options: Unpack[keywords.Extract]) -> str:
+        """The prompt that asks for a run's lessons, to send to a model yourself. `bank` takes the reply."""
+        from rbank.extract.run import extract_prompt
+
+        return extract_prompt(runs, options)
+
+    @operation
+    def report(
+        self,
+        runs: Runs | None = None,
+        *,
+        fail_on: Sequence[str] = (),
+        progress: Progress = silent,
+        **options: Unpack[keywords.Reflect],
+    ) -> Reflection:
+        """What `reflect` finds, as typed records, with whatever could not be read or checked."""
+        from rbank.reflect.findings import Settings
+        from rbank.reflect.run import reflect_on
+
+        return reflect_on(self.pools.main, runs, Settings(**options), fail_on, progress)
+
+    @operation
+    def build_index(self, *, require_pool: bool = False, progress: Progress = silent) -> None:
+        """Do now any long work that a search would start with. `require_pool` refuses an empty pool."""
+        if require_pool:
+            self.pools.require()
+        if require_pool or self._retriever.needs_long_build():
+            self._retriever.sync(progress, require_lessons=require_pool)
+
+    # Looking after the lessons. An id is a lesson's memory id or its key.
+
+    @redacting
     def add(
         self,
         content: str,
         *,
         title: str | None = None,
         description: str | None = None,
-        query: str | None = None,
-        task_id: str | None = None,
-        outcome: str | None = None,
-    ) -> "Banking":
-        """Bank one lesson."""
-        from rbank.bank.replies import Labels
-        from rbank.curate.add import add
-
-        return add(self._store, content, title, description, Labels(query, task_id, outcome))
-
-    def bank(
-        self, text: str, *, query: str | None = None, task_id: str | None = None, outcome: str | None = None
-    ) -> "Banking":
-        """Bank what `rbank bank` takes, such as a model's reply. A bad line raises; the rest is banked."""
-        from rbank.bank.add import bank
-        from rbank.bank.inputs import read_input
-        from rbank.bank.replies import Labels
-
-        records = read_input(
-            text.removeprefix("\ufeff").replace("\r\n", "\n"), "the text", Labels(query, task_id, outcome)
-        )
-        return _unless(records.problems, bank(self._store, records.experiences, records.episodes))
-
-    def learn(
-        self,
-        run: Run,
-        *,
-        outcome: str | None = None,
-        task_id: str | None = None,
+        always: bool = False,
+        on_error: str | Sequence[str] = (),
         task_type: str | None = None,
-        agent: str | None = None,
-        model: "Model | None" = None,
-        trust_user: bool = False,
-    ) -> "Banking":
-        """Bank a run's lessons and its episode. A failed model call raises, after the episode is banked.
-
-        `trust_user` says that the run's user owns the project, so that their rules become lessons.
-        """
-        from rbank.bank.add import bank
+        by_agent: bool = False,
+        dry_run: bool = False,
+        **labels: Unpack[keywords.Labels],
+    ) -> Addition:
+        """Bank one lesson. One `by_agent` is no user's rule, and is only proposed if standing or risky."""
         from rbank.bank.replies import Labels
-        from rbank.extract.learn import learn
-        from rbank.extract.settings import Settings
+        from rbank.curate.add import Draft, add
 
-        settings = Settings(Labels(task_id=task_id, outcome=outcome), task_type, agent, trust_user=trust_user)
-        learned = learn(_read_runs(run), settings, model)
-        return _unless(learned.failures, bank(self._store, learned.experiences))
+        draft = Draft(content, title, description, always, on_error, task_type, by_agent)
+        return add(self.pools.main, draft, Labels(**labels), dry_run=dry_run)
 
-    def feedback(self, memory_id: str, vote: str) -> Votes:
+    @redacting
+    def list(
+        self,
+        text: str | None = None,
+        *,
+        sort: str = "pool",
+        limit: int = 0,
+        **filters: Unpack[keywords.Filters],
+    ) -> Listing:
+        """The lessons in use, or those in a `state`, with their votes. A `limit` of 0 is none."""
+        from rbank.curate.browse import Filters, list_pools
+
+        return list_pools(self.pools, Filters(text, **filters), sort, limit)
+
+    @redacting
+    def show(self, memory_id: str) -> Details:
+        """A lesson, where it came from, and what the recorded runs say about it."""
+        from rbank.curate.browse import show
+
+        return show(self.pools, memory_id)
+
+    @redacting
+    def episode(self, run_id: str) -> dict[str, Any] | None:
+        """The facts of one run, if they are recorded."""
+        from rbank.curate.browse import find_episode
+
+        return find_episode(self.pools, run_id)
+
+    @redacting
+    def edit(
+        self,
+        memory_id: str,
+        content: str | None = None,
+        *,
+        dry_run: bool = False,
+        **changes: Unpack[keywords.Changes],
+    ) -> Edited:
+        """Reword a lesson, or change when it is given."""
+        from rbank.curate.edit import Changes
+        from rbank.curate.homes import edit_at_home
+
+        return edit_at_home(self.pools, memory_id, Changes(content=content, **changes), dry_run=dry_run)
+
+    @redacting
+    def forget(self, *ids: str, episodes_before: str | None = None, dry_run: bool = False) -> Forgetting:
+        """Remove lessons and ban them, or prune old episodes."""
+        from rbank.curate.homes import forget_at_home
+
+        return forget_at_home(self.pools, ids, episodes_before, dry_run=dry_run)
+
+    @redacting
+    def lift(self, *ids: str, dry_run: bool = False) -> builtins.list[str]:
+        """Let forgotten lessons be banked again, and get their ids."""
+        from rbank.curate.homes import lift_at_home
+
+        return lift_at_home(self.pools, ids, dry_run=dry_run)
+
+    @redacting
+    def feedback(self, memory_id: str, vote: str, *, dry_run: bool = False) -> Feedback:
         """Vote "helpful" or "harmful", and get the lesson's votes so far."""
-        from rbank.curate.edit import give_feedback
+        from rbank.curate.homes import feedback_at_home
 
-        return give_feedback(self._store, memory_id, vote)[1]
+        return feedback_at_home(self.pools, memory_id, vote, dry_run=dry_run)
 
-    def context(self, name: str = DEFAULT_NAME) -> Context:
-        """A working memory."""
-        return memory.read_context(self._store, name)
+    @redacting
+    def review(
+        self, *, accept: str | Sequence[str] = (), reject: str | Sequence[str] = (), dry_run: bool = False
+    ) -> Review:
+        """Put proposed lessons into use, or ban them. `list(state="proposed")` has those that wait."""
+        from rbank.curate.homes import review_at_home
 
-    def remember(self, field: str, *texts: str, context: str = DEFAULT_NAME) -> memory.Change:
+        return review_at_home(self.pools, accept, reject, dry_run=dry_run)
+
+    @redacting
+    def consolidate(
+        self,
+        *,
+        model: Model | None = None,
+        jobs: int = 4,
+        max_calls: int = 1000,
+        dry_run: bool = False,
+        check: bool = True,
+        progress: Progress = silent,
+    ) -> Consolidation:
+        """Merge lessons that have the same text. A model also rewrites as one those that are only alike."""
+        from rbank.curate.consolidate import consolidate
+        from rbank.curate.rewrite import consolidate_with_model
+
+        store = existing(self.pools.main)
+        if model is None:
+            return consolidate(store, dry_run=dry_run, progress=progress)
+        result = consolidate_with_model(store, model, jobs, max_calls, dry_run=dry_run, progress=progress)
+        raise_problems(result.problems if check else ())
+        return result
+
+    @redacting
+    def undo_consolidation(self, *, dry_run: bool = False) -> builtins.list[StoredLesson]:
+        """Take back the latest consolidation, and get the lessons that came back."""
+        from rbank.curate.consolidate import undo
+
+        return undo(existing(self.pools.main), dry_run=dry_run)
+
+    @redacting
+    def merge(self, *pools: str | Path, dry_run: bool = False) -> Merging:
+        """Bring in other pools' lessons, episodes, contexts, votes and bans."""
+        from rbank.curate.merge import merge_into
+
+        return merge_into(self.pools.main, pools, dry_run=dry_run)
+
+    @redacting
+    def publish(
+        self,
+        *ids: str,
+        episodes: bool = False,
+        confirm: Callable[[Publication], bool] | None = None,
+        dry_run: bool = False,
+    ) -> Publication:
+        """Copy the personal pool's lessons to the team's. `confirm` is first shown what would go."""
+        from rbank.curate.publish import publish
+
+        personal, team = self.pools.personal_and_team()
+        return publish(personal, team, ids, episodes=episodes, confirm=confirm, dry_run=dry_run)
+
+    # Working memory.
+
+    @operation
+    def context(self, name: str = "default") -> Context:
+        """A working memory's fields."""
+        from rbank.context.memory import read_context
+
+        return read_context(self.pools.main, name)
+
+    @operation
+    def context_text(self, name: str = "default", *, budget: int | None = None) -> str:
+        """A working memory, ready for a prompt."""
+        from rbank.context.render import BUDGET, render_context
+
+        return render_context(self.context(name), BUDGET if budget is None else budget)
+
+    @operation
+    def handoff(self, name: str = "default", *, budget: int | None = None) -> str:
+        """The little of a working memory that a delegate needs."""
+        from rbank.context.render import HANDOFF_BUDGET, render_handoff
+
+        return render_handoff(self.context(name), HANDOFF_BUDGET if budget is None else budget)
+
+    @operation
+    def remember(self, field: str, *texts: str, context: str = "default") -> Change:
         """Add to a field of working memory, such as "constraints"."""
-        return memory.add_entries(self._store, context, field, texts)
+        from rbank.context.memory import add_entries
 
-    def unremember(self, field: str, *texts: str, context: str = DEFAULT_NAME) -> memory.Change:
+        return add_entries(self.pools.main, context, field, texts)
+
+    @operation
+    def unremember(self, field: str, *texts: str, context: str = "default") -> Change:
         """Take entries out of a field of working memory."""
-        return memory.remove_entries(self._store, context, field, texts)
+        from rbank.context.memory import remove_entries
 
-    def reflect(self) -> dict[str, Any]:
-        """The report on the pool's episodes, as `rbank reflect --json` gives it."""
-        from rbank.reflect.inputs import read_pool
-        from rbank.reflect.report import reflect
+        return remove_entries(self.pools.main, context, field, texts)
 
-        return reflect(read_pool(self._store)).to_json()
+    @operation
+    def fold(
+        self, text: str | Mapping[str, Any] | None = None, *, file: str | Path = "", context: str = "default"
+    ) -> Change:
+        """Fold into working memory a reflection, loop state, a handoff or a report, or a file of one."""
+        from rbank.context.fold import given_updates
+        from rbank.context.memory import fold_updates
 
+        return fold_updates(self.pools.main, context, given_updates(text, file))
 
-def _read_runs(run: Run) -> "list[Transcript]":
-    from rbank.transcripts.read import read_messages, read_transcripts
+    @operation
+    def clear_context(self, *fields: str, context: str = "default") -> Change:
+        """Empty these fields of a working memory, or all."""
+        from rbank.context.memory import clear_context
 
-    return read_transcripts(str(run)) if isinstance(run, str | Path) else read_messages(run)
+        return clear_context(self.pools.main, context, fields)
 
+    @cached_property
+    def _retriever(self) -> Retriever:
+        from rbank.retrieve.retriever import Retriever
 
-def _redacted(lessons: list[StoredLesson]) -> list[StoredLesson]:
-    return [_redacted_lesson(lesson) for lesson in lessons]
-
-
-@lru_cache(1024)
-def _redacted_lesson(lesson: StoredLesson) -> StoredLesson:
-    return lesson._replace(
-        title=redact(lesson.title),
-        description=redact(lesson.description),
-        content=redact(lesson.content),
-        sources=tuple(source._replace(query=redact(source.query)) for source in lesson.sources),
-        on_error=tuple(each._replace(error=redact(each.error)) for each in lesson.on_error),
-    )
-
-
-def _unless(failures: Sequence[str], result: "Banking") -> "Banking":
-    if failures:
-        raise RbankError("; ".join(failures[:3]))
-    return result
+        return Retriever(self.pools.searched(), self._embedder, self._base_url)

@@ -25,6 +25,9 @@ class Banking:
     forgotten: int = 0
     # New or updated.
     episodes: int = 0
+    # The lines and files that could not be read, and what else is worth saying of the input.
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def skip(self, key: str, *, banned: bool = False) -> None:
         self.duplicates += 1

@@ -49,8 +49,11 @@ def read_inputs(names: Sequence[str] | None, labels: Labels, *, as_rules: bool =
     return found
 
 
-def read_input(text: str, name: str, labels: Labels) -> Records:
+def read_input(text: str, name: str, labels: Labels, *, as_rules: bool = False) -> Records:
     """Labelled, redacted and ready to bank."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    if as_rules:
+        return _records_of(Rules(text), File(files.STDIN, b""), labels)
     file = File(name, text.encode(errors="replace"))
     return _records_of(file.content(), file, labels)
 

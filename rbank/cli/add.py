@@ -4,13 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rbank.bank.replies import Labels
 from rbank.cli import options
-from rbank.cli.bank import announced_name
+from rbank.cli.pools import announced_name, open_bank
 from rbank.cli.views.lessons import MASKED, brief_json, excerpt
 from rbank.cli.views.terminal import print_json, print_text, say
-from rbank.curate.add import Addition, add
-from rbank.pool.store import DEFAULT_POOL, open_store
+from rbank.curate.add import Addition
 from rbank.system.files import STDIN, read_text
 
 
@@ -27,7 +25,7 @@ def command(
     query: options.Query = None,
     task_id: options.TaskId = None,
     outcome: options.Outcome = None,
-    pool: options.PoolPath = DEFAULT_POOL,
+    pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -35,18 +33,18 @@ def command(
 
     Example: `rbank add "Use pnpm here, never npm" --always`
     """
-    store, content = open_store(pool), read_text(STDIN) if text == STDIN else text
-    name = announced_name(store)
-    labels = Labels(query, task_id, outcome)
-    result = add(
-        store,
-        content,
-        title,
-        description,
-        labels,
+    bank = open_bank(pool)
+    name = announced_name(bank)
+    result = bank.add(
+        read_text(STDIN) if text == STDIN else text,
+        title=title,
+        description=description,
         always=always,
         on_error=on_error or (),
-        project=task_type,
+        task_type=task_type,
+        query=query,
+        task_id=task_id,
+        outcome=outcome,
         dry_run=dry_run,
     )
     memory_id = result.added[0].memory_id if result.added else None

@@ -4,14 +4,11 @@ from typing import Annotated
 
 import typer
 
-from rbank.bank.add import bank
 from rbank.bank.change import Banking
-from rbank.bank.inputs import read_inputs
-from rbank.bank.replies import Labels
 from rbank.cli import options
+from rbank.cli.pools import announced_name, open_bank
 from rbank.cli.views.terminal import print_json, print_text, say
-from rbank.errors import RbankError
-from rbank.pool.store import DEFAULT_POOL, Store, open_store
+from rbank.system.files import STDIN
 from rbank.text.plain import plural
 
 
@@ -24,7 +21,7 @@ def command(
     rules: Annotated[
         bool, typer.Option("--rules", help="Take the files for your own rules, whatever they are called.")
     ] = False,
-    pool: options.PoolPath = DEFAULT_POOL,
+    pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -34,25 +31,23 @@ def command(
 
     Example: `rbank extract reply.txt -q "fix the flaky login test" --outcome failure | rbank bank`
     """
-    store = open_store(pool)
-    name = announced_name(store)
-    batch = read_inputs(files, Labels(query, task_id, outcome, namespace), as_rules=rules)
-    for message in batch.notes + batch.problems:
+    bank = open_bank(pool)
+    name = announced_name(bank)
+    result = bank.bank(
+        files=files or [STDIN],
+        rules=rules,
+        query=query,
+        task_id=task_id,
+        outcome=outcome,
+        namespace=namespace,
+        dry_run=dry_run,
+        check=False,
+    )
+    for message in result.notes + result.problems:
         say(message)
-    nothing_read = batch.problems and not (batch.experiences or batch.episodes)
-    result = Banking() if nothing_read else bank(store, batch.experiences, batch.episodes, dry_run=dry_run)
     report(result, name, dry_run=dry_run, as_json=as_json)
-    if batch.problems:
+    if result.problems:
         raise typer.Exit(1)
-
-
-def announced_name(store: Store) -> str:
-    """From the wrong folder, a write would otherwise start a second pool unnoticed."""
-    try:
-        return store.name if store.local_file() else f"a new pool, {store.name}"
-    except RbankError:
-        # A bucket may let a pool be made without saying that it is missing. If not, the write says why.
-        return store.name
 
 
 def report(result: Banking, pool: str, *, dry_run: bool, as_json: bool) -> None:
@@ -63,8 +58,6 @@ def report(result: Banking, pool: str, *, dry_run: bool, as_json: bool) -> None:
     if as_json:
         print_json(result.to_json())
         return
-    counts = (len(result.added), "lesson"), (result.episodes, "episode"), (result.duplicates, "duplicate")
-    lessons, episodes, duplicates = (plural(*count) for count in counts)
-    print_text(
-        f"{'Would add' if dry_run else 'Added'} {lessons} and {episodes} to {pool}; {duplicates} skipped.\n"
-    )
+    verb = "Would add" if dry_run else "Added"
+    added = f"{plural(len(result.added), 'lesson')} and {plural(result.episodes, 'episode')}"
+    print_text(f"{verb} {added} to {pool}; {plural(result.duplicates, 'duplicate')} skipped.\n")

@@ -6,16 +6,13 @@ from typing import Annotated
 import typer
 
 from rbank.cli import options
+from rbank.cli.pools import open_main
 from rbank.cli.views.lessons import brief_json, excerpt, print_brief
 from rbank.cli.views.terminal import print_json, print_table, print_text, progress_bar, say
-from rbank.curate import consolidate
-from rbank.curate.rewrite import rewrite_clusters
-from rbank.llm.asking import Asker
+from rbank.curate.consolidate import Consolidation
 from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
 from rbank.pool.items import StoredLesson
-from rbank.pool.store import DEFAULT_POOL, Store, open_existing
 from rbank.text.plain import plural
-from rbank.text.redact import redact
 
 MOST_ROWS = 30
 
@@ -28,7 +25,7 @@ def command(
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     jobs: options.Jobs = 4,
     max_calls: options.MaxCalls = 1000,
-    pool: options.PoolPath = DEFAULT_POOL,
+    pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -38,31 +35,26 @@ def command(
 
     Example: `rbank consolidate --dry-run`
     """
-    store = open_existing(pool)
+    bank = open_main(pool)
     if undo:
-        return _undo(store, dry_run, as_json)
+        _report_undo(bank.undo_consolidation(dry_run=dry_run), dry_run, as_json)
+        return
     chosen = choose_model(model, model_command, base_url, timeout)
-    clusters: list[list[StoredLesson]] = []
-    rewrites: list[consolidate.Rewrite] = []
-    failures: list[str] = []
-    if chosen:
-        with progress_bar("Clustering") as progress:
-            clusters = consolidate.clusters_for_model(store, progress)
-    if chosen and not dry_run:
-        with progress_bar("Rewriting") as progress:
-            rewrites, failures = rewrite_clusters(clusters, Asker(chosen, max_calls), jobs, progress)
     with progress_bar("Consolidating") as progress:
-        result = consolidate.consolidate(store, rewrites, dry_run=dry_run, progress=progress)
-    for failure in failures:
-        say(failure)
-    (_print_json if as_json else _print_report)(result, clusters if dry_run else [], dry_run)
-    if failures:
+        result = bank.consolidate(
+            model=chosen, jobs=jobs, max_calls=max_calls, dry_run=dry_run, check=False, progress=progress
+        )
+    for problem in result.problems:
+        say(problem)
+    if as_json:
+        _print_json(result, dry_run)
+    else:
+        _print_report(result, dry_run)
+    if result.problems:
         raise typer.Exit(1)
-    return None
 
 
-def _undo(store: Store, dry_run: bool, as_json: bool) -> None:
-    restored = consolidate.undo(store, dry_run=dry_run)
+def _report_undo(restored: list[StoredLesson], dry_run: bool, as_json: bool) -> None:
     if as_json:
         print_json({"restored": [brief_json(lesson) for lesson in restored]})
     else:
@@ -72,9 +64,7 @@ def _undo(store: Store, dry_run: bool, as_json: bool) -> None:
         )
 
 
-def _print_json(
-    result: consolidate.Consolidation, planned: Sequence[Sequence[StoredLesson]], dry_run: bool
-) -> None:
+def _print_json(result: Consolidation, dry_run: bool) -> None:
     print_json(
         {
             "before": result.before,
@@ -84,7 +74,7 @@ def _print_json(
                 {**brief_json(kept), "absorbed": [brief_json(each) for each in absorbed]}
                 for kept, absorbed in result.merged
             ],
-            "for_model": [[brief_json(each) for each in cluster] for cluster in planned],
+            "for_model": [[brief_json(each) for each in cluster] for cluster in result.for_model],
             "near": [[brief_json(each) for each in group] for group in result.near],
             "contradictions": [
                 {"lessons": [brief_json(one), brief_json(other)], "reason": reason}
@@ -94,15 +84,13 @@ def _print_json(
     )
 
 
-def _print_report(
-    result: consolidate.Consolidation, planned: Sequence[Sequence[StoredLesson]], dry_run: bool
-) -> None:
+def _print_report(result: Consolidation, dry_run: bool) -> None:
     merged = [("", [kept, *absorbed]) for kept, absorbed in result.merged]
     _print_groups(
         "Would merge into the first of each group" if dry_run else "Merged into the first of each group",
         merged,
     )
-    _print_groups("Would ask the model to rewrite", [("", cluster) for cluster in planned])
+    _print_groups("Would ask the model to rewrite", [("", cluster) for cluster in result.for_model])
     near = [("", group) for group in result.near]
     _print_groups("Nearly the same, and all kept; `rbank forget` any that adds nothing", near)
     conflicts = [(reason, [one, other]) for one, other, reason in result.contradictions]
@@ -117,7 +105,7 @@ def _print_report(
 
 def _print_groups(title: str, groups: Sequence[tuple[str, Sequence[StoredLesson]]]) -> None:
     rows = [
-        (number if not at else "", redact(lesson.memory_id), excerpt(lesson), note if not at else "")
+        (number if not at else "", lesson.memory_id, excerpt(lesson), note if not at else "")
         for number, (note, lessons) in enumerate(groups[:MOST_ROWS], 1)
         for at, lesson in enumerate(lessons[:MOST_ROWS])
     ]

@@ -4,11 +4,13 @@ from typing import Annotated
 
 import typer
 
+from rbank.api import Bank
 from rbank.cli.options import Budget, Json, PoolPath
+from rbank.cli.pools import open_main
 from rbank.cli.views.terminal import print_json, print_text, say
 from rbank.context import memory, render
 from rbank.context.fields import CAPS, DEFAULT_NAME, TEXTS
-from rbank.pool.store import DEFAULT_POOL, open_store
+from rbank.system.files import STDIN
 from rbank.text.plain import clip
 
 command = typer.Typer(
@@ -28,18 +30,18 @@ Texts = Annotated[list[str], typer.Argument(metavar="TEXT", help="The entries, e
 def show(
     name: Name = DEFAULT_NAME,
     budget: Budget = render.BUDGET,
-    pool: PoolPath = DEFAULT_POOL,
+    pool: PoolPath = None,
     as_json: Json = False,
 ) -> None:
     """Print the working memory, ready for a prompt.
 
     Example: `rbank context show -c migration`
     """
-    context = memory.read_context(open_store(pool), name)
+    bank = open_main(pool)
     if as_json:
-        print_json(context.to_json())
+        print_json(bank.context(name).to_json())
     else:
-        _print(render.render_context(context, budget), name, pool)
+        _print(bank.context_text(name, budget=budget), name, bank)
 
 
 @command.command()
@@ -47,14 +49,14 @@ def add(
     field: Field,
     texts: Texts,
     name: Name = DEFAULT_NAME,
-    pool: PoolPath = DEFAULT_POOL,
+    pool: PoolPath = None,
     as_json: Json = False,
 ) -> None:
     """Add entries to a list, or set the objective.
 
     Example: `rbank context add key_facts "Staging listens on port 8443."`
     """
-    _finish(memory.add_entries(open_store(pool), name, field, texts), name, as_json)
+    _finish(open_main(pool).remember(field, *texts, context=name), name, as_json)
 
 
 @command.command()
@@ -62,14 +64,14 @@ def remove(
     field: Field,
     texts: Texts,
     name: Name = DEFAULT_NAME,
-    pool: PoolPath = DEFAULT_POOL,
+    pool: PoolPath = None,
     as_json: Json = False,
 ) -> None:
     """Remove entries, ignoring case and spacing. Exits 1 if one is not there.
 
     Example: `rbank context remove blockers "Waiting for the staging key."`
     """
-    _finish(memory.remove_entries(open_store(pool), name, field, texts), name, as_json)
+    _finish(open_main(pool).unremember(field, *texts, context=name), name, as_json)
 
 
 @command.command()
@@ -78,34 +80,33 @@ def fold(
         str | None, typer.Argument(metavar="FILE", help="A file or folder; `-` or none for standard input.")
     ] = None,
     name: Name = DEFAULT_NAME,
-    pool: PoolPath = DEFAULT_POOL,
+    pool: PoolPath = None,
     as_json: Json = False,
 ) -> None:
     """Fold in a reflection, loop state, another context, a parent's handoff or `reflect --json`.
 
     Example: `rbank context handoff | rbank context fold -c delegate`
     """
-    from rbank.context.fold import read_updates
-
-    _finish(memory.fold_updates(open_store(pool), name, read_updates(file)), name, as_json)
+    _finish(open_main(pool).fold(file=file or STDIN, context=name), name, as_json)
 
 
 @command.command()
 def handoff(
     name: Name = DEFAULT_NAME,
     budget: Budget = render.HANDOFF_BUDGET,
-    pool: PoolPath = DEFAULT_POOL,
+    pool: PoolPath = None,
     as_json: Json = False,
 ) -> None:
     """Print the little that a delegate needs to know.
 
     Example: `rbank context handoff -c migration`
     """
-    text = render.render_handoff(memory.read_context(open_store(pool), name), budget)
+    bank = open_main(pool)
+    text = bank.handoff(name, budget=budget)
     if as_json:
         print_json({"handoff": text})
     else:
-        _print(text, name, pool)
+        _print(text, name, bank)
 
 
 @command.command()
@@ -114,14 +115,14 @@ def clear(
         list[str] | None, typer.Argument(metavar="FIELD", help="Only these fields.", show_default=False)
     ] = None,
     name: Name = DEFAULT_NAME,
-    pool: PoolPath = DEFAULT_POOL,
+    pool: PoolPath = None,
     as_json: Json = False,
 ) -> None:
     """Empty the working memory, or some of its fields.
 
     Example: `rbank context clear blockers`
     """
-    _finish(memory.clear_context(open_store(pool), name, fields or ()), name, as_json)
+    _finish(open_main(pool).clear_context(*fields or (), context=name), name, as_json)
 
 
 def say_change(change: memory.Change, name: str) -> None:
@@ -144,7 +145,7 @@ def _finish(change: memory.Change, name: str, as_json: bool) -> None:
         raise typer.Exit(1)
 
 
-def _print(text: str, name: str, pool: str) -> None:
+def _print(text: str, name: str, bank: Bank) -> None:
     print_text(text)
     if not text:
-        say(f"Context {name} in {pool} is empty, or nothing of it fits the budget.")
+        say(f"Context {name} in {bank.pools.main.name} is empty, or nothing of it fits the budget.")

@@ -1,17 +1,15 @@
 """`rbank distill`: a transcript to a briefing."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from rbank.cli.context import say_change
 from rbank.cli.options import BaseUrl, Budget, Json, ModelCommand, ModelName, PoolPath, Timeout
+from rbank.cli.pools import open_bank, open_main
 from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
-from rbank.context.memory import fold_updates
-from rbank.distill.briefing import BUDGET, compact, distill
-from rbank.distill.source import read_run
+from rbank.distill.briefing import BUDGET
 from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
-from rbank.pool.store import DEFAULT_POOL, open_store
 from rbank.system.files import STDIN, display_name
 
 
@@ -37,7 +35,7 @@ def command(
         str | None,
         Option("--context", "-c", metavar="NAME", help="Also fold findings into this working memory."),
     ] = None,
-    pool: PoolPath = DEFAULT_POOL,
+    pool: PoolPath = None,
     model: ModelName = None,
     base_url: BaseUrl = None,
     model_command: ModelCommand = None,
@@ -51,32 +49,30 @@ def command(
     Example: `rbank distill session.jsonl --keep-last 6 --context migration`
     """
     writer = choose_model(model, model_command, base_url, timeout)
-    transcript, data = read_run(file, only)
-    for warning in transcript.warnings:
-        say(f"rbank: {display_name(file or STDIN)}: {warning}")
-    compacted = None
+    bank = open_bank(pool) if context is None else open_main(pool)
     with progress_bar("Summarising") as progress:
-        options: dict[str, Any] = {
-            "budget": budget,
-            "through": through,
-            "keep_last": keep_last,
-            "model": writer,
-            "progress": progress,
-        }
-        if messages:
-            compacted = compact(transcript, data, **options)
-            briefing = compacted.briefing
-        else:
-            briefing = distill(transcript, **options)
+        briefing = bank.distill(
+            file or STDIN,
+            only=only,
+            budget=budget,
+            keep_last=keep_last,
+            through=through,
+            messages=messages,
+            context=context,
+            model=writer,
+            progress=progress,
+        )
+    for warning in briefing.warnings:
+        say(f"rbank: {display_name(file or STDIN)}: {warning}")
     if briefing.model_error:
         say(f"rbank: {briefing.model_error}; this is the offline briefing")
-    if context is not None:
-        say_change(fold_updates(open_store(pool), context, [briefing.memory]), context)
-    if not briefing.text and not (compacted and compacted.already_fit):
+    if context and briefing.change:
+        say_change(briefing.change, context)
+    if not briefing.text and not briefing.already_fit:
         say("Nothing was said before the cutoff, so there is no briefing.")
     if as_json:
-        print_json((compacted or briefing).to_json())
-    elif compacted:
-        print_json(compacted.messages)
+        print_json(briefing.to_json())
+    elif messages:
+        print_json(briefing.messages)
     else:
         print_text(briefing.text)

@@ -5,13 +5,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rbank.cli import options
+from rbank.cli.pools import open_bank
 from rbank.cli.views.lessons import MASKED, lesson_json, when_given
 from rbank.cli.views.terminal import print_json, print_text, say
-from rbank.curate.edit import Changes, edit
 from rbank.errors import RbankError
-from rbank.pool.store import DEFAULT_POOL, open_existing
 from rbank.system.files import STDIN, read_text
-from rbank.text.redact import redact
 
 
 def command(
@@ -36,7 +34,7 @@ def command(
         Option(metavar="TEXT", help="Give it at this error, in place of any that it had. May be repeated."),
     ] = None,
     no_on_error: Annotated[bool, Option("--no-on-error", help="Stop giving it at any error.")] = False,
-    pool: options.PoolPath = DEFAULT_POOL,
+    pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -49,10 +47,16 @@ def command(
     if text is not None:
         content = read_text(STDIN) if text == STDIN else text
     errors = [] if no_on_error else on_error or None
-    changes = Changes(
-        title=title, description=description, content=content, query=query, always=always, on_error=errors
+    lesson, masked = open_bank(pool).edit(
+        name,
+        content,
+        title=title,
+        description=description,
+        query=query,
+        always=always,
+        on_error=errors,
+        dry_run=dry_run,
     )
-    lesson, masked = edit(open_existing(pool), name, changes, dry_run=dry_run)
     if masked:
         say(MASKED)
     if as_json:
@@ -61,4 +65,4 @@ def command(
     lines = [f"{lesson.memory_id} {'would read' if dry_run else 'now reads'}:", lesson.title, lesson.content]
     if always is not None or errors is not None:
         lines.append(f"Given {when_given(lesson)}.")
-    print_text(redact("\n".join(lines) + "\n"))
+    print_text("\n".join(lines) + "\n")

@@ -1,14 +1,13 @@
 """`rbank extract`."""
 
 from collections.abc import Iterable
-from contextlib import closing
-from dataclasses import dataclass
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from rbank.bank.replies import Labels
+from rbank import keywords
+from rbank.api import Bank
 from rbank.cli import options
 from rbank.cli.views.terminal import (
     Styled,
@@ -20,31 +19,15 @@ from rbank.cli.views.terminal import (
     progress_bar,
     say,
 )
-from rbank.extract.learn import prompt_for, stream
+from rbank.extract.run import Extraction
 from rbank.extract.runs import Result
-from rbank.extract.settings import DEFAULTS, Settings
-from rbank.extract.sources import Sources
-from rbank.llm.asking import Asker, DryRun, Usage
+from rbank.extract.settings import DEFAULTS
 from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
 from rbank.pool.lessons import Experience
+from rbank.system.files import STDIN
 from rbank.text.plain import clip, one_line, plural
 
 CHARACTERS_PER_TOKEN = 4
-
-
-@dataclass
-class Tally:
-    runs: int = 0
-    lessons: int = 0
-    failures: int = 0
-    # Failures for want of calls, which are reported together.
-    skipped: int = 0
-
-    def add(self, result: Result) -> None:
-        self.runs += sum(len(experience.episodes) for experience in result.experiences)
-        self.lessons += sum(len(experience.lessons) for experience in result.experiences)
-        self.failures += result.failure is not None
-        self.skipped += result.skipped
 
 
 def command(
@@ -87,36 +70,57 @@ def command(
 
     Example: `rbank extract runs/ | rbank bank`
     """
-    labels = Labels(query, task_id, outcome, namespace).redacted()
-    settings = Settings(labels, task_type, agent, max_items, contrast, budget, jobs, max_calls, trust_user)
-    sources = Sources(files, settings, only or ())
+    chosen: keywords.Extract = {
+        "query": query,
+        "task_id": task_id,
+        "outcome": outcome,
+        "namespace": namespace,
+        "task_type": task_type,
+        "agent": agent,
+        "only": only or (),
+        "max_items": max_items,
+        "contrast": contrast,
+        "trust_user": trust_user,
+        "budget": budget,
+        "jobs": jobs,
+        "max_calls": max_calls,
+    }
+    runs = files or [STDIN]
     if print_prompt:
-        prompt = prompt_for(sources, settings)
-        print_json({"prompt": prompt}) if json else print_text(prompt)
+        prompt = Bank().extract_prompt(runs, **chosen)
+        if json:
+            print_json({"prompt": prompt})
+        else:
+            print_text(prompt)
         return
-    chosen = choose_model(model, model_command, base_url, timeout)
-    asker = (DryRun if dry_run else Asker)(chosen, max_calls) if chosen else None
-    tally = Tally()
+    teacher = choose_model(model, model_command, base_url, timeout)
     rows: list[tuple[object, ...]] = []
-    with progress_bar("Learning") as progress, closing(stream(sources, settings, asker, progress)) as results:
-        for result in results:
-            tally.add(result)
-            for message in filter(None, (result.note, None if result.skipped else result.failure)):
-                say(f"rbank: {message}")
-            for experience in () if dry_run else result.experiences:
-                if json or not is_terminal():
-                    print_json(experience.to_json())
-                else:
-                    rows += _rows(experience)
+
+    def show(result: Result) -> None:
+        if result.note:
+            say(f"rbank: {result.note}")
+        # The calls that were not made are reported together.
+        if result.failure and not result.skipped:
+            say(f"rbank: {result.failure}")
+        for experience in result.experiences:
+            if json or not is_terminal():
+                print_json(experience.to_json())
+            else:
+                rows.extend(_rows(experience))
+
+    with progress_bar("Learning") as progress:
+        found = Bank().extract(
+            runs, model=teacher, dry_run=dry_run, each=show, check=False, progress=progress, **chosen
+        )
     if rows:
         print_table(("Task", "=Outcome", "Lesson"), rows, caption="Pipe this to `rbank bank` to keep it.")
     if dry_run:
-        _print_plan(tally, asker.usage if asker else Usage(), max_calls, json)
-        if not asker:
+        _print_plan(found, max_calls, json)
+        if not teacher:
             say("No model is named, so the work is offline; add --model or --model-command to plan with one.")
-    elif tally.runs:
-        _say_count(tally, asker)
-    if tally.failures:
+    elif found.runs:
+        _say_count(found, offline=teacher is None)
+    if found.problems:
         raise typer.Exit(1)
 
 
@@ -130,32 +134,33 @@ def _rows(experience: Experience) -> Iterable[tuple[object, ...]]:
         yield "", "", f"{lesson.content}\n"
 
 
-def _print_plan(tally: Tally, usage: Usage, max_calls: int, json: bool) -> None:
+def _print_plan(found: Extraction, max_calls: int, json: bool) -> None:
+    usage = found.usage
     tokens = usage.characters // CHARACTERS_PER_TOKEN
     if json:
         counts = {"calls": usage.calls, "cached": usage.cached, "characters": usage.characters}
-        print_json({"runs": tally.runs, **counts, "estimated_tokens": tokens})
+        print_json({"runs": found.runs, **counts, "estimated_tokens": tokens})
     else:
         print_text(
-            f"{plural(tally.runs, 'run')}: {plural(usage.calls, 'call')} to make, {usage.cached:,} cached; "
+            f"{plural(found.runs, 'run')}: {plural(usage.calls, 'call')} to make, {usage.cached:,} cached; "
             f"{plural(usage.characters, 'character')} to send (about {plural(tokens, 'token')})\n"
         )
     if usage.calls > max_calls:
         say(f"That is more than the cap of {max_calls:,}; raise --max-calls, or run it more than once.")
 
 
-def _say_count(tally: Tally, asker: Asker | None) -> None:
-    found = f"{plural(tally.runs, 'run')}, {plural(tally.lessons, 'lesson')}"
-    failures = plural(tally.failures, "failure")
-    if asker is None:
-        say(f"{found} found offline" + (f"; {failures}" if tally.failures else ""))
+def _say_count(found: Extraction, *, offline: bool) -> None:
+    counts = f"{plural(found.runs, 'run')}, {plural(found.lessons, 'lesson')}"
+    failures = plural(len(found.problems), "failure")
+    if offline:
+        say(f"{counts} found offline" + (f"; {failures}" if found.problems else ""))
         return
-    usage = asker.usage
-    if tally.skipped and asker.locked_out:
-        say(f"rbank: the key or quota was refused, so {tally.skipped:,} more were not sent")
-    elif tally.skipped:
-        say(f"rbank: the cap on calls left {tally.skipped:,} unfinished; run it again, or raise --max-calls")
-    tokens = (
-        "tokens not reported" if usage.tokens is None and usage.calls else plural(usage.tokens or 0, "token")
-    )
-    say(f"{found}; {plural(usage.calls, 'call')}, {usage.cached:,} cached, {tokens}, {failures}")
+    if found.skipped and found.locked_out:
+        say(f"rbank: the key or quota was refused, so {found.skipped:,} more were not sent")
+    elif found.skipped:
+        say(f"rbank: the cap on calls left {found.skipped:,} unfinished; run it again, or raise --max-calls")
+    usage = found.usage
+    tokens = plural(usage.tokens or 0, "token")
+    if usage.tokens is None and usage.calls:
+        tokens = "tokens not reported"
+    say(f"{counts}; {plural(usage.calls, 'call')}, {usage.cached:,} cached, {tokens}, {failures}")

@@ -5,12 +5,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rbank.cli import options
+from rbank.cli.pools import open_bank
 from rbank.cli.views.terminal import print_json, print_text, say
-from rbank.curate.forget import forget, lift_ban
+from rbank.curate.forget import Forgetting
 from rbank.errors import RbankError
-from rbank.pool.store import DEFAULT_POOL, open_existing
 from rbank.text.plain import plural
-from rbank.text.times import parse_time
 
 
 def command(
@@ -19,7 +18,7 @@ def command(
     before: Annotated[
         str | None, Option("--episodes-before", "--before", metavar="DATE", help="Prune older episodes.")
     ] = None,
-    pool: options.PoolPath = DEFAULT_POOL,
+    pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -29,18 +28,27 @@ def command(
     """
     if (not names and not before) or (lift and before):
         raise RbankError("name the lessons to forget or to --lift, or give --episodes-before DATE")
-    store = open_existing(pool)
+    bank = open_bank(pool)
     if lift:
-        lifted = lift_ban(store, names or [], dry_run=dry_run)
-        text = f"{'Would lift' if dry_run else 'Lifted'} the ban on {', '.join(lifted)}.\n"
-        return print_json({"lifted": lifted}) if as_json else print_text(text)
-    result = forget(store, names or [], parse_time(before) if before else None, dry_run=dry_run)
+        _report_lifted(bank.lift(*names or (), dry_run=dry_run), dry_run, as_json)
+    else:
+        _report(bank.forget(*names or (), episodes_before=before, dry_run=dry_run), dry_run, as_json)
+
+
+def _report_lifted(lifted: list[str], dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        print_json({"lifted": lifted})
+    else:
+        print_text(f"{'Would lift' if dry_run else 'Lifted'} the ban on {', '.join(lifted)}.\n")
+
+
+def _report(result: Forgetting, dry_run: bool, as_json: bool) -> None:
     ids = [lesson.memory_id for lesson in result.forgotten]
     if result.twins:
         say(f"Other tasks have the same text, and keep it: {', '.join(result.twins)}")
     if as_json:
-        return print_json({"forgotten": ids, "same_text": result.twins, "episodes": result.episodes})
+        print_json({"forgotten": ids, "same_text": result.twins, "episodes": result.episodes})
+        return
     counts = f"{plural(len(ids), 'lesson')} and {plural(result.episodes, 'episode')}"
-    return print_text(
-        f"{'Would forget' if dry_run else 'Forgot'} {counts}.\n" + "".join(f"{each}\n" for each in ids)
-    )
+    lines = [f"{'Would forget' if dry_run else 'Forgot'} {counts}.", *ids]
+    print_text("\n".join(lines) + "\n")

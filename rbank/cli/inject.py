@@ -1,18 +1,16 @@
-from pathlib import Path
+"""`rbank inject`"""
+
 from typing import Annotated
 
 from typer import Option
 
 from rbank.cli import searching
 from rbank.cli.options import BaseUrl, Budget, Json, PoolPath
+from rbank.cli.pools import chosen_pools
 from rbank.cli.views.terminal import print_json, print_text, say
 from rbank.errors import RbankError
 from rbank.inject.block import BUDGET, Injection
-from rbank.inject.holdout import draw
-from rbank.inject.recall import STANDING_BUDGET, Request, recall
-from rbank.inject.section import MARKERS_SIZE, has_section, write_section
-from rbank.pool.store import DEFAULT_POOL, open_store
-from rbank.retrieve.retriever import Retriever
+from rbank.inject.recall import STANDING_BUDGET
 from rbank.system.files import STDIN, read_text
 from rbank.text.plain import plural
 
@@ -58,7 +56,7 @@ def command(
     min_score: searching.MinScore = None,
     queries: searching.Queries = None,
     exclude_task: searching.ExcludeTask = None,
-    pool: PoolPath = DEFAULT_POOL,
+    pool: PoolPath = None,
     also: searching.Also = None,
     require_pool: searching.RequirePool = False,
     embedder: searching.EmbedderName = None,
@@ -69,12 +67,12 @@ def command(
 
     Example: `rbank inject "the login test is flaky again"`
     """
-    # A mistyped pool must not erase the lessons that the file holds.
-    must_exist = require_pool or (into is not None and has_section(Path(into).expanduser()))
-    retriever = searching.open_pools([pool, *(also or ())], embedder, base_url, must_exist)
+    pools = chosen_pools(pool, also)
+    if into is not None and queries is not None:
+        raise RbankError("--into keeps one block, so it cannot be used with --queries")
     if into is not None:
-        _check_target(into, retriever, queries)
-        budget -= MARKERS_SIZE
+        pools = pools.shared()
+    bank = searching.open_for_search(pools, embedder, base_url, require_pool)
     if error is not None and (query is not None or queries is not None):
         raise RbankError("give a query or --error, not both")
     searches = not whole_bank and not standing and error is None
@@ -84,34 +82,33 @@ def command(
     if error == STDIN:
         error = read_text(STDIN)
     if require_pool or searches:
-        searching.build_indexes(retriever, require_pool)
-    memory = None
-    if context is not None:
-        from rbank.context.memory import read_context
-
-        memory = read_context(open_store(pool), context)
-    request = Request(
-        k=k,
-        min_score=min_score,
-        whole_bank=whole_bank,
-        standing=standing,
-        task_type=task_type,
-        invite=invite,
-        error=error,
-        command=failed_command,
-        tool=tool,
-        exclude_task=exclude_task or (),
-        budget=budget,
-        standing_budget=standing_budget,
-        context=memory,
-    )
+        searching.build_index(bank, require_pool)
+    memory = None if context is None else bank.context(context)
     for number, task in enumerate(tasks):
-        result = recall(retriever, request._replace(query=task, holdout=draw(holdout, error or task, seed)))
+        result = bank.inject(
+            task,
+            k,
+            all=whole_bank,
+            standing=standing,
+            task_type=task_type,
+            invite=invite,
+            error=error,
+            command=failed_command,
+            tool=tool,
+            min_score=min_score,
+            exclude_task=exclude_task or (),
+            budget=budget,
+            standing_budget=standing_budget,
+            context=memory,
+            holdout=holdout,
+            seed=seed,
+            into=into,
+        )
         if result.projects and number == 0:
             _report_projects(result.projects)
         if into is not None:
-            changed = write_section(Path(into).expanduser(), result.text)
-            say(f"{into}: {plural(len(result.used), 'lesson')}, {'updated' if changed else 'unchanged'}")
+            state = "updated" if result.file_changed else "unchanged"
+            say(f"{into}: {plural(len(result.used), 'lesson')}, {state}")
         if json:
             print_json(result.to_json())
         else:
@@ -119,16 +116,6 @@ def command(
         # A standing lesson that does not fit is missed on every task, so even a script's user is told.
         if not json or any(lesson.always for lesson in result.dropped):
             _report_losses(result)
-
-
-def _check_target(into: str, retriever: Retriever, queries: str | None) -> None:
-    if into in ("", STDIN):
-        raise RbankError("--into needs a file to write, such as AGENTS.md")
-    if queries is not None:
-        raise RbankError("--into keeps one block, so it cannot be used with --queries")
-    pools = (path.resolve() for store in retriever.stores if (path := store.local_file()))
-    if Path(into).expanduser().resolve() in pools:
-        raise RbankError(f"{into}: is a pool; --into takes a file such as AGENTS.md")
 
 
 def _report_projects(projects: tuple[str, ...]) -> None:

@@ -5,13 +5,10 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from rbank.cli import options
+from rbank.cli.pools import open_bank
 from rbank.cli.views.lessons import entry_json, print_entries
 from rbank.cli.views.terminal import is_terminal, print_json
-from rbank.curate.browse import Filters, list_lessons
-from rbank.pool.episodes import parse_outcome
-from rbank.pool.store import DEFAULT_POOL, open_existing
 from rbank.text.plain import plural
-from rbank.text.times import parse_time
 
 SCREENFUL = 50
 
@@ -33,23 +30,21 @@ def command(
         int | None,
         Option("--limit", "-n", min=0, help=f"The most to show; 0 is all. A terminal gets {SCREENFUL}."),
     ] = None,
-    pool: options.PoolPath = DEFAULT_POOL,
+    pool: options.PoolPath = None,
     as_json: options.Json = False,
 ) -> None:
     """List the lessons in the pool.
 
     Example: `rbank list login --outcome failure --sort newest`
     """
-    filters = Filters(
-        text, task_id, outcome and parse_outcome(outcome), state, parse_time(since) if since else None
-    )
-    entries = list_lessons(open_existing(pool).read(), filters, sort)
     if limit is None and is_terminal() and not as_json:
         limit = SCREENFUL
-    shown = entries[: limit or None]
+    shown, total = open_bank(pool).list(
+        text, task_id=task_id, outcome=outcome, state=state, since=since, sort=sort, limit=limit or 0
+    )
     if as_json:
         print_json([entry_json(entry) for entry in shown])
-    elif len(shown) < len(entries):
-        print_entries(shown, f"{len(shown):,} of {plural(len(entries), 'lesson')}; --limit 0 shows all.")
+    elif len(shown) < total:
+        print_entries(shown, f"{len(shown):,} of {plural(total, 'lesson')}; --limit 0 shows all.")
     else:
-        print_entries(shown, plural(len(entries), "lesson") + "." if is_terminal() else "")
+        print_entries(shown, plural(total, "lesson") + "." if is_terminal() else "")

@@ -6,12 +6,13 @@ from typing import Annotated
 
 from typer import Option
 
+from rbank.api import Bank
 from rbank.cli import options, searching
-from rbank.pool.store import DEFAULT_POOL
+from rbank.cli.pools import chosen_pools
 
 
 def command(
-    pool: options.PoolPath = DEFAULT_POOL,
+    pool: options.PoolPath = None,
     also: searching.Also = None,
     embedder: searching.EmbedderName = None,
     base_url: options.BaseUrl = None,
@@ -24,10 +25,10 @@ def command(
 
     Example: `rbank mcp --pool :personal --also pool.json`
     """
-    from rbank.api import Bank
     from rbank.hosts.mcp_server import build_server
 
     if project:
         os.chdir(project.expanduser())
-    bank = Bank(pool, also=also or (), embedder=embedder, base_url=base_url)
-    build_server(bank, [pool, *(also or ())]).run("stdio")
+    # An agent may vote on any lesson that it is given.
+    pools = chosen_pools(pool, also).all_own()
+    build_server(Bank(pools, embedder=embedder, base_url=base_url)).run("stdio")

@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Argument
 
 from rbank.cli import options
+from rbank.cli.pools import open_bank
 from rbank.cli.views.terminal import print_json, print_text
-from rbank.curate.merge import merge_into
-from rbank.pool.store import DEFAULT_POOL, open_existing, open_store
 from rbank.text.plain import plural
 
 
@@ -15,7 +14,7 @@ def command(
     pools: Annotated[
         list[str], Argument(metavar="POOL", help="The pools to bring in. They are not changed.")
     ],
-    pool: options.PoolPath = DEFAULT_POOL,
+    pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -23,14 +22,14 @@ def command(
 
     Example: `rbank merge laptop.json ci.json`
     """
-    store, others = open_store(pool), [open_existing(name) for name in pools]
-    result = merge_into(store, others, dry_run=dry_run)
+    bank = open_bank(pool)
+    result = bank.merge(*pools, dry_run=dry_run)
     if as_json:
         print_json({**result._asdict(), "renamed": [{"from": old, "to": new} for old, new in result.renamed]})
         return
     counts = f"{plural(result.added, 'lesson')}, {plural(result.episodes, 'episode')}"
     counts += f" and {plural(result.contexts, 'context')}"
-    lines = [f"{'Would merge' if dry_run else 'Merged'} {counts} into {store.name}."]
+    lines = [f"{'Would merge' if dry_run else 'Merged'} {counts} into {bank.pools.main.name}."]
     if result.removed:
         lines.append(f"Forgotten or consolidated on the other side: {plural(result.removed, 'lesson')}.")
     lines += [f"Two lessons had the id {old}; the newer is {new}." for old, new in result.renamed]

@@ -9,13 +9,14 @@ Files = Annotated[
     Argument(metavar="FILE", help="Files or folders; `-` or none for standard input.", show_default=False),
 ]
 PoolPath = Annotated[
-    str,
+    str | None,
     Option(
         "--pool",
         "-p",
         envvar="RBANK_POOL",
         metavar="PATH",
-        help="The pool: a file, `s3://bucket/key`, or your own: `:personal` here, `:global` everywhere.",
+        help="The pool: a file, `s3://bucket/key`, or your own: `:personal` here, `:global` everywhere. "
+        "By default pool.json, or the pools of the project that is set up.",
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

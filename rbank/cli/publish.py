@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from rbank.cli import options
+from rbank.cli.pools import open_bank
 from rbank.cli.views.lessons import lesson_json
 from rbank.cli.views.terminal import print_json, print_table, say
-from rbank.curate.publish import Offer
-from rbank.pool.store import PERSONAL, open_store
+from rbank.curate.publish import Publication
 from rbank.system.projects import current_project
 from rbank.text.plain import plural
 
@@ -31,40 +31,37 @@ def command(
 
     Example: `rbank publish --dry-run`
     """
-    team = open_store(pool or current_project().team_pool())
-    offer = Offer(open_store(PERSONAL), team, names or [], episodes=episodes)
-    counts = f"{plural(len(offer.lessons), 'lesson')} and {plural(offer.episodes, 'episode')}"
-    # All of the text, uncut: the tasks are the user's own prompts, and they are published too.
-    rows = [
-        (each.title, each.content, "\n".join(source.query for source in each.sources))
-        for each in offer.lessons
-    ]
-    if rows and not as_json:
-        print_table(["title", "lesson", "from the request"], rows)
-    agreed = (
-        bool(offer.lessons or offer.episodes)
-        and not dry_run
-        and (yes or _ask(f"Publish {counts} to {team.name}?"))
-    )
-    if agreed:
-        offer.publish()
+
+    def confirm(offer: Publication) -> bool:
+        if not as_json:
+            _print_lessons(offer)
+        if yes:
+            return True
+        return sys.stdin.isatty() and typer.confirm(f"Publish {_counts(offer)} to {offer.pool}?", err=True)
+
+    bank = open_bank(pool if pool is not None else current_project().team_pool())
+    result = bank.publish(*names or (), episodes=episodes, confirm=confirm, dry_run=dry_run)
     if as_json:
-        print_json(
-            {
-                "published": agreed,
-                "lessons": list(map(lesson_json, offer.lessons)),
-                "episodes": offer.episodes,
-            }
-        )
-    if agreed:
-        say(f"Published {counts} to {team.name}.")
+        lessons = [lesson_json(lesson) for lesson in result.lessons]
+        print_json({"published": result.published, "lessons": lessons, "episodes": result.episodes})
+    elif dry_run:
+        _print_lessons(result)
+    if result.published:
+        say(f"Published {_counts(result)} to {result.pool}.")
+    elif result.lessons or result.episodes:
+        say(f"Nothing was published; --yes publishes {_counts(result)}.")
     else:
-        say(
-            f"Nothing was published; --yes publishes {counts}."
-            if rows or offer.episodes
-            else "Nothing new to publish."
-        )
+        say("Nothing new to publish.")
 
 
-def _ask(question: str) -> bool:
-    return sys.stdin.isatty() and typer.confirm(question, err=True)
+def _print_lessons(offer: Publication) -> None:
+    """All of the text, uncut: the tasks are the user's own prompts, and they are published too."""
+    rows = []
+    for lesson in offer.lessons:
+        rows.append((lesson.title, lesson.content, "\n".join(source.query for source in lesson.sources)))
+    if rows:
+        print_table(["title", "lesson", "from the request"], rows)
+
+
+def _counts(offer: Publication) -> str:
+    return f"{plural(len(offer.lessons), 'lesson')} and {plural(offer.episodes, 'episode')}"

@@ -7,9 +7,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from rbank.cli.options import Json, PoolPath
+from rbank.cli.pools import open_bank, open_main
 from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
 from rbank.errors import RbankError
-from rbank.pool.store import DEFAULT_POOL, open_store
 from rbank.reflect import gates
 from rbank.reflect.findings import Report, Settings
 from rbank.system import files
@@ -28,7 +28,7 @@ def command(
             show_default=False,
         ),
     ] = None,
-    pool: PoolPath = DEFAULT_POOL,
+    pool: PoolPath = None,
     compare: Annotated[
         tuple[str, str] | None, Option(metavar="A B", help="Set two agents side by side, paired by task.")
     ] = None,
@@ -71,53 +71,51 @@ def command(
     Example: `rbank reflect runs/ --html report.html --fail-on failure_spike`
     """
     spare_numpy_threads()
-    from rbank.reflect.inputs import read_files, read_pool
-    from rbank.reflect.report import reflect
-
     if as_json and markdown:
         raise RbankError("choose --json or --markdown, not both")
-    wanted = gates.parse_gates(fail_on or [])
+    bank = open_bank(pool) if names else open_main(pool)
     if html is not None:
-        _check_target(html, [pool, *(names or ())])
+        _check_target(html, [bank.pools.main.name, *(names or ())])
     with progress_bar("Reading") as progress:
-        inputs = read_files(names, open_store(pool), progress) if names else read_pool(open_store(pool))
-    settings = Settings(
-        since=since,
-        until=until,
-        now=now,
-        task_type=task_type,
-        agent=agent,
-        compare=compare,
-        recent_hours=recent_hours,
-        baseline_days=baseline_days,
-        min_samples=min_samples,
-        min_baseline=min_baseline,
-        min_rate=min_rate,
-        limit=limit,
-        max_insights=max_insights,
-    )
-    report = reflect(inputs, settings)
-
+        result = bank.report(
+            names or None,
+            since=since,
+            until=until,
+            now=now,
+            task_type=task_type,
+            agent=agent,
+            compare=compare,
+            recent_hours=recent_hours,
+            baseline_days=baseline_days,
+            min_samples=min_samples,
+            min_baseline=min_baseline,
+            min_rate=min_rate,
+            limit=limit,
+            max_insights=max_insights,
+            fail_on=fail_on or (),
+            progress=progress,
+        )
     if html is not None:
-        _write_page(report, html)
-    _print(report, as_json=as_json, markdown=markdown)
-    for note in inputs.notes:
+        _write_page(result.report, html)
+    if as_json:
+        print_json(result.to_json())
+    else:
+        _print(result.report, markdown=markdown)
+    for note in result.notes:
         say(f"rbank: {note}")
-    if inputs.problems:
-        say(f"rbank: the report leaves out {len(inputs.problems):,} that could not be read:")
-        say("\n".join(inputs.problems[:PROBLEMS_SHOWN]))
-    reasons = gates.tripped(report, wanted)
-    for reason in reasons:
+    if result.problems:
+        say(f"rbank: the report leaves out {len(result.problems):,} that could not be read:")
+        say("\n".join(result.problems[:PROBLEMS_SHOWN]))
+    for reason in result.failed_on:
         say(f"rbank: failed on {reason}")
-    gates.require_analyses(report, wanted)
-    if reasons or inputs.problems:
+    if result.unchecked:
+        raise RbankError(result.unchecked[0])
+    if result.failed_on or result.problems:
         raise Exit(1)
 
 
-def _print(report: Report, *, as_json: bool, markdown: bool) -> None:
-    if as_json:
-        print_json(report.to_json())
-    elif markdown:
+def _print(report: Report, *, markdown: bool) -> None:
+    if markdown:
         from rbank.cli.views.report.markdown import to_markdown
 
         print_text(to_markdown(report))

@@ -1,7 +1,9 @@
+"""`rbank retrieve`"""
+
 from rbank.cli import searching
 from rbank.cli.options import BaseUrl, Json, PoolPath
+from rbank.cli.pools import chosen_pools
 from rbank.cli.views.terminal import print_json, print_table, say
-from rbank.pool.store import DEFAULT_POOL
 from rbank.retrieve.retriever import Hit
 from rbank.text.plain import clip, one_line
 from rbank.text.redact import redact
@@ -13,7 +15,7 @@ def command(
     min_score: searching.MinScore = None,
     queries: searching.Queries = None,
     exclude_task: searching.ExcludeTask = None,
-    pool: PoolPath = DEFAULT_POOL,
+    pool: PoolPath = None,
     also: searching.Also = None,
     require_pool: searching.RequirePool = False,
     embedder: searching.EmbedderName = None,
@@ -24,26 +26,27 @@ def command(
 
     Example: `rbank retrieve "the login test is flaky again" -k 3`
     """
-    retriever = searching.open_pools([pool, *(also or ())], embedder, base_url, require_pool)
+    bank = searching.open_for_search(chosen_pools(pool, also), embedder, base_url, require_pool)
     tasks = searching.read_queries(query, queries)
-    searching.build_indexes(retriever, require_pool)
+    searching.build_index(bank, require_pool)
     for task in tasks:
-        hits = retriever.search(task, k, min_score, exclude_task or ())
+        hits = bank.retrieve(task, k, min_score=min_score, exclude_task=exclude_task or ())
+        shown = redact(task)
         if json:
-            print_json({"query": redact(task), "hits": [hit.to_json() for hit in hits]})
+            print_json({"query": shown, "hits": [hit.to_json() for hit in hits]})
         elif hits:
-            _show(hits, _brief(redact(task)) if queries else "")
-        elif retriever.stores:
-            say(f"Nothing relevant to: {_brief(redact(task))}")
+            _show(hits, _brief(shown) if queries else "")
+        elif any(store.local_file() for store in bank.pools.searched()):
+            say(f"Nothing relevant to: {_brief(shown)}")
 
 
 def _show(hits: list[Hit], title: str) -> None:
     rows = []
-    for hit in (each.to_json() for each in hits):
-        task = f"Task ({hit['outcome']}): {_brief(hit['query'])}" if hit["query"] else ""
-        for item in hit["items"]:
-            lesson = "\n".join(filter(None, (item["title"], item["content"], task)))
-            rows.append([f"{hit['score']:.2f}", item["memory_id"], lesson])
+    for hit in hits:
+        task = f"Task ({hit.outcome}): {_brief(hit.query)}" if hit.query else ""
+        for lesson in hit.lessons:
+            text = "\n".join(filter(None, (lesson.title, lesson.content, task)))
+            rows.append([f"{hit.score:.2f}", lesson.memory_id, text])
     print_table([">score", "=id", "lesson"], rows, title=title)
 
 

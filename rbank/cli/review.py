@@ -6,17 +6,16 @@ from typing import Annotated
 
 import typer
 
+from rbank.api import Bank
 from rbank.cli import options
+from rbank.cli.pools import open_bank
 from rbank.cli.views.lessons import MASKED, about_proposal, brief_json, entry_json, print_proposals
 from rbank.cli.views.terminal import is_terminal, print_json, print_text, say
-from rbank.curate.browse import Entry, Filters, list_lessons
-from rbank.curate.edit import Changes, edit
-from rbank.curate.review import Review, review
+from rbank.curate.browse import Entry
+from rbank.curate.review import Review
 from rbank.errors import RbankError
 from rbank.pool.curation import PROPOSED
-from rbank.pool.store import DEFAULT_POOL, Store, open_existing
 from rbank.text.plain import plural
-from rbank.text.redact import redact
 
 KEYS = "[a]ccept  re[w]ord  [r]eject  [s]kip  [q]uit"
 
@@ -32,7 +31,7 @@ def command(
     reject: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Remove this lesson, and ban it.")
     ] = None,
-    pool: options.PoolPath = DEFAULT_POOL,
+    pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -43,17 +42,17 @@ def command(
     Example: `rbank review --accept 'fix-login#0' 'fix-login#1'`
     """
     accept, reject = _with_more(accept or [], reject or [], more or [])
-    store = open_existing(pool)
+    bank = open_bank(pool)
     if accept or reject:
-        _report(review(store, accept, reject, dry_run=dry_run), dry_run=dry_run, as_json=as_json)
+        _report(bank.review(accept=accept, reject=reject, dry_run=dry_run), dry_run=dry_run, as_json=as_json)
         return
-    proposed = list_lessons(store.read(), Filters(state=PROPOSED), "support")
+    proposed = bank.list(state=PROPOSED, sort="support").entries
     if as_json:
         print_json([entry_json(entry) for entry in proposed])
     elif not proposed:
         say("No lesson is waiting for review.")
     elif is_terminal() and sys.stdin.isatty() and not dry_run:
-        _ask_about_each(store, proposed)
+        _ask_about_each(bank, proposed)
     else:
         print_proposals(proposed, "")
         say(f"{plural(len(proposed), 'proposed lesson')}; give their ids to --accept or --reject.")
@@ -72,29 +71,29 @@ def _report(result: Review, *, dry_run: bool, as_json: bool) -> None:
     verbs = ("Would accept", "Would reject") if dry_run else ("Accepted", "Rejected")
     for verb, lessons in zip(verbs, result, strict=True):
         if lessons:
-            print_text(redact(f"{verb} {', '.join(lesson.memory_id for lesson in lessons)}.\n"))
+            print_text(f"{verb} {', '.join(lesson.memory_id for lesson in lessons)}.\n")
 
 
-def _ask_about_each(store: Store, proposed: Sequence[Entry]) -> None:
+def _ask_about_each(bank: Bank, proposed: Sequence[Entry]) -> None:
     """Each answer is saved at once, so stopping early loses none."""
     for number, entry in enumerate(proposed, 1):
         lesson = entry.lesson
         heading = f"{number} of {len(proposed)}: {lesson.memory_id} ({about_proposal(entry)})"
-        print_text(redact(f"\n{heading}\n\n{lesson.content}\n\n") + f"{KEYS}\n")
+        print_text(f"\n{heading}\n\n{lesson.content}\n\n{KEYS}\n")
         while (key := typer.getchar().lower()) not in ("a", "w", "r", "s", "q"):
             pass
         if key == "q":
             return
-        if key == "s" or (key == "w" and not _reword(store, lesson.key)):
+        if key == "s" or (key == "w" and not _reword(bank, lesson.key)):
             print_text("Skipped.\n")
         elif key == "r":
-            _report(review(store, reject=[lesson.key]), dry_run=False, as_json=False)
+            _report(bank.review(reject=[lesson.key]), dry_run=False, as_json=False)
         else:
-            _report(review(store, accept=[lesson.key]), dry_run=False, as_json=False)
+            _report(bank.review(accept=[lesson.key]), dry_run=False, as_json=False)
 
 
-def _reword(store: Store, key: str) -> bool:
+def _reword(bank: Bank, key: str) -> bool:
     text = typer.prompt("New text, or nothing to skip", default="", show_default=False).strip()
-    if text and edit(store, key, Changes(content=text)).masked:
+    if text and bank.edit(key, text).masked:
         say(MASKED)
     return bool(text)

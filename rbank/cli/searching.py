@@ -5,11 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from rbank.api import Bank
 from rbank.cli.views.terminal import progress_bar, say
 from rbank.errors import RbankError
-from rbank.pool.local import LocalStore
-from rbank.pool.store import open_existing, open_store
-from rbank.retrieve.retriever import Retriever
+from rbank.pool.choice import Pools
 from rbank.system import files
 from rbank.system.program import spare_numpy_threads
 
@@ -41,26 +40,20 @@ EmbedderName = Annotated[
 ]
 
 
-def open_pools(pools: list[str], embedder: str | None, base_url: str | None, required: bool) -> Retriever:
-    """A retriever over those of the pools that exist."""
+def open_for_search(pools: Pools, embedder: str | None, base_url: str | None, required: bool) -> Bank:
     spare_numpy_threads()
-    copies = []
-    for pool in dict.fromkeys(pools):
-        store = open_existing(pool) if required else open_store(pool)
-        if path := store.local_file():
-            # A remote pool is fetched once, however many queries there are.
-            copies.append(copy := LocalStore(path))
-            copy.name = store.name
-        else:
-            say(f"rbank: {store.name} does not exist yet, so it has no lessons")
-    return Retriever(copies, embedder, base_url)
+    pools = pools.fetched()
+    if required:
+        pools.require()
+    for store in pools.missing():
+        say(f"rbank: {store.name} does not exist yet, so it has no lessons")
+    return Bank(pools, embedder=embedder, base_url=base_url)
 
 
-def build_indexes(retriever: Retriever, required: bool) -> None:
+def build_index(bank: Bank, required: bool) -> None:
     """Do a long build ahead of the search, where it can have a progress bar."""
-    if required or retriever.needs_long_build():
-        with progress_bar("Indexing") as progress:
-            retriever.sync(progress, require_lessons=required)
+    with progress_bar("Indexing") as progress:
+        bank.build_index(require_pool=required, progress=progress)
 
 
 def read_queries(query: str | None, queries: str | None, *, optional: bool = False) -> list[str]:

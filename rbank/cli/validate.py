@@ -1,18 +1,14 @@
 """`rbank validate`"""
 
-import os
 from typing import Annotated
 
 import typer
 
 from rbank.cli import options
+from rbank.cli.pools import open_bank, open_main
 from rbank.cli.views.terminal import Styled, print_json, print_table, print_text
-from rbank.pool.store import DEFAULT_POOL
-from rbank.system.files import list_inputs
 from rbank.text.plain import plural
-from rbank.text.redact import redact
 from rbank.validate.problems import Problem
-from rbank.validate.run import validate
 
 STYLES = {"error": "red", "warning": "yellow", "fixed": "green"}
 
@@ -25,22 +21,21 @@ def command(
     fix: Annotated[
         bool, typer.Option("--fix", help="Make the repairs that lose nothing; salvage a cut pool.")
     ] = False,
-    pool: options.PoolPath = DEFAULT_POOL,
+    pool: options.PoolPath = None,
     as_json: options.Json = False,
 ) -> None:
     """Check pools, as a gate for CI. Exits 1 if one has an error.
 
     Example: `rbank validate pool.json --strict`
     """
-    results = [validate(location, fix=fix) for name in pools or [pool] for location in _pools_in(name)]
+    bank = open_bank(pool) if pools else open_main(pool)
+    ok, results = bank.validate(*pools or (), strict=strict, fix=fix)
     problems = [_row(each.pool, problem, problem.severity) for each in results for problem in each.problems]
     fixed = [_row(each.pool, problem, "fixed") for each in results for problem in each.repairs]
     errors = sum(row["severity"] == "error" for row in problems)
-    ok = not (problems if strict else errors)
     summary = f"{plural(errors, 'error')} and {plural(len(problems) - errors, 'warning')}"
-    summary += f" in {plural(len(results), 'pool')}" + (
-        f", after {plural(len(fixed), 'repair')}." if fix else "."
-    )
+    summary += f" in {plural(len(results), 'pool')}"
+    summary += f", after {plural(len(fixed), 'repair')}." if fix else "."
     if as_json:
         print_json({"ok": ok, "problems": problems, "fixed": fixed})
     elif rows := fixed + problems:
@@ -56,11 +51,5 @@ def command(
         raise typer.Exit(1)
 
 
-def _pools_in(name: str) -> list[str]:
-    inside = [path for path in list_inputs([name]) if path.endswith(".json")] if os.path.isdir(name) else []
-    return inside or [name]
-
-
 def _row(pool: str, problem: Problem, severity: str) -> dict[str, str]:
-    where, message = redact(problem.where), redact(problem.message)
-    return {"pool": pool, "severity": severity, "code": problem.code, "where": where, "message": message}
+    return {"pool": pool, "severity": severity, **problem._asdict()}

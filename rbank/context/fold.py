@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from rbank.context.fields import CAPS, TEXTS, bare_name, distinct, entries_of, entry_text
@@ -34,6 +35,17 @@ REPLACING = {
 # Broken JSON must be refused, not stored as a handoff. A comment line may stand above it.
 MEANT_AS_JSON = r'\{|\[\s*(?:[\[\]{"]|\d+\s*,)|(?:(?://|/\*|#).*\n)++\{\s*"'
 RECURRING = ("recurring_failure", "recurring_error")
+
+
+def given_updates(text: str | Mapping[str, Any] | None, file: str | Path) -> list[Update]:
+    if (text is None) == (not file):
+        raise RbankError("give a text to fold in, or a file, but not both")
+    if text is None:
+        return read_updates(str(file))
+    try:
+        return parse_updates(text if isinstance(text, str) else jsonio.dumps(text).decode())
+    except RbankError as error:
+        raise RbankError(f"the text: {error}") from error
 
 
 def read_updates(name: str | None) -> list[Update]:

@@ -1,13 +1,15 @@
-"""What is in a pool, for `list` and `show`."""
+"""What is in the pools, for `list` and `show`."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rbank.curate.locate import Locator
 from rbank.errors import RbankError
-from rbank.pool.curation import BLOCKED, LIVE, MERGED, OUTDATED, Votes, count_votes
+from rbank.pool.choice import Pools
+from rbank.pool.curation import BLOCKED, FORGOTTEN, LIVE, MERGED, OUTDATED, SET_ASIDE, Votes, count_votes
 from rbank.pool.document import Pool
+from rbank.pool.episodes import parse_outcome
 from rbank.pool.items import StoredLesson, as_text, tags_of
 from rbank.pool.ledger import Ledger
 from rbank.text.plain import folded
@@ -29,6 +31,14 @@ class Entry(NamedTuple):
     accepted: bool = False
     # The id of the newer lesson, if it is outdated.
     outdated_by: str | None = None
+    # Which pool has it, where there are several: team, personal or global.
+    pool: str | None = None
+
+
+class Listing(NamedTuple):
+    # Up to the limit.
+    entries: list[Entry]
+    total: int
 
 
 class Filters(NamedTuple):
@@ -37,7 +47,7 @@ class Filters(NamedTuple):
     outcome: str | None = None
     # None means all that stand in `items`: live and blocked.
     state: str | None = None
-    since: datetime | None = None
+    since: str | None = None
 
 
 class Details(NamedTuple):
@@ -49,6 +59,7 @@ class Details(NamedTuple):
     evidence: "LessonEvidence | None"
 
 
+STATES = (LIVE, BLOCKED, *SET_ASIDE, MERGED, FORGOTTEN)
 ORDERS: dict[str, Callable[[Entry], Any]] = {
     "pool": lambda entry: 0,
     "newest": lambda entry: -_seconds(entry),
@@ -62,16 +73,51 @@ ORDERS: dict[str, Callable[[Entry], Any]] = {
 }
 
 
-def list_lessons(pool: Pool, filters: Filters, order: str = "pool") -> list[Entry]:
+def list_pools(pools: Pools, filters: Filters, order: str = "pool", limit: int = 0) -> Listing:
+    if order not in ORDERS:
+        raise RbankError(f"{order!r} is no order; use one of {', '.join(ORDERS)}")
+    entries = []
+    for label, store in pools.with_lessons().items():
+        entries += list_lessons(store.read(), filters, _shown_label(pools, label))
+    entries.sort(key=ORDERS[order])
+    return Listing(entries[: limit or None], len(entries))
+
+
+def list_lessons(pool: Pool, filters: Filters, label: str | None = None) -> list[Entry]:
+    if filters.state and filters.state not in STATES:
+        raise RbankError(f"{filters.state!r} is no state; use one of {', '.join(STATES)}")
+    if filters.outcome:
+        filters = filters._replace(outcome=parse_outcome(filters.outcome))
     ledger, votes = Ledger(pool), count_votes(pool.curation)
-    entries = (_entry(ledger, key, votes) for key in ledger.lessons | ledger.marks)
-    return sorted((entry for entry in entries if _passes(entry, filters)), key=ORDERS[order])
+    entries = [_entry(ledger, key, votes, label) for key in ledger.lessons | ledger.marks]
+    if filters.since:
+        since = parse_time(filters.since).timestamp()
+        entries = [entry for entry in entries if _seconds(entry) >= since]
+    return [entry for entry in entries if _passes(entry, filters)]
 
 
-def describe(pool: Pool, name: str) -> Details:
+def show(pools: Pools, name: str) -> Details:
+    homes = Locator(pools).homes(name)
+    labels = " and ".join(home.label for home in homes)
+    return describe(homes[0].store.read(), homes[0].name, _shown_label(pools, labels))
+
+
+def find_episode(pools: Pools, run_id: str) -> dict[str, Any] | None:
+    for store in pools.with_lessons().values():
+        for episode in store.read().episodes:
+            if episode.get("id") == run_id:
+                return dict(episode)
+    return None
+
+
+def _shown_label(pools: Pools, label: str) -> str | None:
+    return label if len(pools.own) > 1 else None
+
+
+def describe(pool: Pool, name: str, label: str | None = None) -> Details:
     ledger = Ledger(pool)
     key = ledger.find(name)
-    entry = _entry(ledger, key, count_votes(pool.curation))
+    entry = _entry(ledger, key, count_votes(pool.curation), label)
     root = next((ledger.lessons.get(each) for each in reversed(ledger.ancestors(key))), None)
     originals = [each for each in ledger.lessons.values() if ledger.state(each.key) == MERGED]
     return Details(
@@ -92,17 +138,17 @@ def _evidence(pool: Pool, memory_id: str) -> "LessonEvidence | None":
     return lesson_evidence(pool, memory_id)
 
 
-def _entry(ledger: Ledger, key: str, votes: dict[str, Votes]) -> Entry:
+def _entry(ledger: Ledger, key: str, votes: dict[str, Votes], label: str | None) -> Entry:
     state, cast = ledger.state(key), votes.get(key, Votes())
     if key not in ledger.lessons:
         gone = StoredLesson(key, as_text(ledger.marks[key].get("memory_id")), "", "", "", ())
-        return Entry(gone, "absent" if state == LIVE else state, cast, "", "")
+        return Entry(gone, "absent" if state == LIVE else state, cast, "", "", pool=label)
     item = ledger.items[key]
     found = "model" if ledger.is_model_written(key) else as_text(tags_of(item).get("found"))
     state = BLOCKED if state == LIVE and cast.blocked else state
     banked_at = as_text(item.get("extraction_timestamp"))
     newer = _id_of(ledger, ledger.marks[key].get("by", "")) if state == OUTDATED else None
-    return Entry(ledger.lessons[key], state, cast, banked_at, found, ledger.is_accepted(key), newer)
+    return Entry(ledger.lessons[key], state, cast, banked_at, found, ledger.is_accepted(key), newer, label)
 
 
 def _id_of(ledger: Ledger, key: str) -> str | None:
@@ -118,8 +164,6 @@ def _passes(entry: Entry, filters: Filters) -> bool:
     if filters.task_id and all(source.task_id != filters.task_id for source in lesson.sources):
         return False
     if filters.outcome and all(source.outcome != filters.outcome for source in lesson.sources):
-        return False
-    if filters.since and _seconds(entry) < filters.since.timestamp():
         return False
     if not filters.text:
         return True

@@ -36,6 +36,10 @@ class Consolidation:
     contradictions: list[Contradiction] = field(default_factory=list)
     # Groups that read almost the same, and were left as they are.
     near: list[list[StoredLesson]] = field(default_factory=list)
+    # In a dry run, the groups that the model would be asked to rewrite.
+    for_model: list[list[StoredLesson]] = field(default_factory=list)
+    # Why each group that the model failed on was left as it is.
+    problems: list[str] = field(default_factory=list)
 
 
 def clusters_for_model(store: Store, progress: Progress = silent) -> list[list[StoredLesson]]:

@@ -24,6 +24,7 @@ from rbank.pool.ledger import Ledger
 from rbank.pool.lessons import capped_task, title_for
 from rbank.pool.store import Store, apply
 from rbank.pool.wordings import quotes_content
+from rbank.text.plain import as_list
 from rbank.text.redact import redact
 from rbank.text.times import stamp
 
@@ -37,7 +38,7 @@ class Changes(NamedTuple):
     query: str | None = None
     always: bool | None = None
     # In place of the errors that it had.
-    on_error: Sequence[str] | None = None
+    on_error: str | Sequence[str] | None = None
 
 
 class Edited(NamedTuple):
@@ -45,10 +46,21 @@ class Edited(NamedTuple):
     masked: bool
 
 
+class Feedback(NamedTuple):
+    """A lesson's votes so far."""
+
+    helpful: int
+    harmful: int
+    # The harmful are more, so it is given to nobody.
+    blocked: bool
+    # The one that they count for: that which was named, or what it was merged into.
+    lesson: StoredLesson
+
+
 def edit(store: Store, name: str, changes: Changes, *, dry_run: bool = False) -> Edited:
     """Change a lesson. It keeps its id, key and state, and so its evidence."""
     texts = changes.title, changes.description, changes.content, changes.query
-    masked = is_masked(*texts, *(changes.on_error or ()))
+    masked = is_masked(*texts, *as_list(changes.on_error or ()))
     title, description, content, query = (text and redact(text).strip() for text in texts)
     query = query and capped_task(query)
     changes = changes._replace(title=title, description=description, content=content, query=query)
@@ -121,14 +133,13 @@ def _with_triggers(item: Item, changes: Changes) -> Item:
     return with_part(item, "triggers", **tags)
 
 
-def give_feedback(store: Store, name: str, vote: str, *, dry_run: bool = False) -> tuple[StoredLesson, Votes]:
-    """Record one view, and return the lesson that it counts for with all its votes."""
+def give_feedback(store: Store, name: str, vote: str, *, dry_run: bool = False) -> Feedback:
     if (vote := vote.lower()) not in Votes._fields:
         raise RbankError(f"{vote!r} is not a vote; use helpful or harmful")
     # Its own id keeps a vote from counting twice when pools are merged.
     entry = {"id": os.urandom(6).hex(), "vote": vote, "at": stamp()}
 
-    def change(pool: Pool) -> tuple[StoredLesson, Votes]:
+    def change(pool: Pool) -> Feedback:
         ledger = Ledger(pool)
         lesson = ledger.find_kept(name)
         # A bucket may run this again after a write whose reply was lost.
@@ -136,6 +147,7 @@ def give_feedback(store: Store, name: str, vote: str, *, dry_run: bool = False) 
         ledger.set_part("feedback", [*others, {**entry, "key": lesson.key}])
         ledger.save()
         key = current_key(pool.curation, lesson.key)
-        return ledger.lessons.get(key, lesson), count_votes(pool.curation)[key]
+        votes = count_votes(pool.curation)[key]
+        return Feedback(votes.helpful, votes.harmful, votes.blocked, ledger.lessons.get(key, lesson))
 
     return apply(store, change, dry_run=dry_run)

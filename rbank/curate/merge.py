@@ -18,13 +18,14 @@ from rbank.curate.git import is_in_history
 from rbank.curate.incoming import redact_pool, separate_tasks
 from rbank.curate.merge_episodes import merge_episodes
 from rbank.curate.merge_lessons import merge_lessons
+from rbank.errors import RbankError
 from rbank.pool.curation import ITEM_PARTS
 from rbank.pool.document import Pool
 from rbank.pool.items import as_text
 from rbank.pool.ledger import Ledger
 from rbank.pool.local import LocalStore
 from rbank.pool.serialize import SECTIONS
-from rbank.pool.store import Store, apply
+from rbank.pool.store import Store, apply, existing, open_store
 from rbank.system.files import replace_file
 from rbank.text.times import stamp
 
@@ -38,9 +39,11 @@ class Merging(NamedTuple):
     renamed: list[tuple[str, str]]
 
 
-def merge_into(store: Store, others: Sequence[Store], *, dry_run: bool = False) -> Merging:
+def merge_into(store: Store, others: Sequence[str | Path], *, dry_run: bool = False) -> Merging:
     """Bring other pools into this one, redacted like all that is banked."""
-    incoming = [other.read() for other in others]
+    if not others:
+        raise RbankError("name the pools to bring in")
+    incoming = [existing(open_store(other)).read() for other in others]
     for theirs in incoming:
         redact_pool(theirs)
 

@@ -1,33 +1,54 @@
 """Chooses what goes from a personal pool to the team's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from rbank.bank.add import bank
 from rbank.bank.inputs import prepare
 from rbank.bank.replies import Labels
 from rbank.inputs.other_banks import from_item
 from rbank.inputs.records import Records
-from rbank.pool.curation import count_votes
+from rbank.pool.curation import Votes, count_votes
 from rbank.pool.items import StoredLesson
 from rbank.pool.ledger import Ledger
 from rbank.pool.store import Store
 
 
-class Offer:
-    """What would be published. It is fixed when it is shown, so nothing learned later slips in unseen."""
+class Publication(NamedTuple):
+    # What the team's pool gains, or would gain.
+    lessons: list[StoredLesson]
+    episodes: int
+    pool: str
+    published: bool = False
 
-    def __init__(self, personal: Store, team: Store, names: Sequence[str], *, episodes: bool) -> None:
-        pool = personal.read()
-        ledger, votes = Ledger(pool), count_votes(pool.curation)
-        lessons = [ledger.find_kept(name) for name in names] or [
-            each for each in ledger.live() if not (each.key in votes and votes[each.key].blocked)
-        ]
-        experiences = [from_item(ledger.items[each.key])._replace(imported=False) for each in lessons]
-        self.team = team
-        self.records = prepare(Records(experiences, pool.episodes if episodes else []), Labels())
-        trial = bank(team, self.records.experiences, self.records.episodes, dry_run=True)
-        self.lessons: list[StoredLesson] = trial.added
-        self.episodes = trial.episodes
 
-    def publish(self) -> None:
-        bank(self.team, self.records.experiences, self.records.episodes)
+def publish(
+    personal: Store,
+    team: Store,
+    names: Sequence[str],
+    *,
+    episodes: bool,
+    confirm: Callable[[Publication], bool] | None,
+    dry_run: bool,
+) -> Publication:
+    """What goes is fixed before `confirm` sees it, so nothing that is learned meanwhile slips in unseen."""
+    records = _chosen(personal, names, episodes)
+    trial = bank(team, records.experiences, records.episodes, dry_run=True)
+    offer = Publication(trial.added, trial.episodes, team.name)
+    if dry_run or not (offer.lessons or offer.episodes):
+        return offer
+    if confirm and not confirm(offer):
+        return offer
+    bank(team, records.experiences, records.episodes)
+    return offer._replace(published=True)
+
+
+def _chosen(personal: Store, names: Sequence[str], episodes: bool) -> Records:
+    pool = personal.read()
+    ledger, votes = Ledger(pool), count_votes(pool.curation)
+    if names:
+        lessons = [ledger.find_kept(name) for name in names]
+    else:
+        lessons = [lesson for lesson in ledger.live() if not votes.get(lesson.key, Votes()).blocked]
+    experiences = [from_item(ledger.items[lesson.key])._replace(imported=False) for lesson in lessons]
+    return prepare(Records(experiences, pool.episodes if episodes else []), Labels())

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from rbank.bank.replies import redact_lesson
-from rbank.curate.consolidate import Rewrite
+from rbank.curate.consolidate import Consolidation, Rewrite, clusters_for_model, consolidate
 from rbank.errors import NoLessonError
 from rbank.llm import templates
 from rbank.llm.asking import Asker
 from rbank.llm.batch import in_order
-from rbank.llm.model import Answer, ModelError
+from rbank.llm.model import Answer, Model, ModelError
 from rbank.pool.items import StoredLesson
 from rbank.pool.lessons import Lesson
-from rbank.progress import Progress, silent
+from rbank.pool.store import Store
+from rbank.progress import Progress, silent, stage
 from rbank.replies.parse import parse_reply
 from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, defuse
@@ -20,6 +21,20 @@ from rbank.text.redact import redact
 from rbank.text.risk import risk_in
 
 LONGEST_LESSON = 4000
+
+
+def consolidate_with_model(
+    store: Store, model: Model, jobs: int, max_calls: int, *, dry_run: bool, progress: Progress = silent
+) -> Consolidation:
+    clusters = clusters_for_model(store, stage(progress, 0, 3))
+    if dry_run:
+        result = consolidate(store, dry_run=True, progress=stage(progress, 2, 3))
+        result.for_model = clusters
+        return result
+    rewrites, problems = rewrite_clusters(clusters, Asker(model, max_calls), jobs, stage(progress, 1, 3))
+    result = consolidate(store, rewrites, progress=stage(progress, 2, 3))
+    result.problems = problems
+    return result
 
 
 def rewrite_clusters(
@@ -42,9 +57,8 @@ def rewrite_clusters(
         for result in finished:
             results.append(result)
             progress(len(results), len(clusters))
-    return [each for each in results if isinstance(each, Rewrite)], [
-        each for each in results if isinstance(each, str)
-    ]
+    rewrites = [each for each in results if isinstance(each, Rewrite)]
+    return rewrites, [each for each in results if isinstance(each, str)]
 
 
 def _prompt(cluster: Sequence[StoredLesson]) -> str:

@@ -1,18 +1,14 @@
 """The MCP server: the Python API's operations as tools. `prompts/mcp_tools.j2` describes them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
 from importlib.metadata import version
 from typing import Any, Literal
-from urllib.parse import unquote
 
 from rbank.api import Bank
 from rbank.context.fields import DEFAULT_NAME
 from rbank.errors import RbankError
 from rbank.llm.templates import render
-from rbank.pool.ledger import Ledger
-from rbank.pool.store import open_store
-from rbank.text.redact import redact
 
 try:
     from mcp.server.mcpserver import MCPServer
@@ -33,14 +29,12 @@ Field = Literal[
 ]
 
 
-def build_server(pool: Bank, locations: Sequence[str]) -> MCPServer:
-    """`locations` are all the pools that `pool` searches, with the one that it writes first."""
-
+def build_server(pool: Bank) -> MCPServer:
     def retrieve(query: str, k: int = 1, task_type: str | None = None) -> str:
         result = pool.inject(query, k, task_type=task_type)
         text = result.text or render("mcp_nothing_relevant") + "\n"
         if result.projects:
-            text += redact(render("mcp_several_projects", projects=result.projects))
+            text += render("mcp_several_projects", projects=result.projects)
         return text
 
     def lessons_for_error(
@@ -55,13 +49,24 @@ def build_server(pool: Bank, locations: Sequence[str]) -> MCPServer:
         description: str | None = None,
         query: str | None = None,
         outcome: Literal["success", "failure", "unknown"] = "unknown",
+        on_error: str | None = None,
+        always: bool = False,
     ) -> dict[str, Any]:
-        result = pool.add(content, title=title, description=description, query=query, outcome=outcome)
+        result = pool.add(
+            content,
+            title=title,
+            description=description,
+            query=query,
+            outcome=outcome,
+            on_error=on_error or (),
+            always=always,
+            by_agent=True,
+        )
         return {**result.to_json(), "memory_ids": [lesson.memory_id for lesson in result.added]}
 
     def feedback(memory_id: str, vote: Literal["helpful", "harmful"]) -> dict[str, Any]:
-        location, key = _find_lesson(locations, memory_id)
-        return Bank(location).feedback(key, vote)._asdict()
+        votes = pool.feedback(memory_id, vote)
+        return {"helpful": votes.helpful, "harmful": votes.harmful}
 
     def context_show(context: str = DEFAULT_NAME) -> dict[str, Any]:
         return pool.context(context).to_json()
@@ -86,21 +91,6 @@ def build_server(pool: Bank, locations: Sequence[str]) -> MCPServer:
     return server
 
 
-def _find_lesson(locations: Sequence[str], name: str) -> tuple[str, str]:
-    """The first pool that has a lesson, and its key. `name` is an id, a key, or the two as id@key."""
-    # The key is what tells apart two pools' lessons of one id.
-    names = (name, unquote(name.rpartition("@")[2]))
-    errors = []
-    for location in locations:
-        ledger = Ledger(open_store(location).read())
-        for each in names:
-            try:
-                return location, ledger.find(each)
-            except RbankError as error:
-                errors.append(error)
-    raise errors[0]
-
-
 def _reporting(tool: Callable[..., Any]) -> Callable[..., Any]:
     """The SDK shows the agent a ToolError's message, and hides any other's."""
 
@@ -109,6 +99,6 @@ def _reporting(tool: Callable[..., Any]) -> Callable[..., Any]:
         try:
             return tool(**arguments)
         except RbankError as error:
-            raise ToolError(redact(str(error))) from error
+            raise ToolError(str(error)) from error
 
     return call

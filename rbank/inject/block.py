@@ -28,6 +28,8 @@ class Injection(NamedTuple):
     projects: tuple[str, ...] = ()
     # What the opening tag says, with every lesson's key.
     marker: Marker = Marker({}, {})
+    # Whether the file that it was kept in is different now.
+    file_changed: bool = False
 
     def to_json(self) -> dict[str, Any]:
         lists = {"used": self.used, "dropped": self.dropped, "withheld": self.withheld}

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 from typing import Any
+from urllib.parse import unquote
 
 from rbank.errors import RbankError
 from rbank.pool.curation import (
@@ -118,10 +119,19 @@ class Ledger:
     def is_model_written(self, key: str) -> bool:
         return CONSOLIDATION in tags_of(self.items.get(key, {}))
 
+    def keys_named(self, name: str) -> list[str]:
+        """Of the lessons with this memory id or key, be they live, merged away or forgotten."""
+        # A block's opening tag names a lesson as id@key, and the key is what counts.
+        for each in dict.fromkeys((name, unquote(name.rpartition("@")[2]))):
+            keys = [key for key, lesson in self.lessons.items() if each in (key, lesson.memory_id)]
+            keys = keys or [key for key, mark in self.marks.items() if each in (key, mark.get("memory_id"))]
+            if keys:
+                return keys
+        return []
+
     def find(self, name: str) -> str:
-        """The key of the lesson with this memory id or key, be it live, merged away or forgotten."""
-        keys = [key for key, lesson in self.lessons.items() if name in (key, lesson.memory_id)]
-        keys = keys or [key for key, mark in self.marks.items() if name in (key, mark.get("memory_id"))]
+        """The key of the one lesson that has this name."""
+        keys = self.keys_named(name)
         if not keys:
             near = [each.memory_id for each in self.lessons.values() if each.memory_id.startswith(name)][:5]
             hint = f"did you mean {' or '.join(near)}?" if near else "`rbank list` shows the ids"

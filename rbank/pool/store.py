@@ -59,11 +59,10 @@ def absolute_location(location: str | Path) -> str:
     return os.path.abspath(os.path.expanduser(location)) if is_file else str(location)
 
 
-def open_existing(location: str | Path) -> Store:
-    """For commands to which a missing pool is a mistake, not an empty bank."""
-    store = open_store(location)
+def existing(store: Store) -> Store:
+    """For operations to which a missing pool is a mistake, not an empty bank."""
     if not store.local_file():
-        raise RbankError(f"{store.name}: no such pool; `rbank bank` makes one, and --pool names another")
+        raise RbankError(f"{store.name}: no such pool; banking a lesson makes one, or name another pool")
     return store
 
 

@@ -37,14 +37,16 @@ def tripped(report: Report, gates: Sequence[Gate]) -> list[str]:
     return reasons
 
 
-def require_analyses(report: Report, gates: Sequence[Gate]) -> None:
-    """A gate never passes on nothing."""
+def unchecked(report: Report, gates: Sequence[Gate]) -> list[str]:
+    """Why each gate that lacks its analysis does. A gate never passes on nothing."""
     reasons = {skip.analysis: skip.reason for skip in report.skipped}
     if not report.comparison:
         reasons.setdefault("comparison", "it needs --compare A B")
-    for gate in gates:
-        if reason := reasons.get(ANALYSIS_OF[gate.type]):
-            raise RbankError(f"--fail-on {gate.type} cannot be checked: {reason}")
+    return [
+        f"the gate {gate.type} cannot be checked: {reasons[ANALYSIS_OF[gate.type]]}"
+        for gate in gates
+        if ANALYSIS_OF[gate.type] in reasons
+    ]
 
 
 def _parse(text: str) -> Gate:

@@ -15,7 +15,6 @@ from rbank.retrieve.embedder import choose_embedder
 from rbank.retrieve.ranking import Match, floor_for, rank
 from rbank.retrieve.snapshot import Snapshot
 from rbank.retrieve.triggers import Triggered, Triggers
-from rbank.text.redact import redact
 from rbank.transcripts.requests import request_text
 
 # The most that votes can add to a score when hits are put in order.
@@ -27,17 +26,16 @@ class Hit(NamedTuple):
     query: str
     outcome: str
     score: float
-    # As the pool has them, so redact them before they are shown.
     lessons: list[StoredLesson]
 
     def to_json(self) -> dict[str, Any]:
         fields = ("memory_id", "title", "description", "content")
         return {
-            "task_id": redact(self.task_id),
-            "query": redact(self.query),
+            "task_id": self.task_id,
+            "query": self.query,
             "outcome": self.outcome,
             "score": self.score,
-            "items": [{name: redact(getattr(lesson, name)) for name in fields} for lesson in self.lessons],
+            "items": [{name: getattr(lesson, name) for name in fields} for lesson in self.lessons],
         }
 
 

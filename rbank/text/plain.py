@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from typing import TypeVar
 
 import xxhash
+
+T = TypeVar("T")
 
 # Terminal controls, and what hides or reorders text. Joiners are left out: emoji and Persian need them.
 INVISIBLE = (
@@ -51,3 +55,8 @@ def defuse(text: str, *tags: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def as_list(values: str | Iterable[T]) -> list[T | str]:
+    """A caller who gives one text where several may stand does not mean its characters."""
+    return [values] if isinstance(values, str) else list(values)

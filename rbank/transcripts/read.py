@@ -47,13 +47,16 @@ def read_transcripts(name: str) -> list[Transcript]:
 
 def read_messages(messages: object) -> list[Transcript]:
     """The runs in a list of messages, or in an object that a file could hold: at least one."""
-    try:
-        data = jsonio.dumps(_plain(messages))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise RbankError(f"the messages cannot be read ({error})") from error
-    if runs := parse_transcripts(data, "the messages"):
+    if runs := parse_transcripts(messages_as_json(messages), "the messages"):
         return runs
     raise RbankError("the messages are not a conversation; each needs a role and a content")
+
+
+def messages_as_json(messages: object) -> bytes:
+    try:
+        return jsonio.dumps(_plain(messages))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RbankError(f"the messages cannot be read ({error})") from error
 
 
 def _plain(value: Any) -> Any:

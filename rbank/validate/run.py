@@ -1,5 +1,8 @@
-"""Validates one pool, wherever it is kept."""
+"""Validates pools, wherever they are kept."""
 
+import os
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from rbank.errors import RbankError
@@ -21,12 +24,37 @@ class Validation(NamedTuple):
     repairs: list[Problem]
 
 
-def validate(location: str, *, fix: bool = False) -> Validation:
+class Verdict(NamedTuple):
+    ok: bool
+    pools: list[Validation]
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for each in self.pools for problem in each.problems]
+
+
+def validate_all(pools: Sequence[str | Path | Store], *, strict: bool = False, fix: bool = False) -> Verdict:
+    """With `strict`, a warning fails them too."""
+    results = []
+    for pool in pools:
+        locations = _pools_in(str(pool)) if isinstance(pool, str | Path) else [pool]
+        results += [validate(location, fix=fix) for location in locations]
+    severities = {problem.severity for result in results for problem in result.problems}
+    return Verdict(not severities if strict else "error" not in severities, results)
+
+
+def _pools_in(name: str) -> Sequence[str | Store]:
+    if not os.path.isdir(name):
+        return [name]
+    return [path for path in files.list_inputs([name]) if path.endswith(".json")] or [name]
+
+
+def validate(location: str | Store, *, fix: bool = False) -> Validation:
     if location == files.STDIN:
         if fix:
-            raise RbankError("--fix needs a file to mend, not standard input")
-        return Validation(files.display_name(location), check_pool(files.read_bytes(location)), [])
-    store = open_store(location)
+            raise RbankError("only a file can be fixed, not standard input")
+        return Validation(files.display_name(files.STDIN), check_pool(files.read_bytes(files.STDIN)), [])
+    store = open_store(location) if isinstance(location, str) else location
     data = _read(store)
     problems, repairs = check_pool(data), []
     if fix and isinstance(store, LocalStore) and any(each.message == CUT_SHORT for each in problems):

@@ -1,4 +1,4 @@
-"""How banked lessons are shown. A pool may have been written by hand, so all of it is redacted here."""
+"""How banked lessons are shown."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,7 +8,6 @@ from rbank.curate.browse import Details, Entry
 from rbank.pool.curation import BLOCKED, LIVE
 from rbank.pool.items import StoredLesson
 from rbank.text.plain import clip, one_line, plural
-from rbank.text.redact import redact, redact_all
 
 MASKED = "What looked like a secret was stored as [REDACTED]. If it was none, say it in other words."
 
@@ -26,16 +25,16 @@ def when_given(lesson: StoredLesson) -> str:
 
 
 def summary(lesson: StoredLesson, limit: int = 100) -> str:
-    return clip(one_line(redact(lesson.title or lesson.content)), limit)
+    return clip(one_line(lesson.title or lesson.content), limit)
 
 
 def excerpt(lesson: StoredLesson, limit: int = 500) -> str:
     """The content, for where a person has to judge it or tell two lessons apart."""
-    return clip(one_line(redact(lesson.content)), limit)
+    return clip(one_line(lesson.content), limit)
 
 
 def brief_json(lesson: StoredLesson) -> dict[str, str]:
-    return {"memory_id": redact(lesson.memory_id), "key": lesson.key, "title": summary(lesson)}
+    return {"memory_id": lesson.memory_id, "key": lesson.key, "title": summary(lesson)}
 
 
 def lesson_json(lesson: StoredLesson) -> Any:
@@ -45,32 +44,38 @@ def lesson_json(lesson: StoredLesson) -> Any:
     record["project"] = lesson.project or None
     record["learned_at"] = lesson.learned_at or None
     record["found"] = lesson.found or None
+    record["rules_file"] = lesson.rules_file or None
     record["banked_at"] = lesson.banked_at or None
     record["support"] = record.pop("runs")
-    return redact_all({**record, "kind": kind_of(lesson)})
+    return {**record, "kind": kind_of(lesson)}
 
 
 def print_brief(lessons: Iterable[StoredLesson], title: str) -> None:
-    print_table(["=id", "lesson"], [(redact(each.memory_id), summary(each)) for each in lessons], title=title)
+    print_table(["=id", "lesson"], [(each.memory_id, summary(each)) for each in lessons], title=title)
 
 
 def entry_json(entry: Entry) -> dict[str, Any]:
     lesson = lesson_json(entry.lesson)
     facts = {"state": entry.state, "banked_at": entry.banked_at or None, "found": entry.found or None}
-    facts |= {"outdated_by": entry.outdated_by}
+    facts["outdated_by"] = entry.outdated_by
+    if entry.pool:
+        facts["pool"] = entry.pool
     lesson["accepted"] = entry.accepted
-    return {**lesson, **next(iter(lesson["sources"]), {}), **entry.votes._asdict(), **redact_all(facts)}
+    return {**lesson, **next(iter(lesson["sources"]), {}), **entry.votes._asdict(), **facts}
 
 
 def print_entries(entries: Sequence[Entry], caption: str) -> None:
-    print_table(["=id", "lesson", "=outcome", "notes"], map(_row, entries), caption=caption)
+    columns = ["=id", "lesson", "=outcome", "notes"]
+    rows = [_row(entry) for entry in entries]
+    if any(entry.pool for entry in entries):
+        columns.append("=pool")
+        rows = [(*row, entry.pool) for row, entry in zip(rows, entries, strict=True)]
+    print_table(columns, rows, caption=caption)
 
 
 def print_proposals(entries: Sequence[Entry], caption: str) -> None:
     """With all of each lesson's text, which is what a person is asked to accept."""
-    rows = [
-        (redact(each.lesson.memory_id), redact(each.lesson.content), about_proposal(each)) for each in entries
-    ]
+    rows = [(each.lesson.memory_id, each.lesson.content, about_proposal(each)) for each in entries]
     print_table(["=id", "lesson", "notes"], rows, caption=caption)
 
 
@@ -82,7 +87,7 @@ def about_proposal(entry: Entry) -> str:
         entry.found,
         _support(lesson),
     )
-    return redact("; ".join(fact for fact in facts if fact))
+    return "; ".join(fact for fact in facts if fact)
 
 
 def print_details(details: Details) -> None:
@@ -95,6 +100,7 @@ def print_details(details: Details) -> None:
         ("kind", f"{kind_of(lesson)}, your own rule" if lesson.users_rule else kind_of(lesson)),
         ("given", when_given(lesson)),
         ("project", lesson.project),
+        ("pool", entry.pool),
         ("support", _support(lesson)),
         ("state", f"merged into {details.merged_into}" if details.merged_into else _state(entry).text),
         ("banked", entry.banked_at),
@@ -106,7 +112,7 @@ def print_details(details: Details) -> None:
         ("evidence", evidence.message if evidence else "No recorded run has used it yet."),
         ("next step", evidence.command if evidence else None),
     ]
-    print_table(["=", ""], [(Styled(label, "dim"), redact(text)) for label, text in rows if text])
+    print_table(["=", ""], [(Styled(label, "dim"), text) for label, text in rows if text])
 
 
 def print_episode(episode: Mapping[str, Any]) -> None:
@@ -136,7 +142,7 @@ def _state(entry: Entry) -> Styled:
     if entry.state == BLOCKED:
         return Styled("blocked: not injected", "red")
     if entry.outdated_by:
-        return Styled(f"outdated by {redact(entry.outdated_by)}", "yellow")
+        return Styled(f"outdated by {entry.outdated_by}", "yellow")
     return Styled(entry.state, "dim" if entry.state == LIVE else "yellow")
 
 
@@ -147,13 +153,13 @@ def _row(entry: Entry) -> Sequence[object]:
     notes = (
         entry.state != LIVE and state.text,
         kind_of(lesson) != "task" and kind_of(lesson),
-        lesson.project and f"in {redact(lesson.project)}",
+        lesson.project and f"in {lesson.project}",
         lesson.runs and plural(lesson.runs, "run"),
         any(votes) and f"votes +{votes.helpful} -{votes.harmful}",
         tasks > 1 and plural(tasks, "task"),
     )
     return (
-        redact(lesson.memory_id),
+        lesson.memory_id,
         summary(lesson),
         outcome_cell(outcome),
         Styled(", ".join(note for note in notes if note), state.style),

@@ -1,0 +1,43 @@
+"""One call of `bank`: from what the caller gave to what the pool gained."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rbank.bank.add import bank
+from rbank.bank.change import Banking
+from rbank.bank.inputs import prepare, read_input, read_inputs
+from rbank.bank.replies import Labels
+from rbank.errors import RbankError
+from rbank.inputs.records import Records
+from rbank.pool.lessons import Experience
+from rbank.pool.store import Store
+from rbank.text.plain import as_list
+from rbank.text.redact import redact_all
+
+
+def bank_input(
+    store: Store,
+    given: str | list[Experience] | None,
+    files: Sequence[str | Path],
+    label_values: Mapping[str, Any],
+    *,
+    as_rules: bool = False,
+    dry_run: bool = False,
+) -> Banking:
+    """A bad line or file is among the result's problems, and the rest is banked."""
+    labels = Labels(**label_values)
+    if (given is None) == (not files):
+        raise RbankError("give a text to bank, or files, but not both")
+    if given is None:
+        records = read_inputs([str(name) for name in as_list(files)], labels, as_rules=as_rules)
+    elif isinstance(given, str):
+        records = read_input(given, "the text", labels, as_rules=as_rules)
+    else:
+        records = prepare(Records(given), labels)
+    if records.problems and not (records.experiences or records.episodes):
+        result = Banking()
+    else:
+        result = bank(store, records.experiences, records.episodes, dry_run=dry_run)
+    result.problems, result.notes = redact_all(records.problems), redact_all(records.notes)
+    return result

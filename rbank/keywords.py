@@ -1,0 +1,73 @@
+"""The keywords of `Bank`'s larger methods, for type checkers. Each is the command's flag of that name."""
+
+from collections.abc import Collection, Sequence
+from typing import TypedDict
+
+
+class Labels(TypedDict, total=False):
+    query: str | None
+    task_id: str | None
+    outcome: str | None
+    namespace: str | None
+
+
+class Extract(Labels, total=False):
+    task_type: str | None
+    agent: str | None
+    only: Sequence[str]
+    max_items: int | None
+    contrast: bool
+    trust_user: bool
+    budget: int
+    jobs: int
+    max_calls: int
+
+
+class Inject(TypedDict, total=False):
+    min_score: float | None
+    exclude_task: str | Collection[str]
+    budget: int
+    standing: bool | None
+    standing_budget: int | None
+    task_type: str | None
+    invite: bool
+    error: str | None
+    command: str | None
+    tool: str | None
+
+
+class Reflect(TypedDict, total=False):
+    since: str | None
+    until: str | None
+    now: str | None
+    task_type: str | None
+    agent: str | None
+    compare: tuple[str, str] | None
+    recent_hours: float
+    baseline_days: float
+    min_samples: int
+    min_baseline: int
+    min_rate: float
+    limit: int
+    max_insights: int
+
+
+class Distill(TypedDict, total=False):
+    budget: int
+    keep_last: int | None
+    through: str | None
+
+
+class Filters(TypedDict, total=False):
+    task_id: str | None
+    outcome: str | None
+    state: str | None
+    since: str | None
+
+
+class Changes(TypedDict, total=False):
+    title: str | None
+    description: str | None
+    query: str | None
+    always: bool | None
+    on_error: str | Sequence[str] | None

@@ -1,0 +1,48 @@
+"""One call of `reflect`: from the runs that the caller gave to a report, and what its gates say."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from rbank.errors import RbankError
+from rbank.inputs.given import Runs, names_in
+from rbank.pool.store import Store
+from rbank.progress import Progress
+from rbank.reflect import gates
+from rbank.reflect.findings import Report, Settings
+from rbank.reflect.inputs import read_files, read_pool
+from rbank.reflect.report import reflect
+from rbank.text.plain import as_list
+from rbank.text.redact import redact_all
+
+
+class Reflection(NamedTuple):
+    report: Report
+    # The episodes and files that could not be read, and what else is worth saying of the input.
+    problems: list[str]
+    notes: list[str]
+    # Why each gate that tripped did so, and why each that could not be checked could not.
+    failed_on: list[str]
+    unchecked: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.report.to_json(), "failed_on": self.failed_on}
+
+
+def reflect_on(
+    store: Store, runs: Runs | None, settings: Settings, fail_on: Sequence[str], progress: Progress
+) -> Reflection:
+    wanted = gates.parse_gates(as_list(fail_on))
+    if runs is None:
+        inputs = read_pool(store)
+    elif names := names_in(runs):
+        inputs = read_files(names, store, progress)
+    else:
+        raise RbankError("a report takes files or folders of runs; `learn` puts messages in the pool for it")
+    report = reflect(inputs, settings)
+    return Reflection(
+        report,
+        problems=redact_all(inputs.problems),
+        notes=redact_all(inputs.notes),
+        failed_on=gates.tripped(report, wanted),
+        unchecked=gates.unchecked(report, wanted),
+    )
