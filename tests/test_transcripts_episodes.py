@@ -242,6 +242,19 @@ def test_new_work_is_a_new_request(text):
     assert requests(user(TASK), assistant("Anything else?"), user(text)) == [TASK, text]
 
 
+@pytest.mark.parametrize("opener", ["ugh, ", "btw ", "hey, sorry, ", "wait, ", "no wait, "])
+def test_an_opener_hides_neither_a_correction_nor_new_work(opener):
+    assert requests(user(TASK), assistant("Done."), user(f"{opener}you forgot the docs")) == [TASK]
+    work = f"{opener}add a footer"
+    assert requests(user(TASK), assistant("Anything else?"), user(work)) == [TASK, work]
+
+
+def test_also_opens_new_work():
+    assert requests(user(TASK), assistant("Anything else?"), user("ok, also the footer"))[1:] == [
+        "ok, also the footer"
+    ]
+
+
 def test_a_word_after_an_interruption_is_a_correction():
     assert requests(user(TASK), user("[Request interrupted by user]"), user("pnpm is what we have")) == [TASK]
 

@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from rbank.text.bare_reply import is_bare_reply
+from rbank.text.words import POLITE
 from rbank.transcripts.formats import prompt_wording
 from rbank.transcripts.formats.claude_code_wording import LOCAL_OUTPUT, slash_command
 
@@ -13,10 +14,8 @@ if TYPE_CHECKING:
     from rbank.transcripts.transcript import Transcript
 
 
-OPENER = (
-    r"(?:(?:yes|yeah|yep|sure|ok|okay|fine|good|great|perfect|nice|thanks|thank you|please|hmm+|oh|ah|and|but"
-    r"|so|well|sorry|actually|wait|no wait)\b\W*+)*+"
-)
+# "Also" is not skipped, as it is a sign of new work.
+OPENER = rf"(?:(?!also\b)(?:{POLITE}|wait|no wait)\b\W*+)*+"
 NEW_WORK = (
     r"(?:now|next|also|then|another|new task|separately|(?:can|could|would) (?:you|we)|i (?:want|need)"
     r"|let's(?! (?:do|go with|use|try)\b)|start|stop"
