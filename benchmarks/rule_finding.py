@@ -18,8 +18,8 @@ REFUSAL = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected. "
     "To tell you how to proceed, the user said:\n"
 )
-# The finder was written without reading the messages of these repositories.
-HELD_OUT = (
+# The first finder was written without these repositories. It has since been tuned on them too.
+READ_LATER = (
     "obsessiondb/chkit",
     "melagiri/code-insights",
     "specstoryai/getspecstory",
@@ -88,7 +88,7 @@ def main():
 
     counts = {}
     for message, items in zip(messages, rules_found(messages), strict=True):
-        half = "held out" if message["repo"] in HELD_OUT else "read"
+        half = "read later" if message["repo"] in READ_LATER else "read first"
         for part in (half, "all"):
             counts.setdefault((part, message["label"]), Counter())[state_of(items)] += 1
         if arguments.show and (items or message["label"] == "rule"):
