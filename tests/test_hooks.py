@@ -73,7 +73,7 @@ def python(script):
 
 @every_host
 def test_a_prompt_gets_each_lesson_once_from_any_folder(rbank, project, host):
-    rbank("setup", host)
+    rbank("setup", host, "--no-notes")
     (project / "src").mkdir()
     assert context(PROMPT, host=host, prompt="yes") == context(PROMPT, host=host, prompt="bake a cake") == ""
     assert "Wait for the redirect." in context(PROMPT, host=host, prompt=TASK, cwd=str(project / "src"))

@@ -13,7 +13,7 @@ from rbank.hosts import backlog, gemini, hosts
 from rbank.hosts.failed_calls import failed_call
 from rbank.hosts.hosts import CODEX, GEMINI
 from rbank.hosts.log import describe, log_fault
-from rbank.hosts.session import SEEN, WARNED, Event, Session, clear_old_sessions, path_in, text_in
+from rbank.hosts.session import GREETED, SEEN, WARNED, Event, Session, clear_old_sessions, path_in, text_in
 
 
 class Answer(NamedTuple):
@@ -27,7 +27,7 @@ def on_start(session: Session, event: Event) -> Answer:
 
     source, giving = event.get("source"), Giving(session)
     if source in ("compact", "clear"):
-        session.forget(SEEN, WARNED)
+        session.forget(GREETED, SEEN, WARNED)
     if source == "compact":
         giving.add_briefing()
     elif session.host is GEMINI:
@@ -35,7 +35,8 @@ def on_start(session: Session, event: Event) -> Answer:
     with suppress(OSError):
         backlog.note_open(session)
     try:
-        giving.add_standing()
+        if _greets_at_start(session, source):
+            giving.add_standing()
         giving.check_pools()
     except (RbankError, OSError) as fault:
         log_fault(fault)
@@ -46,6 +47,13 @@ def on_start(session: Session, event: Event) -> Answer:
             if backlog.ask_to_catch_up(session) or giving.retriever.needs_long_build():
                 backlog.start_worker(session)
     return Answer(giving.text, giving.notice(with_news=True))
+
+
+def _greets_at_start(session: Session, source: object) -> bool:
+    if session.host is GEMINI:
+        return not gemini.greets_at_prompt(session)
+    # A session that is resumed still has what it was given.
+    return source != "resume" or not session.recall(GREETED)
 
 
 def on_subagent_start(session: Session, event: Event) -> Answer:
@@ -75,6 +83,8 @@ def on_prompt(session: Session, event: Event) -> Answer:
         if gemini.has_compressed(session, at_prompt=True):
             session.forget(SEEN, WARNED)
             giving.add_briefing()
+            giving.add_standing()
+        elif gemini.greets_at_prompt(session) and not session.recall(GREETED):
             giving.add_standing()
     giving.add_for_prompt(text_in(event, "prompt"))
     return Answer(giving.text, giving.notice(with_news=True))

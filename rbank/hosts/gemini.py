@@ -5,16 +5,23 @@ import re
 from contextlib import suppress
 
 from rbank.errors import RbankError
-from rbank.hosts.session import Event, Session
+from rbank.hosts.session import GREETED, Event, Session
 
 # The tool that runs a subagent, and the one with which a subagent ends.
 DELEGATE, COMPLETE = "invoke_agent", "complete_task"
 # What a session remembers: how much of its transcript was looked through, the compressions found in that,
 # the transcript's size when a compression was announced, and the subagent that is at work.
 SCANNED, COMPRESSIONS, ANNOUNCED, SUBAGENT = "scanned", "compressions", "announced", "subagent"
-# A subagent remembers that it has had its standing lessons.
-GREETED = "greeted"
 MODELS_REPLY = rb'"tokens":\s*\{'
+
+
+def greets_at_prompt(session: Session) -> bool:
+    """Whether the standing lessons wait for the first prompt. A person's own hook may never be sent one.
+
+    Under `gemini -p` the context of a start is put in front of the prompt, and a session that is resumed
+    drops every message that begins with a hook's context. The user's request would be lost.
+    """
+    return not session.names_its_pool
 
 
 def begin_subagent(session: Session) -> None:
@@ -54,7 +61,8 @@ def note_announcement(session: Session) -> None:
 
 def pass_over_the_past(session: Session) -> None:
     """A session that is resumed may hold compressions of long ago."""
-    has_compressed(session, at_prompt=False)
+    if not session.recall(GREETED):
+        has_compressed(session, at_prompt=False)
 
 
 def has_compressed(session: Session, *, at_prompt: bool) -> bool:

@@ -1,11 +1,13 @@
 """What one event gives an agent, and the record of it. Which lessons those are is up to `recall`."""
 
+from contextlib import suppress
+
 from rbank.errors import RbankError
 from rbank.hosts import backlog, notices
 from rbank.hosts.failed_calls import Call
 from rbank.hosts.log import log_fault
 from rbank.hosts.rules_files import LoadedRules
-from rbank.hosts.session import GIVEN, SEEN, WARNED, Session
+from rbank.hosts.session import GIVEN, GREETED, SEEN, WARNED, Session
 from rbank.inject.block import BUDGET
 from rbank.inject.holdout import draw
 from rbank.inject.recall import Request, recall
@@ -41,6 +43,8 @@ class Giving:
 
     def add_standing(self) -> None:
         self._give(Request(standing=True, invite=self._invites_notes, loaded=self._rules.hold))
+        with suppress(OSError):
+            self._session.remember(GREETED, True)
 
     def add_for_prompt(self, prompt: str) -> None:
         """Its task's lessons, and any standing lesson that is new."""

@@ -42,7 +42,7 @@ def line(session: Session, given: list[StoredLesson], learned: list[str], retrie
     counts = {"learned": len(learned), "gave": len(given)}
     deeds = " and ".join(f"{verb} {plural(count, 'lesson')}" for verb, count in counts.items() if count)
     # Plain commands reach the pools of a project that is set up, but not one that the hook was given.
-    pool = ["-p", session.writes] if len(session.reads) == 1 else []
+    pool = ["-p", session.writes] if session.names_its_pool else []
     # What is new matters most, since the person has yet to judge it.
     key = learned[-1] if learned else given[0].key
     quote = _quote(key, given, retriever) if learned or len(keys) == 1 else ""

@@ -19,6 +19,8 @@ KEEP_DAYS = 30
 # The lists that are kept for each agent. GIVEN has the opening tag of every block that it was given. SEEN
 # has the keys of the lessons that it has had since its last compaction, and WARNED those it had at an error.
 GIVEN, SEEN, WARNED = "given", "seen", "warned"
+# Whether it has had the standing lessons and the invitation to note.
+GREETED = "greeted"
 
 
 class Session(NamedTuple):
@@ -38,6 +40,11 @@ class Session(NamedTuple):
     @property
     def agent_name(self) -> str:
         return f"{self.name}-{digest(self.agent)}" if self.agent else self.name
+
+    @property
+    def names_its_pool(self) -> bool:
+        """As a hook does that a person wrote, and none of `setup`'s."""
+        return len(self.reads) == 1
 
     def stores(self) -> list[Store]:
         return [open_store(location) for location in self.reads]
