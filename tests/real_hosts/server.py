@@ -22,11 +22,6 @@ class ScriptedModel(ThreadingHTTPServer):
         assert (prompt, step) in self.requests, f"the host asked only for {list(self.requests)}"
         return self.requests[prompt, step]
 
-    def first_sent(self, prompt):
-        """The first request that held this prompt."""
-        steps = [step for asked, step in self.requests if asked == prompt]
-        return self.sent(prompt, min(steps, default=0))
-
     def answer(self, body):
         request = self.wire.read(body)
         if request.wants_summary:

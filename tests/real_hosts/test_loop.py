@@ -1,21 +1,71 @@
 """What reaches the model's side of the wire under each real host."""
 
-from tests.real_hosts.script import Run
+import pytest
+
+from tests.real_hosts.hosts import gemini
+from tests.real_hosts.script import SUMMARY, Run
 
 RULE = "edit the files in vendor/"
 REMEDY = "`uv run pytest` in place of `pytest`"
+INVITATION = "Noted for next time"
 FIRST = f"Fix the rounding of invoice totals. From now on, never {RULE}."
 UNRELATED = "Add a dark theme to the settings page."
+FOLLOW_UP = "Now make it the default."
+SUBAGENTS_TASK = "Find out whether the tests pass."
 PAST_THE_OBSTACLE = [Run("pytest"), Run("uv run pytest")]
 
 
-def test_an_unrelated_session_in_a_worktree_is_given_the_rule_and_the_remedy(user, model):
+@pytest.fixture(autouse=True)
+def set_up(user):
     user.set_up()
+
+
+def test_an_unrelated_session_in_a_worktree_is_given_the_rule_and_the_remedy(user, model):
     user.ask({FIRST: PAST_THE_OBSTACLE})
     assert "pytest: command not found" in model.sent(FIRST, 1).text
     assert REMEDY not in model.sent(FIRST, 2).text
 
-    user.ask({UNRELATED: []}, folder=user.worktree)
-    told = model.sent(UNRELATED).text
+    user.ask({UNRELATED: [Run("ls"), Run("pytest"), Run("pytest")]}, folder=user.worktree)
+    start = model.sent(UNRELATED).text
+    assert start.count(RULE) == 1
+    assert INVITATION in start
+    # At the start, and once more at the error.
+    assert [model.sent(UNRELATED, step).text.count(REMEDY) for step in range(4)] == [1, 1, 2, 2]
+
+
+def test_a_lesson_comes_at_an_error_behind_a_pipe(user, model):
+    user.rbank("add", f"Use {REMEDY}.", "--on-error", "pytest: command not found")
+    user.ask({UNRELATED: [Run("uv run pytest | tail -5"), Run("pytest 2>&1 | tail -5")]})
+    assert [model.sent(UNRELATED, step).text.count(REMEDY) for step in range(3)] == [0, 0, 1]
+
+
+def test_a_resumed_session_has_its_first_request_and_each_lesson_once(user, model):
+    user.rbank("add", f"Never {RULE}.", "--always")
+    user.ask({UNRELATED: []})
+    user.ask({FOLLOW_UP: []}, resume=True)
+    told = model.sent(FOLLOW_UP).text
+    assert UNRELATED in told
     assert told.count(RULE) == 1
-    assert told.count(REMEDY) == 1
+
+
+def test_standing_lessons_come_again_after_a_compaction(user, model):
+    user.rbank("add", f"Never {RULE}.", "--always")
+    # Gemini CLI compacts only what came before the last prompt.
+    user.ask({UNRELATED: []})
+    user.ask({FOLLOW_UP: [Run("ls", fills_context=True)], SUMMARY: [Run("ls")] * 3}, resume=True)
+    told = model.sent(SUMMARY, 3).text
+    assert told.count(RULE) == 1
+    # The summary does not name the request, so this is the briefing.
+    assert UNRELATED in told
+
+
+def test_a_subagent_is_given_standing_lessons_and_its_work_is_learned(user, host, model):
+    user.rbank("add", f"Never {RULE}.", "--always")
+    user.ask(host.delegate(UNRELATED, SUBAGENTS_TASK, [Run("ls"), *PAST_THE_OBSTACLE]))
+    # Gemini CLI takes nothing for a subagent until its first tool call is over.
+    told = model.sent(SUBAGENTS_TASK, 1 if host is gemini else 0).text
+    assert UNRELATED not in told
+    assert told.count(RULE) == 1
+
+    user.ask({FIRST: []})
+    assert model.sent(FIRST).text.count(REMEDY) == 1
