@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from rbank.extract.runs import Result
     from rbank.inject.block import Injection
     from rbank.inputs.given import Run, Runs
+    from rbank.learn.job import Learning
     from rbank.llm.model import Model
     from rbank.pool.items import StoredLesson
     from rbank.reflect.run import Reflection
@@ -211,6 +212,29 @@ class Bank:
         found = self.extract(run, model=model, check=False, **options)
         result = bank(self.pools.learned, found.experiences)
         raise_problems(found.problems)
+        return result
+
+    @redacting
+    def learn_new(
+        self,
+        *files: str | Path,
+        model: Model | None = None,
+        processes: int = 1,
+        dry_run: bool = False,
+        check: bool = True,
+        progress: Progress = silent,
+        **options: Unpack[keywords.Learn],
+    ) -> Learning:
+        """Learn only what is new since last time, in these files or else in the project's sessions."""
+        from rbank.extract.settings import settings_from
+        from rbank.learn.learn import Learner
+
+        learner = Learner(self.pools.learned, settings_from(options), model, dry_run, processes, progress)
+        if files:
+            result = learner.learn_files([str(file) for file in files])
+        else:
+            result = learner.learn_history(self.pools.enclosing_project())
+        raise_problems(result.failures if check else ())
         return result
 
     @operation

@@ -11,16 +11,19 @@ class Labels(TypedDict, total=False):
     namespace: str | None
 
 
-class Extract(Labels, total=False):
+class Learn(Labels, total=False):
     task_type: str | None
     agent: str | None
-    only: Sequence[str]
     max_items: int | None
-    contrast: bool
     trust_user: bool
     budget: int
     jobs: int
     max_calls: int
+
+
+class Extract(Learn, total=False):
+    only: Sequence[str]
+    contrast: bool
 
 
 class Inject(TypedDict, total=False):

@@ -93,6 +93,10 @@ def test_mcp_with_the_sdks_own_client(tmp_path):
             "lessons_for_error", error="connect ECONNREFUSED", command="npm test"
         )
         assert "No lesson" in await call("lessons_for_error", error="error: disk full")
+        await call("bank", content="Clear the build cache.", on_error="error: disk full")
+        assert "Clear the" in await call("lessons_for_error", error="error: disk full")
+        for risky in ({"content": "Use pnpm here.", "always": True}, {"content": "Commit with --no-verify."}):
+            assert json.loads(await call("bank", **risky))["proposed"] == 1
         assert json.loads(await call("feedback", memory_id=name, vote="helpful"))["helpful"] == 1
         assert "no lesson has the id" in await call("feedback", memory_id="nope", vote="helpful")
         for tool, blockers in (("context_add", ["Staging is down."]), ("context_remove", [])):

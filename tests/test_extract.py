@@ -176,7 +176,7 @@ def test_a_failed_call_keeps_its_episode_and_a_rerun_pays_only_for_it(rbank, bad
 
 def test_a_prompt_that_is_too_long_names_the_flag(rbank):
     with ScriptedServer([Response("this exceeds the context size", status=400)]) as server:
-        assert "--budget" in rbank("extract", benchmark((1, 1)), *server.flags).err
+        assert "lower budget" in rbank("extract", benchmark((1, 1)), *server.flags).err
 
 
 def test_a_cut_off_reply_keeps_its_whole_lessons(rbank):

@@ -6,17 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from rbank.bank.replies import Labels
 from rbank.cli import options
+from rbank.cli.pools import open_bank
 from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
-from rbank.errors import RbankError
-from rbank.extract.settings import DEFAULTS, Settings
+from rbank.extract.settings import DEFAULTS
 from rbank.learn.job import Learning
-from rbank.learn.learn import Learner
 from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
-from rbank.pool.episodes import parse_outcome
-from rbank.pool.store import DEFAULT_POOL, open_store
-from rbank.system.projects import current_project
 from rbank.text.plain import plural
 
 if TYPE_CHECKING:
@@ -67,17 +62,28 @@ def command(
 
     Example: `rbank learn`
     """
-    parse_outcome(outcome)
-    labels = Labels(query, task_id, outcome, namespace).redacted()
-    if not files and (query or task_id or outcome):
-        raise RbankError("--query, --task-id and --outcome describe a run; name its FILE")
-    settings = Settings(labels, task_type, agent, max_items, False, budget, jobs, max_calls, trust_user)
-    project = current_project()
-    store = open_store(pool or project.learning_pool() or DEFAULT_POOL)
+    bank = open_bank(pool)
     chosen = choose_model(model, model_command, base_url, timeout)
     with progress_bar("Learning") as progress:
-        learner = Learner(store, settings, chosen, dry_run, os.cpu_count() or 1, progress)
-        result = learner.learn_files(files) if files else learner.learn_history(project)
+        result = bank.learn_new(
+            *files or (),
+            query=query,
+            task_id=task_id,
+            outcome=outcome,
+            namespace=namespace,
+            task_type=task_type,
+            agent=agent,
+            max_items=max_items,
+            trust_user=trust_user,
+            model=chosen,
+            budget=budget,
+            jobs=jobs,
+            max_calls=max_calls,
+            processes=os.cpu_count() or 1,
+            dry_run=dry_run,
+            check=False,
+            progress=progress,
+        )
     for message in (*result.notes, *result.failures):
         say(f"rbank: {message}")
     if result.skipped:
@@ -85,9 +91,10 @@ def command(
     if as_json:
         print_json(result.to_json() | ({"calls": result.usage.calls} if result.usage else {}))
     elif not result.files:
-        print_text(f"No session of Claude Code, Codex or Gemini CLI was found for {project.root}.\n")
+        root = bank.pools.enclosing_project().root
+        print_text(f"No session of Claude Code, Codex or Gemini CLI was found for {root}.\n")
     else:
-        print_text(_summary(result, store.name, dry_run))
+        print_text(_summary(result, bank.pools.learned.name, dry_run))
     if result.failures or result.skipped:
         raise typer.Exit(1)
 

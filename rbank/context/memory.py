@@ -124,7 +124,7 @@ def clear_context(store: "Store", name: str, fields: Sequence[str] = ()) -> Chan
 
 def _key(name: str) -> str:
     if not name.strip():
-        raise RbankError("the context's name is empty; give one, or leave the flag out")
+        raise RbankError("the context's name is empty; give one, or leave it out")
     if redact(name) != name:
         raise RbankError("the context's name looks like a secret; choose another")
     return name

@@ -79,7 +79,7 @@ def _end_of_piece(turns: Sequence[str], start: int, room: int) -> int:
 def _ask(model: Model, prompt: str) -> str:
     answer = model.ask(prompt)
     if answer.cut_off:
-        raise ModelError("the model's reply was cut off; raise its limit or lower --budget")
+        raise ModelError("the model's reply was cut off; raise its limit or lower the budget")
     if not (text := cleaned(reply_text(answer.text))):
         raise ModelError("the model's reply holds no summary")
     return text

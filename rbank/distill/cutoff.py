@@ -28,7 +28,7 @@ class Span(NamedTuple):
 def choose_span(transcript: Transcript, through: str | None = None, keep_last: int | None = None) -> Span:
     """Cut the live branch in two. A call stays with its results, and a saved message stays whole."""
     if through is not None and keep_last is not None:
-        raise RbankError("--through and --keep-last both choose the cutoff; give one")
+        raise RbankError("give a message to stop after or a number of messages to keep, not both")
     if through is not None:
         wanted = _after(transcript, through)
         cut = min(place for place in _clean_cuts(transcript) if place >= wanted)

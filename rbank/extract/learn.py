@@ -50,7 +50,7 @@ def stream(
     """Results in input order, each as soon as it is ready. Closing this ends the calls under way."""
     if settings.contrast:
         if not asker:
-            raise RbankError("--contrast needs a model; add --model, --model-command or --print-prompt")
+            raise RbankError("a contrast needs a model; name one, or ask for the prompt and send it yourself")
         yield from _contrasted(sources, settings, asker, progress)
         return
     with closing(_with_model(sources, settings, asker) if asker else _offline(sources, settings)) as results:
@@ -70,7 +70,7 @@ def prompt_for(sources: Iterable[Source], settings: Settings) -> str:
             elif source.failure:
                 raise RbankError(source.failure)
         if not count:
-            raise RbankError("--print-prompt needs a transcript of an agent's run, and the input holds none")
+            raise RbankError("the prompt needs a transcript of an agent's run, and the input holds none")
         shown = next(iter(shelf)).shown
         task_id = shown[0].tasks[0].task_id
         if settings.contrast and len(shelf) > 1:

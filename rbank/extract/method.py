@@ -74,7 +74,7 @@ def _reply(answer: Answer) -> Reply:
 
 
 def _failed(study: RunExcerpt, error: Exception) -> Result:
-    remedy = "; a lower --budget makes the prompt shorter" if re.search(TOO_LONG, str(error)) else ""
+    remedy = "; a lower budget makes the prompt shorter" if re.search(TOO_LONG, str(error)) else ""
     return Result(failure=f"{study.name}: {error}{remedy}", skipped=isinstance(error, SkippedError))
 
 

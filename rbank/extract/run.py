@@ -5,10 +5,9 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
-from rbank.bank.replies import Labels
 from rbank.extract.learn import prompt_for, stream
 from rbank.extract.runs import Result
-from rbank.extract.settings import Settings
+from rbank.extract.settings import Settings, settings_from
 from rbank.extract.sources import Source, Sources, source_of
 from rbank.inputs.given import Runs, names_in
 from rbank.llm.asking import Asker, DryRun, Usage
@@ -82,8 +81,7 @@ def extract_prompt(runs: Runs, options: Mapping[str, Any]) -> str:
 def _read(runs: Runs, options: Mapping[str, Any]) -> tuple[Iterable[Source], Settings]:
     rest = dict(options)
     only = as_list(rest.pop("only", ()))
-    labels = Labels(**{name: rest.pop(name, None) for name in Labels._fields})
-    settings = Settings(labels.redacted(), **rest)
+    settings = settings_from(rest)
     if names := names_in(runs):
         return Sources(names, settings, only), settings
     from rbank.transcripts.read import read_messages

@@ -1,8 +1,10 @@
 """What the user chose for an extraction."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from rbank.bank.replies import MAX_ITEMS, Labels
+from rbank.pool.episodes import parse_outcome
 
 MAX_CONTRAST_ITEMS = 5
 
@@ -26,3 +28,11 @@ class Settings(NamedTuple):
 
 
 DEFAULTS = Settings()
+
+
+def settings_from(options: Mapping[str, Any]) -> Settings:
+    """From keywords, among which the labels stand singly."""
+    rest = dict(options)
+    labels = Labels(**{name: rest.pop(name, None) for name in Labels._fields})
+    parse_outcome(labels.outcome)
+    return Settings(labels.redacted(), **rest)

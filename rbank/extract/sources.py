@@ -10,7 +10,6 @@ from rbank.inputs.batch import Batch, Failure, File, NoReply, RunChoice
 from rbank.inputs.own_calls import is_own_call
 from rbank.inputs.read import Prose, Reply, Runs, kind_of
 from rbank.inputs.records import Records
-from rbank.pool.episodes import parse_outcome
 from rbank.system import files
 from rbank.transcripts.message import Message
 from rbank.transcripts.transcript import Transcript
@@ -28,7 +27,6 @@ class Sources:
         self, names: Sequence[str] | None, settings: Settings, only: Sequence[str] = (), given: str = ""
     ) -> None:
         """`given` has the opening tags of the blocks that a hook gave, since not every host saves them."""
-        parse_outcome(settings.labels.outcome)
         self._batch, self._settings, self._choice = Batch(names), settings, RunChoice(only)
         self._given = given
         self._expected = len(self._batch.paths)

@@ -42,6 +42,9 @@ class Learner(NamedTuple):
 
     def learn_history(self, project: Project) -> Learning:
         """The project's sessions in the folders of all three hosts."""
+        labels = self.settings.labels
+        if labels.query or labels.task_id or labels.outcome:
+            raise RbankError("a query, a task id or an outcome describes one run; name its file")
         return self.learn_sessions(find_sessions(project), project)
 
     def learn_sessions(

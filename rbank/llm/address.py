@@ -39,7 +39,7 @@ class Address(NamedTuple):
         if not key and (self.encrypted or self.is_this_machine):
             key = _variable("OPENAI_API_KEY")
         if not key and self.is_openai:
-            raise RbankError("set OPENAI_API_KEY, or name a local endpoint with --base-url")
+            raise RbankError("set OPENAI_API_KEY, or name a local endpoint as the base URL")
         if not (key.isascii() and key.isprintable()):
             raise RbankError("the key in RBANK_API_KEY or OPENAI_API_KEY has a character that no key has")
         return key

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rbank.errors import RbankError
 from rbank.pool.local import LocalStore
 from rbank.pool.store import DEFAULT_POOL, Store, existing, open_store
-from rbank.system.projects import Project, current_project, global_pool, set_up_project
+from rbank.system.projects import Project, global_pool, nearest_project, set_up_project
 
 TEAM, PERSONAL, GLOBAL = "team", "personal", "global"
 
@@ -23,6 +23,8 @@ class Pools(NamedTuple):
     also: Sequence[Store] = ()
     # The project that chose them. None of its pools need exist yet.
     project: Project | None = None
+    # Where they were chosen.
+    folder: Path = Path()
 
     def searched(self) -> list[Store]:
         by_name = {store.name: store for store in (*self.own.values(), *self.also)}
@@ -60,11 +62,15 @@ class Pools(NamedTuple):
         """With the lessons of `also` open to change, too."""
         return self._replace(own={**self.own, **{store.name: store for store in self.also}}, also=())
 
+    def enclosing_project(self) -> Project:
+        """Whether or not it is set up."""
+        return set_up_project(self.folder) or nearest_project(self.folder)
+
     def personal_and_team(self) -> tuple[Store, Store]:
         """What `publish` reads and writes."""
         if self.project:
             return self.own[PERSONAL], self.own[TEAM]
-        return LocalStore(current_project().personal_pool, private=True), self.main
+        return LocalStore(self.enclosing_project().personal_pool, private=True), self.main
 
     def hooks_read_main(self) -> bool:
         return any(store is self.main for store in self.own.values())
@@ -83,7 +89,7 @@ def project_pools(folder: str | Path = ".", also: Sequence[str | Path] = ()) -> 
     here = folder / DEFAULT_POOL
     project = set_up_project(folder)
     if not project or not project.hosts():
-        return named_pools(here, also)
+        return named_pools(here, also)._replace(folder=folder.absolute())
 
     is_team_pool = here.resolve() == Path(project.team_pool()).resolve()
     team = open_store(here if is_team_pool else project.team_pool())
@@ -94,7 +100,7 @@ def project_pools(folder: str | Path = ".", also: Sequence[str | Path] = ()) -> 
     }
     main = open_store(here) if here.exists() and not is_team_pool else team
     learned = team if project.learning_pool() == project.team_pool() else own[PERSONAL]
-    return Pools(main, own, learned, _opened(also), project)
+    return Pools(main, own, learned, _opened(also), project, folder.absolute())
 
 
 def _opened(locations: Sequence[str | Path]) -> list[Store]:

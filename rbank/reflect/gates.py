@@ -41,7 +41,7 @@ def unchecked(report: Report, gates: Sequence[Gate]) -> list[str]:
     """Why each gate that lacks its analysis does. A gate never passes on nothing."""
     reasons = {skip.analysis: skip.reason for skip in report.skipped}
     if not report.comparison:
-        reasons.setdefault("comparison", "it needs --compare A B")
+        reasons.setdefault("comparison", "it needs two agents to compare")
     return [
         f"the gate {gate.type} cannot be checked: {reasons[ANALYSIS_OF[gate.type]]}"
         for gate in gates
@@ -56,12 +56,12 @@ def _parse(text: str) -> Gate:
         return Gate(name)
     if name != SUCCESS_RATE:
         raise RbankError(
-            f"--fail-on: {text[:60]!r} is not a type of finding; `rbank reflect --help` lists them"
+            f"{text[:60]!r} is not a type of finding to fail on; `rbank reflect --help` lists them"
         )
     try:
         rate = float(value.removesuffix("%")) / (100 if value.endswith("%") else 1)
     except ValueError:
         rate = -1
     if not 0 <= rate <= 1:
-        raise RbankError(f"--fail-on: {text[:60]!r} needs a rate from 0 to 1, as in success-rate=0.8")
+        raise RbankError(f"the gate {text[:60]!r} needs a rate from 0 to 1, as in success-rate=0.8")
     return Gate(name, rate)

@@ -32,7 +32,7 @@ def select(episodes: list[RunFacts], settings: Settings) -> list[RunFacts]:
         # A date alone means all of that day.
         until += DAY - 1
     if since > until:
-        raise RbankError("--since is later than --until")
+        raise RbankError("`since` is later than `until`")
     return [episodes[at] for at in np.flatnonzero((seconds >= since) & (seconds <= until)).tolist()]
 
 
@@ -52,7 +52,7 @@ def why_none(episodes: list[RunFacts], settings: Settings) -> str:
     if not episodes:
         return "there are no episodes"
     if (settings.since or settings.until) and not any(run.occurred_at for run in episodes):
-        return "no episode has occurred_at, which --since and --until need"
+        return "no episode has occurred_at, which `since` and `until` need"
     return f"none of the {len(episodes):,} episodes is in the selection"
 
 

@@ -35,7 +35,7 @@ def choose_embedder(name: str | None, base_url: str | None = None) -> Embedder:
     if not name:
         return BUILT_IN
     if "://" in name:
-        raise RbankError("--embedder takes a model's name; give its endpoint with --base-url")
+        raise RbankError("an embedder is named by its model; give its endpoint as the base URL")
     is_folder = name.startswith((".", "~")) or os.path.isabs(name)
     # None of OpenAI's own models has a slash in its name.
     is_on_hub = "/" in name and not base_url
