@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from rbank.inject.block import Injection
     from rbank.inputs.given import Run, Runs
     from rbank.learn.job import Learning
+    from rbank.learn.stock import Stock
     from rbank.llm.model import Model
     from rbank.pool.items import StoredLesson
     from rbank.reflect.run import Reflection
@@ -236,6 +237,13 @@ class Bank:
             result = learner.learn_history(self.pools.enclosing_project())
         raise_problems(result.failures if check else ())
         return result
+
+    @redacting
+    def status(self) -> Stock:
+        """What the pools have learned and given, and which mistakes have stopped."""
+        from rbank.learn.stock import take_stock
+
+        return take_stock(self.pools.searched())
 
     @operation
     def extract_prompt(self, runs: Runs, **options: Unpack[keywords.Extract]) -> str:

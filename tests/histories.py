@@ -27,8 +27,8 @@ def write_lines(path, records):
     return path
 
 
-def claude_session(name, cwd, *, day=1, prompts=("Fix the cart total",), fails=True, home=None):
-    turns = []
+def claude_session(name, cwd, *, day=1, prompts=("Fix the cart total",), fails=True, given="", home=None):
+    turns = [("user", given)] if given else []
     for number, prompt in enumerate(prompts):
         turns.append(("user", prompt))
         calls = [(MISSING[0], MISSING[1], True)] if fails else []

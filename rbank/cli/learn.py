@@ -105,7 +105,7 @@ def _summary(result: Learning, pool: str, dry_run: bool) -> str:
     verb = "Would add" if dry_run else "Added"
     lines = [f"{verb} {plural(len(result.added), 'lesson')} from {plural(result.runs, 'run')} to {pool}."]
     if result.proposed:
-        lines.append(f"{result.proposed:,} of them will wait for `rbank review`.")
+        lines.append(f"Of those, `rbank review` has {result.proposed:,} for you to accept or reject.")
     if result.usage:
         lines.append(_cost(result.usage, dry_run))
     return "\n".join(lines) + "\n"

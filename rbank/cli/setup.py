@@ -1,24 +1,29 @@
 """`rbank setup`"""
 
+import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
+from rbank.api import Bank
 from rbank.cli import options
-from rbank.cli.views.terminal import Styled, print_json, print_table, print_text
+from rbank.cli.views.terminal import Styled, print_json, print_table, print_text, progress_bar, say
 from rbank.curate.git import set_up_git
 from rbank.errors import RbankError
 from rbank.hosts import setup
-from rbank.hosts.explain import describe_change, explain
+from rbank.hosts.explain import describe_change, explain, short_path
 from rbank.hosts.hosts import HOSTS, Host
 from rbank.hosts.log import recent_faults
 from rbank.pool.store import DEFAULT_POOL, GLOBAL, PERSONAL, absolute_location
 from rbank.system.projects import Choices, Project, current_project, nearest_project
-from rbank.system.repositories import checkout_of
+from rbank.system.repositories import Checkout, checkout_of
 from rbank.text.plain import plural
 from rbank.text.redact import redact
+
+if TYPE_CHECKING:
+    from rbank.learn.job import Learning
 
 FAULTS_SHOWN = 10
 
@@ -31,6 +36,7 @@ def command(
     compact: Annotated[bool, Option(help="Carry a briefing and working memory over a compaction.")] = True,
     learn: Annotated[bool, Option(help="Learn from each turn when it ends.")] = True,
     notes: Annotated[bool, Option(help="Invite the agent to leave notes for later sessions.")] = True,
+    history: Annotated[bool, Option(help="Learn now, offline, from this project's past sessions.")] = True,
     shared: Annotated[bool, Option("--shared", help="Learn straight into the team's pool.")] = False,
     k: Annotated[int, Option("-k", min=1, help="Past tasks to draw on for each prompt.")] = 1,
     holdout: Annotated[
@@ -72,9 +78,7 @@ def command(
         return _set_up_git(team, remove=remove, check=check, dry_run=dry_run, as_json=as_json)
     if moved_from and not (remove or check or dry_run):
         project.take_over(Project(moved_from.expanduser().resolve()))
-    # A bare repository has no files of its own, so the worktree at hand stands in.
-    is_bare = checkout and not (checkout.repository / ".git").is_dir()
-    team = absolute_location(pool or (checkout.root if checkout and is_bare else project.root) / DEFAULT_POOL)
+    team = absolute_location(pool or _teams_folder(project, checkout) / DEFAULT_POOL)
     host = HOSTS[target]
     recorded = project.hosts().get(host.name) if remove or check else None
     settings = (settings or (Path(recorded.settings) if recorded else host.settings_file())).absolute()
@@ -84,36 +88,80 @@ def command(
         raise RbankError("--pool names the team's pool; hooks always read your own pools too")
     # Fixed now, so that a variable cannot point it elsewhere later.
     base_url = (base_url or "https://api.openai.com/v1") if model else None
-    choices = (
-        None
-        if remove
-        else Choices(
-            team,
-            str(settings),
-            inject,
-            compact,
-            learn,
-            shared,
-            k,
-            holdout,
-            model,
-            base_url,
-            model_command,
-            notes,
-        )
+    choices = Choices(
+        pool=team,
+        settings=str(settings),
+        inject=inject,
+        compact=compact,
+        learn=learn,
+        notes=notes,
+        shared=shared,
+        k=k,
+        holdout=holdout,
+        model=model,
+        base_url=base_url,
+        model_command=model_command,
     )
-    changed = setup.set_up(host, project, choices, settings, dry_run=dry_run)
+    changed = setup.set_up(host, project, None if remove else choices, settings, dry_run=dry_run)
+    reads_history = history and learn and not (remove or dry_run)
     if as_json:
-        paths = {
-            "project": project.root,
-            "settings": settings,
+        learned = _learn_history(project) if reads_history else None
+        report = {
+            "changed": changed,
+            "project": str(project.root),
+            "settings": str(settings),
             "pool": team,
-            "personal_pool": project.personal_pool,
+            "personal_pool": str(project.personal_pool),
+            "learned": learned and learned.to_json(),
         }
-        return print_json({"changed": changed, **{name: str(path) for name, path in paths.items()}})
-    lines = [f"{describe_change(changed, remove, dry_run)}: the {host.name} hooks for {project.root}."]
-    lines += explain(host, project, choices) if choices else ["Your pools are kept."]
-    return print_text(redact("\n".join(lines)) + "\n")
+        return print_json(report)
+    lines = [
+        f"{describe_change(changed, remove, dry_run)}: the {host.name} hooks for {short_path(project.root)}."
+    ]
+    lines += ["Your pools are kept."] if remove else explain(host, project, choices)
+    print_text(redact("\n".join(lines)) + "\n")
+    if reads_history and (learned := _learn_history(project)):
+        _show_findings(project, learned, are_given=inject)
+    if not (remove or dry_run):
+        print_text(
+            f"\n`rbank setup {host.name} --check` tries the hooks; `rbank status` shows how they do.\n"
+        )
+    return None
+
+
+def _teams_folder(project: Project, checkout: Checkout | None) -> Path:
+    """A bare repository has no files of its own, so the worktree at hand stands in."""
+    if checkout and not (checkout.repository / ".git").is_dir():
+        return checkout.root
+    return project.root
+
+
+def _learn_history(project: Project) -> "Learning | None":
+    """Always offline. The hooks are in place by now, so a fault here is only reported."""
+    try:
+        with progress_bar("Learning from past sessions") as progress:
+            bank = Bank.for_project(project.root)
+            result = bank.learn_new(check=False, processes=os.cpu_count() or 1, progress=progress)
+    except RbankError as error:
+        say(f"rbank: past sessions were not learned: {error}\n`rbank learn` tries again.")
+        return None
+    if result.failures:
+        say(f"rbank: {plural(len(result.failures), 'session')} could not be read; `rbank learn` says why")
+    return result
+
+
+def _show_findings(project: Project, learned: "Learning", *, are_given: bool) -> None:
+    if not learned.runs:
+        which = "further sessions" if learned.files else "past sessions"
+        return print_text(f"\nThis project has no {which} to learn from.\n")
+    from rbank.cli.views.stock import print_findings
+
+    print_text(f"\nLearned from {plural(learned.runs, 'past run')} of this project, offline.\n")
+    try:
+        print_findings(Bank.for_project(project.root).status(), are_given=are_given)
+    except RbankError as error:
+        say(f"rbank: {error}")
+    return None
 
 
 def _check(host: Host, project: Project, settings: Path, as_json: bool) -> None:

@@ -3,8 +3,7 @@
 import shlex
 from pathlib import Path
 
-from rbank.hosts.hosts import Host
-from rbank.pool.store import PERSONAL
+from rbank.hosts.hosts import CODEX, Host
 from rbank.system.projects import Choices, Project, left_behind
 
 
@@ -12,6 +11,12 @@ def describe_change(changed: bool, remove: bool, dry_run: bool) -> str:
     if not changed:
         return "Not set up" if remove else "Already set up"
     return ("Would remove" if dry_run else "Removed") if remove else ("Would set up" if dry_run else "Set up")
+
+
+def short_path(path: str | Path) -> str:
+    if Path(path).is_relative_to(Path.home()):
+        return str("~" / Path(path).relative_to(Path.home()))
+    return str(path)
 
 
 def moved_notice(host: Host, folder: Path) -> str:
@@ -24,27 +29,24 @@ def moved_notice(host: Host, folder: Path) -> str:
 
 
 def explain(host: Host, project: Project, choices: Choices) -> list[str]:
-    lines = [f"- They stand in {choices.settings}, and act only in projects that you set up."]
+    lines = [f"- They stand in {short_path(choices.settings)}, and act only in projects that you set up."]
     if choices.inject:
-        lines.append(f"- Each prompt gets relevant lessons from {choices.pool} and from your personal pool.")
+        lines.append(f"- They give the agent your own lessons, and the team's in {short_path(choices.pool)}.")
     if choices.compact:
-        lines.append(
-            "- A briefing and working memory wait in your cache folder while a session is compacted."
-        )
+        lines.append("- While a session is compacted, a briefing waits in your cache folder.")
     if choices.learn:
-        model = choices.model_command or (choices.model and f"{choices.model} at {choices.base_url}")
-        where = (
-            f"the team's pool, {choices.pool}"
-            if choices.shared
-            else f"your personal pool, {project.personal_pool}"
-        )
-        lines += [
-            f"- When a session ends, it is {f'sent, redacted, to {model}' if model else 'read offline'}.",
-            "- Its lessons, the requests they came from and its episode (tools, errors, tokens) "
-            f"are stored in {where}.",
-            f"- `rbank list -p {PERSONAL}` shows your personal pool, and `rbank publish` shares its lessons.",
-            "- Verdicts on whether lessons help need --holdout and outcomes. Offline, outcomes are unknown.",
-        ]
-    if host.name == "codex":
+        lines += _learning(project, choices)
+    if host is CODEX:
         lines.append("- Codex skips new hooks until you trust them: type /hooks there.")
-    return [*lines, f"`rbank setup {host.name} --check` tries it all."]
+    return lines
+
+
+def _learning(project: Project, choices: Choices) -> list[str]:
+    how = "- They learn after each turn, offline."
+    if model := choices.model_command or (choices.model and f"{choices.model} at {choices.base_url}"):
+        how += f" When a session ends, it is sent, redacted, to {model}."
+    what = "- Lessons, the requests they came from, and each run's commands and errors go to"
+    if choices.shared:
+        return [how, f"{what} the team's pool."]
+    where = f"  {short_path(project.personal_pool)}. `rbank publish` shares its lessons."
+    return [how, f"{what} your personal pool,", where]

@@ -83,8 +83,16 @@ def _sources(job: Job, settings: Settings) -> list[Source]:
         is_bystander = isinstance(error, WrongKind | NoReply) and not job.named
         return [] if is_bystander else [Result(failure=str(error))]
     # A host's folder has many files in which nothing was said, and they are not worth a word.
-    has_content = any(isinstance(source, Run) or source.experiences for source in sources)
+    has_content = any(map(_has_content, sources))
     return sources if has_content or job.named else []
+
+
+def _has_content(source: Source) -> bool:
+    if not isinstance(source, Run):
+        return bool(source.experiences)
+    transcript = source.transcript
+    is_used = any(message.typed or message.role == "tool_call" for message in transcript.messages)
+    return is_used or not transcript.user_owns_project
 
 
 def _message_counts(sources: list[Source]) -> dict[str, int]:
