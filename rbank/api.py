@@ -14,11 +14,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from rbank.edge import operation, redacted, redacting
+from rbank.edge import operation, redacting
 from rbank.errors import raise_problems
 from rbank.pool.choice import Pools, named_pools, project_pools
 from rbank.pool.store import DEFAULT_POOL, existing
 from rbank.progress import Progress, silent
+from rbank.text.redact import redacted
 
 if TYPE_CHECKING:
     from rbank import keywords
@@ -101,7 +102,7 @@ class Bank:
         raise_problems(result.problems if check else ())
         return result
 
-    @operation
+    @redacting
     def bank(
         self,
         text: str | Extraction | None = None,
@@ -162,6 +163,7 @@ class Bank:
             from rbank.inject.into import recall_into
 
             block = recall_into(into, self.pools, request, self._embedder, self._base_url)
+        # The text was redacted before it was fitted to the budget.
         return block._replace(
             used=redacted(block.used),
             dropped=redacted(block.dropped),
@@ -205,7 +207,7 @@ class Bank:
 
     # The same, in other shapes.
 
-    @operation
+    @redacting
     def learn(self, run: Runs, *, model: Model | None = None, **options: Unpack[keywords.Extract]) -> Banking:
         """`extract` and `bank` in one. A failed model call raises, after the run's episode is banked."""
         from rbank.bank.add import bank
@@ -252,7 +254,7 @@ class Bank:
 
         return extract_prompt(runs, options)
 
-    @operation
+    @redacting
     def report(
         self,
         runs: Runs | None = None,

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from rbank import Bank, RbankError
 from rbank.hosts.hosts import HOSTS
 from rbank.system.projects import current_project
 from tests.made_up_runs import agent, fail, ok, save, tool, user
-from tests.pools import RBANK, line, load, reply
+from tests.pools import RBANK, item, line, load, reply
 from tests.scripted_server import Response, ScriptedServer
 from tests.test_hooks import eventually
 
@@ -82,6 +83,30 @@ COMMANDS = """
 0 publish --yes --episodes --pool new.json
 0 setup claude-code --dry-run --model-command P
 2 setup P
+0 extract run.json --trust-user
+0 extract obstacle.json notes.json --trust-user --task-type P
+0 extract notes.json --trust-user MODEL
+0 learn obstacle.json notes.json --trust-user --task-type P --agent P --pool new.json
+0 learn notes.json --trust-user --pool new.json MODEL
+2 learn P
+0 bank RULES.md --rules
+0 bank obstacles.json --pool new.json
+0 merge obstacles.json --pool new.json
+0 add P --always --on-error P --task-type P
+0 edit fix#0 --on-error P --always
+0 list --state proposed
+0 show rule#0
+0 show fix#0
+0 review
+0 review --accept waiting#0
+0 review --reject waiting#0
+2 review --accept P
+0 inject --standing --invite --task-type P
+0 inject --error P --command P
+0 inject --error ENOSPC
+0 publish --dry-run
+0 reflect obstacles.json
+0 reflect obstacle.json --markdown
 """
 
 
@@ -99,6 +124,20 @@ def inputs(rbank, project):
         user(f"No, never use {P}."),
         agent(P),
     )
+    save(
+        "obstacle.json",
+        user("Run the tests."),
+        fail(f"npm test --token {SECRETS[0]}", f"sh: 1: jest: not found {P}"),
+        ok(f"npm install --token {SECRETS[0]}", P),
+        ok(f"npm test --token {SECRETS[0]}", "4 passed"),
+    )
+    save(
+        "notes.json",
+        user(f"From now on, always log in with password={SECRETS[1]} first. Never use {P}."),
+        agent(
+            f"Noted for next time: Log in with {SECRETS[0]} first.\nNoted for next time (replaces {P}): {P}"
+        ),
+    )
     episodes = [
         {"id": f"{n} {P}", "outcome": "failure", "occurred_at": f"2027-01-01T0{n}:00", "actions": [P]}
         | {"task_id": P, "task_type": P, "agent": P, "errors": [{"tool": P, "message": P}]}
@@ -106,10 +145,20 @@ def inputs(rbank, project):
     ]
     rbank("bank", stdin=line("t", "Wait.", query=TASK) + line("u", "Sleep a second.", query=TASK))
     pool = load() | {"episodes": episodes, "contexts": {"default": {"objective": P, "blockers": [P]}}}
-    for item, ending in zip(pool["items"], ("wait for the redirect", "await the page"), strict=True):
-        item["text"] = P
-        item["tags"] |= {"title": P, "description": P, "content": f"{P} {ending}", "query": P, "own": P}
+    for each, ending in zip(pool["items"], ("wait for the redirect", "await the page"), strict=True):
+        each["text"] = P
+        each["tags"] |= {"title": P, "description": P, "content": f"{P} {ending}", "query": P, "own": P}
+    errors = [{"error": "ENOSPC", "call": ""}, {"error": P, "call": P}]
+    rule = item("rule", f"Rule {P}", always=True, project=P, found=P, rules_file=P, learned_at=P, support=[P])
+    pool["items"] += [rule, item("fix", f"Fix {P}", on_error=errors)]
+    pool["curation"] = {
+        "set_aside": [item("waiting", f"Maybe {P}", always=True, on_error=errors, found="said")]
+    }
+    # What `extract` records of an obstacle, with the secrets put back by hand.
+    extracted = rbank("extract", "obstacle.json").out.replace("[REDACTED]", SECRETS[0])
     texts = {
+        "obstacles.json": json.dumps({"items": [], "episodes": json.loads(extracted)["episodes"]}),
+        "RULES.md": f"# {P}\n- Never use {P}\n",
         "chat.txt": f"User: Fix the {P}\nAssistant: {P}\nUser: No, always use {P}\nAssistant: {P}\n",
         "reply.txt": REPLY,
         "lines.jsonl": line(P, P, query=P, episodes=episodes[:1]),
@@ -121,7 +170,7 @@ def inputs(rbank, project):
     for name, text in texts.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text, "utf-8")
-    return {(project / name).resolve() for name in (*texts, "run.json")}
+    return {(project / name).resolve() for name in (*texts, "run.json", "obstacle.json", "notes.json")}
 
 
 def words(command, model=()):
@@ -169,6 +218,10 @@ def test_commands(rbank, inputs, tmp_path, monkeypatch, row, form):
     [
         "add P --title P --description P -q P --task-id P",
         "edit t#0 P --title P --description P",
+        "add Wait. --on-error P --task-type P",
+        "edit t#0 --on-error P",
+        "bank RULES.md --rules",
+        "learn notes.json obstacle.json --trust-user",
         "bank lines.jsonl episodes.jsonl",
         "bank reply.txt lines.jsonl -q P --task-id P --namespace P",
         "context add objective P",
@@ -181,6 +234,57 @@ def test_a_clean_pool_keeps_markup_as_text_and_no_secret(rbank, inputs, tmp_path
     rbank(*words(command), "--pool", "clean.json")
     assert MARKUP in Path("clean.json").read_text("utf-8")
     check_files(tmp_path, inputs)
+
+
+CALLS = {
+    "extract": lambda bank: bank.extract(
+        ["obstacle.json", "notes.json", "broken.json"], trust_user=True, check=False
+    ),
+    "extract_prompt": lambda bank: bank.extract_prompt("run.json"),
+    "bank": lambda bank: bank.bank(files=["lines.jsonl", "broken.json"], check=False),
+    "retrieve": lambda bank: bank.retrieve(TASK, min_score=0),
+    "inject": lambda bank: bank.inject(TASK, min_score=0, context="default"),
+    "inject for an error": lambda bank: bank.inject(error="error: ENOSPC"),
+    "reflect": lambda bank: bank.reflect(),
+    "distill": lambda bank: bank.distill("run.json", messages=True, context="default"),
+    "validate": lambda bank: bank.validate("pool.json", "broken.json"),
+    "learn": lambda bank: bank.learn("notes.json", trust_user=True),
+    "learn_new": lambda bank: bank.learn_new("notes.json", trust_user=True),
+    "add": lambda bank: bank.add(f"{P} wait for the redirect", on_error=P, by_agent=True),
+    "list": lambda bank: bank.list(),
+    "show": lambda bank: bank.show("rule#0"),
+    "episode": lambda bank: bank.episode(f"0 {P}"),
+    "edit": lambda bank: bank.edit("fix#0", always=True),
+    "forget": lambda bank: bank.forget("t#0", "rule#0"),
+    "feedback": lambda bank: bank.feedback("t#0", "helpful"),
+    "review": lambda bank: bank.review(accept="waiting#0", reject="fix#0"),
+    "consolidate": lambda bank: bank.consolidate(),
+    "publish": lambda bank: Bank("new.json").publish(),
+    "context": lambda bank: (bank.context(), bank.context_text(), bank.handoff()),
+    "remember": lambda bank: (
+        bank.remember("objective", P),
+        bank.unremember("key_facts", P),
+        bank.clear_context(),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_what_bank_returns(name):
+    returned = repr(CALLS[name](Bank()))
+    assert "[REDACTED]" in returned
+    assert [secret for secret in SECRETS if secret in returned] == []
+
+
+def test_what_bank_raises():
+    with pytest.raises(RbankError, match="REDACTED") as raised:
+        Bank().show(P)
+    assert [secret for secret in SECRETS if secret in repr(raised.value)] == []
+
+
+def test_the_planted_obstacle_is_recorded_with_its_commands():
+    (episode,) = load("obstacles.json")["episodes"]
+    assert SECRETS[0] in json.dumps(episode["obstacles"])
 
 
 @pytest.mark.parametrize("command", ["extract", "distill"])

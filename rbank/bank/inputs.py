@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rbank.bank.replies import Labels, read_reply, redact_lesson
+from rbank.bank.replies import Labels, read_reply
 from rbank.errors import RbankError
 from rbank.inputs.batch import Batch, Failure, File, NoReply, WrongKind
 from rbank.inputs.read import Content, Prose, Reply, Rules, Runs
@@ -13,7 +13,7 @@ from rbank.pool.episodes import Episode, parse_outcome
 from rbank.pool.items import KEY, belongs_to_project
 from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for_lessons
 from rbank.system import files
-from rbank.text.redact import redact, redact_all
+from rbank.text.redact import redacted
 
 WANTED = "the lines of `rbank extract`, episodes, another bank, a model's reply or a file of rules"
 
@@ -86,30 +86,33 @@ def _records_of(content: Content, file: File, labels: Labels) -> Records:
 
 
 def prepare(records: Records, labels: Labels) -> Records:
-    labels = labels.redacted()
+    """Redacted and labelled: the way into a pool for all that `extract` has not just made."""
+    labels = redacted(labels)
     return Records(
         [_prepare_experience(experience, labels) for experience in records.experiences],
-        [_prepare_episode(episode, labels) for episode in records.episodes],
+        [_in_namespace(episode, labels) for episode in redacted(records.episodes)],
         records.problems,
         records.notes,
     )
 
 
-def _prepare_experience(experience: Experience, labels: Labels) -> Experience:
-    """The flags fill in what the record leaves open."""
-    lessons = [redact_lesson(lesson) for lesson in experience.lessons]
+def _prepare_experience(raw: Experience, labels: Labels) -> Experience:
+    """The labels fill in what the record leaves open."""
+    # The wordings are never stored, and all the trials of a task share one list of them.
+    experience = redacted(raw._replace(wordings=()))
+    lessons = experience.lessons
     if labels.namespace:
         lessons = [_moved(lesson, labels.namespace) for lesson in lessons]
-    query = redact(experience.query or labels.query or "")
-    task_id = redact(experience.task_id or labels.task_id or "") or task_id_for_lessons(query, lessons)
+    query = experience.query or labels.query or ""
+    task_id = experience.task_id or labels.task_id or task_id_for_lessons(query, lessons)
     return Experience(
         in_namespace(task_id, labels.namespace),
         capped_task(query),
         parse_outcome(labels.outcome) if experience.outcome == "unknown" else experience.outcome,
         lessons,
-        [_prepare_episode(episode, labels) for episode in experience.episodes],
+        [_in_namespace(episode, labels) for episode in experience.episodes],
         imported=experience.imported and bool(experience.task_id),
-        wordings=experience.wordings,
+        wordings=raw.wordings,
     )
 
 
@@ -124,10 +127,9 @@ def _moved(lesson: Lesson, namespace: str) -> Lesson:
     return lesson._replace(tags=tags)
 
 
-def _prepare_episode(episode: Episode, labels: Labels) -> Episode:
-    clean: Episode = redact_all(episode)
+def _in_namespace(episode: Episode, labels: Labels) -> Episode:
     if labels.namespace:
-        clean["id"] = in_namespace(clean["id"], labels.namespace)
-        if task_id := clean.get("task_id"):
-            clean["task_id"] = in_namespace(task_id, labels.namespace)
-    return clean
+        episode["id"] = in_namespace(episode["id"], labels.namespace)
+        if task_id := episode.get("task_id"):
+            episode["task_id"] = in_namespace(task_id, labels.namespace)
+    return episode

@@ -9,7 +9,7 @@ from rbank.inputs.records import Records
 from rbank.pool.episodes import parse_outcome
 from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for_lessons
 from rbank.replies.parse import Reply, parse_reply
-from rbank.text.redact import redact, redact_all
+from rbank.text.redact import redacted
 
 MAX_ITEMS = 3
 
@@ -22,9 +22,6 @@ class Labels(NamedTuple):
     outcome: str | None = None
     namespace: str | None = None
 
-    def redacted(self) -> "Labels":
-        return Labels(*(text and redact(text) for text in self))
-
 
 def read_reply(text: str, name: str, labels: Labels, max_items: int | None = MAX_ITEMS) -> Records:
     """One experience, redacted. Raises NoLessonError if the reply cannot be read."""
@@ -32,7 +29,7 @@ def read_reply(text: str, name: str, labels: Labels, max_items: int | None = MAX
         reply = parse_reply(text)
     except NoLessonError as error:
         raise NoLessonError(f"{name}: {error}") from error
-    labels = labels.redacted()
+    labels = redacted(labels)
     lessons = lessons_of_reply(reply)
     query = (labels.query or "").strip()
     # From the lessons and not the raw reply, so that neither its layout nor the cap changes the id.
@@ -51,9 +48,4 @@ def read_reply(text: str, name: str, labels: Labels, max_items: int | None = MAX
 def lessons_of_reply(reply: Reply, runs: Sequence[Evidence] = ()) -> list[Lesson]:
     """Redacted, and tagged with when they are given. `runs` are those that the model was shown."""
     pairs = zip(reply.lessons, reply.kinds, strict=True)
-    return [with_kind(redact_lesson(lesson), kind, runs) for lesson, kind in pairs]
-
-
-def redact_lesson(lesson: Lesson) -> Lesson:
-    texts = redact(lesson.title), redact(lesson.description), redact(lesson.content)
-    return Lesson(*texts, redact_all(dict(lesson.tags)), redact_all(dict(lesson.fields)))
+    return [with_kind(redacted(lesson), kind, runs) for lesson, kind in pairs]

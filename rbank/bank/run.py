@@ -13,7 +13,6 @@ from rbank.inputs.records import Records
 from rbank.pool.lessons import Experience
 from rbank.pool.store import Store
 from rbank.text.plain import as_list
-from rbank.text.redact import redact_all
 
 
 def bank_input(
@@ -39,5 +38,5 @@ def bank_input(
         result = Banking()
     else:
         result = bank(store, records.experiences, records.episodes, dry_run=dry_run)
-    result.problems, result.notes = redact_all(records.problems), redact_all(records.notes)
+    result.problems, result.notes = records.problems, records.notes
     return result

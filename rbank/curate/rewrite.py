@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import closing
 
-from rbank.bank.replies import redact_lesson
 from rbank.curate.consolidate import Consolidation, Rewrite, clusters_for_model, consolidate
 from rbank.errors import NoLessonError
 from rbank.llm import templates
@@ -17,7 +16,7 @@ from rbank.progress import Progress, silent, stage
 from rbank.replies.parse import parse_reply
 from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, defuse
-from rbank.text.redact import redact
+from rbank.text.redact import redact, redacted
 from rbank.text.risk import risk_in
 
 LONGEST_LESSON = 4000
@@ -76,4 +75,4 @@ def _read(answer: Answer) -> Lesson | None:
     lessons = reply.lessons
     if len(lessons) > 1:
         raise NoLessonError(f"the model wrote {len(lessons)} lessons, not one")
-    return redact_lesson(lessons[0]) if lessons else None
+    return redacted(lessons[0]) if lessons else None

@@ -46,7 +46,7 @@ class Run(NamedTuple):
 
 def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
     labels = settings.labels
-    by_query = task_id_for(redact(labels.query)) if labels.query else None
+    by_query = task_id_for(labels.query) if labels.query else None
     episode = episode_of(
         transcript,
         outcome=parse_outcome(labels.outcome) if labels.outcome else None,

@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 from rbank.bank.replies import MAX_ITEMS, Labels
 from rbank.pool.episodes import parse_outcome
+from rbank.text.redact import redacted
 
 MAX_CONTRAST_ITEMS = 5
 
 
 class Settings(NamedTuple):
+    # Redacted.
     labels: Labels = Labels()
     task_type: str | None = None
     agent: str | None = None
@@ -35,4 +37,4 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
     rest = dict(options)
     labels = Labels(**{name: rest.pop(name, None) for name in Labels._fields})
     parse_outcome(labels.outcome)
-    return Settings(labels.redacted(), **rest)
+    return Settings(redacted(labels), **rest)

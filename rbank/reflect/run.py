@@ -12,7 +12,6 @@ from rbank.reflect.findings import Report, Settings
 from rbank.reflect.inputs import read_files, read_pool
 from rbank.reflect.report import reflect
 from rbank.text.plain import as_list
-from rbank.text.redact import redact_all
 
 
 class Reflection(NamedTuple):
@@ -41,8 +40,8 @@ def reflect_on(
     report = reflect(inputs, settings)
     return Reflection(
         report,
-        problems=redact_all(inputs.problems),
-        notes=redact_all(inputs.notes),
+        problems=inputs.problems,
+        notes=inputs.notes,
         failed_on=gates.tripped(report, wanted),
         unchecked=gates.unchecked(report, wanted),
     )

@@ -1,7 +1,8 @@
-"""Masks the secrets in text and in JSON values."""
+"""Masks the secrets in text, in JSON values and in rbank's own records."""
 
 from functools import lru_cache
-from typing import Any
+from types import MappingProxyType
+from typing import Any, TypeVar, cast
 
 from rbank.text.plain import printable
 from rbank.text.secret_rules import find_secrets
@@ -10,7 +11,9 @@ from rbank.text.secret_rules.names import LONGEST_NAME, what_it_holds
 from rbank.text.secret_rules.settings import is_secret
 from rbank.text.secret_rules.values import MASK, Value
 
-__all__ = ["MASK", "redact", "redact_all"]
+__all__ = ["MASK", "redact", "redact_all", "redacted"]
+
+T = TypeVar("T")
 
 # No rule matches less than "pwd=" and four characters.
 SHORTEST = 8
@@ -40,6 +43,25 @@ def redact_all(value: Any, name: str = "") -> Any:
         return {redact_all(key): redact_all(each, _name_of(key, value)) for key, each in value.items()}
     if isinstance(value, list):
         return _redact_list(value, name)
+    return value
+
+
+def redacted(record: T) -> T:
+    """A copy with every text redacted, through named tuples, dataclasses, lists and JSON objects."""
+    return cast(T, _redact_record(record))
+
+
+def _redact_record(value: Any) -> Any:
+    if isinstance(value, str):
+        return _redact_short_text(value) if len(value) < 2000 else redact(value)
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return type(value)(*map(_redact_record, value))
+    if isinstance(value, (list, tuple)):
+        return type(value)(map(_redact_record, value))
+    if isinstance(value, (dict, MappingProxyType)):
+        return redact_all(dict(value))
+    if hasattr(value, "__dataclass_fields__"):
+        return type(value)(**{name: _redact_record(field) for name, field in vars(value).items()})
     return value
 
 
@@ -77,6 +99,8 @@ def _redact_field(name: str, value: str) -> str:
 
 # Episodes repeat their field names, tool names and errors many times over.
 _redact_short_field = lru_cache(4096)(_redact_field)
+# A task's text and id come again with each of its lessons.
+_redact_short_text = lru_cache(4096)(redact)
 
 
 def _mask_all(text: str) -> str:
