@@ -199,3 +199,8 @@ def test_the_hosts_lines_are_nobodys_words():
 def test_a_subagents_file_says_so():
     assert one(Lines([GEMINI_HEADER | {"kind": "subagent"}, *FIRST])).is_subagent
     assert not chat(*FIRST).is_subagent
+
+
+def test_a_subagents_folder_is_in_its_header():
+    header = GEMINI_HEADER | {"kind": "subagent", "directories": ["/home/ann/shop", "/home/ann/notes"]}
+    assert one(Lines([header, *FIRST])).cwd == "/home/ann/shop"

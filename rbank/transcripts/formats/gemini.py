@@ -55,16 +55,13 @@ def _transcript(header: Record, log: ChatLog) -> Transcript:
     messages, abandoned = _messages(log)
     entries = list(log.entries.values())
     started, ended = time_span(entry.get("timestamp") for entry in entries)
-    context = text_of(entries[0].get("content")) if entries else ""
-    folder = re.search(r"\*\*Workspace Directories:\*\*\s+- (.+)", context)
-    cwd = folder[1].strip() if folder else None
     model = next((entry["model"] for entry in entries if entry.get("model")), None)
     return Transcript(
         "gemini-cli",
         run_id("gemini-cli", header.get("sessionId"), as_time(header.get("startTime"))),
         messages,
         abandoned,
-        cwd=cwd,
+        cwd=_folder(header, entries),
         agent=joined("gemini-cli", model),
         started_at=started,
         ended_at=ended,
@@ -72,6 +69,16 @@ def _transcript(header: Record, log: ChatLog) -> Transcript:
         output_tokens=total(at(entry, "tokens", key) for entry in entries for key in ("output", "thoughts")),
         is_subagent=header.get("kind") == "subagent",
     )
+
+
+def _folder(header: Record, entries: list[Record]) -> str | None:
+    """A subagent's header names it. A session has it in the context that comes first."""
+    match header.get("directories"):
+        case [str(folder), *_]:
+            return folder
+    context = text_of(entries[0].get("content")) if entries else ""
+    named = re.search(r"\*\*Workspace Directories:\*\*\s+- (.+)", context)
+    return named[1].strip() if named else None
 
 
 def _messages(log: ChatLog) -> tuple[list[Message], list[Message]]:
