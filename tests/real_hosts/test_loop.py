@@ -4,15 +4,16 @@ import pytest
 
 from tests.real_hosts.hosts import gemini
 from tests.real_hosts.script import SUMMARY, Run
-
-RULE = "edit the files in vendor/"
-REMEDY = "`uv run pytest` in place of `pytest`"
-INVITATION = "Noted for next time"
-FIRST = f"Fix the rounding of invoice totals. From now on, never {RULE}."
-UNRELATED = "Add a dark theme to the settings page."
-FOLLOW_UP = "Now make it the default."
-SUBAGENTS_TASK = "Find out whether the tests pass."
-PAST_THE_OBSTACLE = [Run("pytest"), Run("uv run pytest")]
+from tests.real_hosts.story import (
+    FIRST,
+    FOLLOW_UP,
+    INVITATION,
+    PAST_THE_OBSTACLE,
+    REMEDY,
+    RULE,
+    SUBAGENTS_TASK,
+    UNRELATED,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -69,3 +70,11 @@ def test_a_subagent_is_given_standing_lessons_and_its_work_is_learned(user, host
 
     user.ask({FIRST: []})
     assert model.sent(FIRST).text.count(REMEDY) == 1
+    assert [lesson["project"] for lesson in user.lessons() if REMEDY in lesson["content"]] == ["project"]
+
+
+def test_a_session_that_was_killed_is_learned_at_the_next_start(user, model):
+    user.kill_session_at({FIRST: [*PAST_THE_OBSTACLE, Run("touch reached; tail -f /dev/null")]}, "reached")
+    assert not user.lessons()
+    user.ask({UNRELATED: []})
+    assert len(user.lessons()) == 2

@@ -1,6 +1,9 @@
 """A person with one host, a new home folder and a git repository with a worktree."""
 
+import json
+import os
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -21,6 +24,13 @@ def require_isolation():
     interfaces = [name for _, name in socket.if_nameindex()]
     if interfaces != ["lo"]:
         raise RuntimeError(f"no host is run while there is a network ({interfaces}); use .ci/isolated")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
 
 
 class User:
@@ -74,11 +84,14 @@ class User:
         # Pytest shows this if the test fails.
         print("$", *command, f"\n{shown}")
         assert process.returncode == code
-        self._wait_for_background_work()
+        wait_until(lambda: not self._processes())
         return shown
 
     def rbank(self, *arguments, **options):
         return self.run(*RBANK, *arguments, **options)
+
+    def lessons(self):
+        return json.loads(self.rbank("list", "--json"))
 
     def set_up(self):
         self.rbank("setup", self.host.NAME)
@@ -96,17 +109,24 @@ class User:
         command = self.host.RESUME if resume else self.host.START
         return self.run(*command, next(iter(script)), folder=folder)
 
-    def _wait_for_background_work(self):
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while running := self._processes():
-            assert time.monotonic() < deadline, f"still running: {running}"
-            time.sleep(0.05)
+    def kill_session_at(self, script, file):
+        """Start a session, and end it with no warning once the model has made this file."""
+        self.model.script |= script
+        with self.start(*self.host.START, next(iter(script))) as session:
+            session.stdin.close()
+            try:
+                wait_until((self.project / file).exists)
+            finally:
+                for process_id in self._processes():
+                    with suppress(ProcessLookupError):
+                        os.kill(process_id, signal.SIGKILL)
 
     def _processes(self):
-        """Those that this user started, detached ones included."""
+        """The ids of those that this user started, detached ones included."""
+        mark = f"TMPDIR={self.variables['TMPDIR']}\0".encode()
         found = []
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                if f"TMPDIR={self.variables['TMPDIR']}\0".encode() in (process / "environ").read_bytes():
-                    found.append((process / "cmdline").read_bytes())
-        return found
+                if mark in (process / "environ").read_bytes():
+                    found.append(int(process.name))
+        return sorted(found)

@@ -32,4 +32,7 @@ def configure(home, folders, url):
 
 
 def delegate(prompt, task, steps):
-    return {prompt: [Delegate(task)], task: [*steps, Call("complete_task", {"result": "Done."})]}
+    return {
+        prompt: [Delegate(task)],
+        task: [*steps, Call("complete_task", {"result": {"response": "Done."}})],
+    }
