@@ -88,6 +88,11 @@ CASES = [
         f"{INDEXED}; rbank bank task.jsonl; {NEW_SESSION}",
         BARE,
     ),
+    Case("hook: 12,000-character prompt", hook("long"), NEW_SESSION, BARE),
+    Case("hook: call that worked", hook("worked", "triggers.json"), baseline=BARE),
+    Case("hook: call that worked, with a pipe", hook("piped", "triggers.json"), baseline=BARE),
+    Case("hook: known error", hook("failed", "triggers.json"), NEW_SESSION, BARE),
+    Case("hook: end of a turn", hook("turn", "pool.json"), INDEXED, BARE),
     Case("hook: session start", hook("start"), baseline=BARE),
     Case("hook: session start, with standing lessons", hook("start", "triggers.json"), baseline=BARE),
     Case("hook: before compaction", hook("compact"), baseline=BARE),
@@ -139,6 +144,28 @@ def duration(seconds):
     return f"{seconds * 1000:.{1 if seconds < 0.01 else 0}f} ms"
 
 
+def write_events(query):
+    def call(command, **result):
+        return {"tool_name": "Bash", "tool_input": {"command": command}, **result}
+
+    passed = {"stdout": "tests/test_errors.py ...\n3 passed in 0.02s", "stderr": ""}
+    error = "Exit code 1\nModuleNotFoundError: No module named 'lib50x'"
+    events = {
+        "prompt": ("UserPromptSubmit", {"prompt": query}),
+        "long": ("UserPromptSubmit", {"prompt": Path("long.txt").read_text()}),
+        "worked": ("PostToolUse", call("pytest", tool_response=passed)),
+        "piped": ("PostToolUse", call("pytest 2>&1 | tail -5", tool_response=passed)),
+        "failed": ("PostToolUseFailure", call("python app.py", error=error)),
+        "start": ("SessionStart", {}),
+        "compact": ("PreCompact", {}),
+        "turn": ("Stop", {}),
+        "end": ("SessionEnd", {}),
+    }
+    for name, (event, fields) in events.items():
+        common = {"hook_event_name": event, "session_id": name, "transcript_path": "session.jsonl"}
+        Path(f"{name}.json").write_text(json.dumps(common | fields))
+
+
 def lay_out(folder, size, peers):
     os.chdir(folder)
     subprocess.run([sys.executable, HERE / "inputs.py", ".", str(size)], check=True)
@@ -156,20 +183,7 @@ def lay_out(folder, size, peers):
         QUERY=query,
         PEERS=peers or "",
     )
-    events = {
-        "prompt": "UserPromptSubmit",
-        "start": "SessionStart",
-        "compact": "PreCompact",
-        "end": "SessionEnd",
-    }
-    for name, event in events.items():
-        fields = {
-            "hook_event_name": event,
-            "session_id": name,
-            "transcript_path": "session.jsonl",
-            "prompt": query,
-        }
-        Path(f"{name}.json").write_text(json.dumps(fields))
+    write_events(query)
     if peers:
         subprocess.run([peers, HERE / "peers.py", "fill-llm"], check=True)
 

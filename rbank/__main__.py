@@ -26,7 +26,8 @@ def _run(arguments: list[str]) -> int:
         from rbank.hosts.main import run as run_hook
 
         run_hook(arguments[1:])
-        return 0
+        # It has flushed its answer. An orderly exit would add a tenth to the time that the agent waits.
+        os._exit(0)
     from rbank.cli.app import run
 
     return run(arguments)

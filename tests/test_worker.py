@@ -99,7 +99,7 @@ def test_an_empty_or_missing_session_is_no_fault(records):
 
 
 def test_an_unreadable_transcript_is_given_up():
-    Path("chat.jsonl").write_text("no transcript")
+    Path("chat.jsonl").write_bytes(b"\x1f\x8b is how gzip opens")
     session = ended("chat.jsonl")
     for _ in range(MOST_FAILED_READS):
         assert backlog.waiting(session)

@@ -24,11 +24,19 @@ class Sources:
     """The runs and replies in these files. Among several a bad file is a failure; alone it is an error."""
 
     def __init__(
-        self, names: Sequence[str] | None, settings: Settings, only: Sequence[str] = (), given: str = ""
+        self,
+        names: Sequence[str] | None,
+        settings: Settings,
+        only: Sequence[str] = (),
+        given: str = "",
+        last_reply: str = "",
     ) -> None:
-        """`given` has the opening tags of the blocks that a hook gave, since not every host saves them."""
+        """The last two are what a hook knows and a host may not have saved.
+
+        `given` has the opening tags of the blocks that the agent was given.
+        """
         self._batch, self._settings, self._choice = Batch(names), settings, RunChoice(only)
-        self._given = given
+        self._given, self._last_reply = given, last_reply
         self._expected = len(self._batch.paths)
 
     def __length_hint__(self) -> int:
@@ -69,6 +77,8 @@ class Sources:
         raise file.refusal(content, WANTED)
 
     def _chosen_runs(self, transcripts: list[Transcript], name: str) -> Iterator[Run]:
+        if self._last_reply and transcripts and not _has_reply(transcripts[-1], self._last_reply):
+            transcripts[-1].messages.append(Message("assistant", self._last_reply))
         for number, transcript in enumerate(transcripts, 1):
             if self._given:
                 transcript.messages.append(Message("system", self._given, hidden=True))
@@ -78,6 +88,12 @@ class Sources:
             ids = transcript.run_id, transcript.task_id, run.episode["id"], run.episode["task_id"]
             if self._choice.takes(*ids):
                 yield run
+
+
+def _has_reply(transcript: Transcript, reply: str) -> bool:
+    """By its last line, since a host may report as one reply what it saves as several."""
+    ending = reply.strip().rpartition("\n")[2]
+    return any(message.role == "assistant" and ending in message.text for message in transcript.messages)
 
 
 def source_of(transcript: Transcript, name: str, settings: Settings) -> Source:

@@ -1,7 +1,7 @@
-"""What waits to be learned. A host and pool have one folder, with these files in it:
+"""What waits to be learned. A host, project and pool have one folder, with these files in it:
 
 <time>-<agent>.json   a job, which stays until its transcript is banked
-<agent>.open          a session that has not ended, and how much of it was learned
+<agent>.open          a session that has not ended
 catch-up              asks the worker to look at the open sessions, and to try failed jobs again
 """
 
@@ -17,7 +17,6 @@ from rbank.hosts.session import GIVEN, Session
 from rbank.system.folders import data_folder, private_folder
 from rbank.system.projects import Choices
 from rbank.text.memory_tag import NOTE_OPENING
-from rbank.text.plain import digest
 
 CATCH_UP = "catch-up"
 
@@ -40,17 +39,15 @@ class OpenSession(NamedTuple):
     transcript: str
     session: str
     agent: str
-    # For its transcript and its subagents': the sizes of the file and of `given` when it was last learned.
-    learned: dict[str, list[int]]
 
 
 def folder(session: Session) -> Path:
     """In the data folder, since the cache may be deleted at any time. It may not exist yet."""
-    return data_folder() / "backlog" / digest(session.host.name, session.writes, length=24)
+    return data_folder() / "backlog" / session.place
 
 
 def waiting(session: Session) -> list[Path]:
-    """The jobs of this host and pool, oldest first."""
+    """The jobs, oldest first."""
     return sorted(folder(session).glob("*.json")) if session.choices.learn else []
 
 
@@ -75,7 +72,7 @@ def open_file(session: Session) -> Path:
 def note_open(session: Session) -> None:
     """So that it is learned even if its host is killed."""
     if session.choices.learn and session.transcript and not open_file(session).exists():
-        save(OpenSession(session.transcript, session.name, session.agent, {}), open_file(session))
+        save(OpenSession(session.transcript, session.name, session.agent), open_file(session))
 
 
 def ask_to_catch_up(session: Session) -> bool:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from rbank.hosts.session import Session
 from rbank.system.folders import data_folder, private_folder
-from rbank.text.plain import digest
 
 
 def record(session: Session, event_name: str) -> None:
@@ -19,4 +18,4 @@ def times(session: Session) -> dict[str, float]:
 
 
 def _folder(session: Session) -> Path:
-    return data_folder() / "fired" / digest(session.host.name, session.writes, length=24)
+    return data_folder() / "fired" / session.place

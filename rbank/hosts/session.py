@@ -36,6 +36,13 @@ class Session(NamedTuple):
     folder: str = ""
     # A subagent's id. It has its parent's session, but not its parent's context.
     agent: str = ""
+    # The root of the project that was set up. Empty if the hook was given its pool.
+    project: str = ""
+
+    @property
+    def place(self) -> str:
+        """A name that all sessions of this host, project and pool share."""
+        return digest(self.host.name, self.project, self.writes, length=24)
 
     @property
     def agent_name(self) -> str:
@@ -44,7 +51,7 @@ class Session(NamedTuple):
     @property
     def names_its_pool(self) -> bool:
         """As a hook does that a person wrote, and none of `setup`'s."""
-        return len(self.reads) == 1
+        return not self.project
 
     def stores(self) -> list[Store]:
         return [open_store(location) for location in self.reads]
@@ -102,15 +109,17 @@ def find_session(host: Host, event: Event, pool: str | None) -> Session | None:
         pool = str(project.personal_pool)
     if pool:
         writes = absolute_location(pool)
-        choices, reads = choices or Choices(writes), [writes]
+        choices, reads, root = choices or Choices(writes), [writes], ""
     elif project and choices:
         reads = [choices.pool, *project.own_pools()]
         writes = reads[0] if choices.shared else reads[1]
+        root = str(project.root)
     else:
         return None
     transcript = path_in(event, "transcript_path")
     name = digest(host.name, writes, str(event.get("session_id") or transcript), length=24)
-    return Session(host, name, transcript, choices, reads, writes, str(folder), text_in(event, "agent_id"))
+    agent = text_in(event, "agent_id")
+    return Session(host, name, transcript, choices, reads, writes, str(folder), agent, root)
 
 
 def clear_old_sessions() -> None:

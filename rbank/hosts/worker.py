@@ -53,7 +53,7 @@ def _work_off(session: Session) -> set[Path]:
         if job.model_tries and not catching_up:
             continue
         try:
-            do_job(session, job, path, may_put_off=not catching_up)
+            do_job(session, job, path, catching_up=catching_up)
         except Exception as fault:
             log_fault(f"a session was not learned, and will be tried again: {describe(fault)}")
         else:

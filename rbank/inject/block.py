@@ -83,7 +83,8 @@ class Block:
     ) -> None:
         """They take at most `limit` characters with the tags. `as_written` has them in the pools' order."""
         lessons = self._distinct(lessons, _content)
-        if not lessons:
+        if all(lesson.key in self._seen for lesson in lessons):
+            self._standing = set(map(_content, lessons))
             return
         self._make_room_for_rules(lessons)
         room = min(self._room, limit - self._frame_size)

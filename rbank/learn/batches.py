@@ -49,7 +49,9 @@ class Batches:
         if experiences and self._copy:
             self._result.added += bank_into(self._copy, experiences, (), stamp()).added
         elif experiences:
-            self._result.added += bank(self._store, experiences).added
+            banking = bank(self._store, experiences)
+            self._result.added += banking.added
+            self._result.now_in_use += banking.now_in_use
         self._run_ids.update(episode["id"] for each in experiences for episode in each.episodes)
         self._result.runs = len(self._run_ids)
         self._result.notes += [result.note for result in results if result.note]

@@ -18,6 +18,7 @@ class Job(NamedTuple):
     named: bool = False
     alone: bool = False
     given: str = ""
+    last_reply: str = ""
 
     @property
     def size(self) -> int:
@@ -33,6 +34,8 @@ class Learning:
     # All that went into the pool, in whatever state, and how many of those wait for review.
     added: "list[StoredLesson]" = field(default_factory=list)
     proposed: int = 0
+    # The keys of the lessons that agents are given from now on.
+    now_in_use: list[str] = field(default_factory=list)
     # A file with a failure is read again next time.
     failures: list[str] = field(default_factory=list)
     # Runs that were not sent to the model, as its calls had reached the cap or been refused.

@@ -48,14 +48,21 @@ class Learner(NamedTuple):
         return self.learn_sessions(find_sessions(project), project)
 
     def learn_sessions(
-        self, paths: Sequence[str], project: Project | None = None, given: Mapping[str, str] | None = None
+        self,
+        paths: Sequence[str],
+        project: Project | None = None,
+        given: Mapping[str, str] | None = None,
+        last_reply: str = "",
     ) -> Learning:
         """Files of a host, of which one that is missing or empty is passed over.
 
         `given` has, by path, the opening tags of the blocks that a hook gave: not every host saves them.
+        With one file, `last_reply` is the reply that its host may not have saved yet.
         """
         given = given or {}
-        jobs = [Job(path, version_of(path), given=given.get(path, "")) for path in paths]
+        jobs = [
+            Job(path, version_of(path), given=given.get(path, ""), last_reply=last_reply) for path in paths
+        ]
         return self._learn([job for job in jobs if job.size], project)
 
     def _learn(self, jobs: list[Job], project: Project | None = None) -> Learning:
@@ -76,8 +83,9 @@ class Learner(NamedTuple):
         for job in jobs:
             path = os.path.abspath(job.path)
             is_learned = record.has_file(path, job.version, settings, by_model=self.model is not None)
+            hook_knows_more = job.last_reply or len(job.given) > len(record.given_to(path))
             # A file that was passed over in its folder gets an answer when it is named.
-            if not is_learned or (job.named and not record.has_runs_of(path)):
+            if not is_learned or hook_knows_more or (job.named and not record.has_runs_of(path)):
                 new.append(job._replace(given=job.given or record.given_to(path)))
         return new
 

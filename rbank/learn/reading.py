@@ -76,7 +76,7 @@ def _read_one(job: Job, settings: Settings) -> Reading:
 
 def _sources(job: Job, settings: Settings) -> list[Source]:
     try:
-        sources = list(Sources([job.path], settings, given=job.given))
+        sources = list(Sources([job.path], settings, given=job.given, last_reply=job.last_reply))
     except RbankError as error:
         if job.alone:
             raise
