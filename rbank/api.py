@@ -19,7 +19,6 @@ from rbank.errors import raise_problems
 from rbank.pool.choice import Pools, named_pools, project_pools
 from rbank.pool.store import DEFAULT_POOL, existing
 from rbank.progress import Progress, silent
-from rbank.text.redact import redacted
 
 if TYPE_CHECKING:
     from rbank import keywords
@@ -102,7 +101,7 @@ class Bank:
         raise_problems(result.problems if check else ())
         return result
 
-    @redacting
+    @operation
     def bank(
         self,
         text: str | Extraction | None = None,
@@ -163,13 +162,7 @@ class Bank:
             from rbank.inject.into import recall_into
 
             block = recall_into(into, self.pools, request, self._embedder, self._base_url)
-        # The text was redacted before it was fitted to the budget.
-        return block._replace(
-            used=redacted(block.used),
-            dropped=redacted(block.dropped),
-            withheld=redacted(block.withheld),
-            projects=redacted(block.projects),
-        )
+        return block.redacted(name_dropped_only=all)
 
     @operation
     def reflect(
@@ -307,12 +300,13 @@ class Bank:
         *,
         sort: str = "pool",
         limit: int = 0,
+        brief: bool = False,
         **filters: Unpack[keywords.Filters],
     ) -> Listing:
-        """The lessons in use, or those in a `state`, with their votes. A `limit` of 0 is none."""
+        """The lessons in use, or those in a `state`. `brief` leaves out their long texts."""
         from rbank.curate.browse import Filters, list_pools
 
-        return list_pools(self.pools, Filters(text, **filters), sort, limit)
+        return list_pools(self.pools, Filters(text, **filters), sort, limit, brief=brief)
 
     @redacting
     def show(self, memory_id: str) -> Details:

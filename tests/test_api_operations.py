@@ -107,6 +107,19 @@ def test_inject_keeps_a_block_in_a_file_without_that_files_own_rules():
     assert "Never push" in bank.inject(into="GEMINI.md", standing=True).text
 
 
+def test_a_whole_bank_names_the_lessons_that_it_drops():
+    Bank().bank(line("a", "One. " * 40) + line("b", "Two. " * 40))
+    block = Bank().inject(all=True, budget=550)
+    assert [lesson.memory_id for lesson in block.used + block.dropped] == ["a#0", "b#0"]
+
+
+def test_a_lesson_about_passwords_keeps_its_key_in_an_episode():
+    (lesson,) = Bank().add("Expire the link.", query=TASK, task_id="reset-password").added
+    block = {"role": "system", "content": Bank().inject(TASK).text}
+    Bank().bank(Bank().extract([block, *MESSAGES]))
+    assert load()["episodes"][0]["lesson_keys"] == {"reset-password#0": lesson.key}
+
+
 def test_build_index_can_require_lessons():
     Bank().build_index()
     with pytest.raises(RbankError, match="no such pool"):
@@ -190,6 +203,7 @@ def test_list_show_and_episode():
     run = {"id": "r1", "outcome": "failure"}
     bank.bank(line("b", "Beta.", outcome="failure", episodes=[run]) + line("a", "Alpha.", "Gamma."))
     assert listed(bank) == ["Beta.", "Alpha.", "Gamma."]
+    assert [entry.lesson.title for entry in bank.list(brief=True).entries] == ["Advice"] * 3
     assert listed(bank, "gam") == ["Gamma."]
     assert listed(bank, outcome="failure") == ["Beta."]
     assert listed(bank, since="2999-01-01") == []

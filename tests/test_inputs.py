@@ -43,7 +43,7 @@ def write(name, content):
         ("a.json", '{"name": "shop"}', "JSON of no known kind"),
         ("a.md", "# Chat\n\n> Me\n\nHello\n\n> Copilot (auto)\n\nHi\n", "a chat"),
         ("a.txt", "You said:\nHello\nChatGPT said:\nHi\n", "a chat"),
-        ("a.gz", gzip.compress(session().encode())[:-12], "cannot be decompressed"),
+        ("a.gz", gzip.compress(session().encode(), mtime=0)[:-12], "cannot be decompressed"),
         ("README.md", "# Runs\n\n- Always keep them.\n", "a README"),
     ],
 )

@@ -248,6 +248,10 @@ CALLS = {
     "reflect": lambda bank: bank.reflect(),
     "distill": lambda bank: bank.distill("run.json", messages=True, context="default"),
     "validate": lambda bank: bank.validate("pool.json", "broken.json"),
+    "inject all": lambda bank: bank.inject(all=True, budget=900),
+    "bank into a pool of episodes": lambda bank: Bank("obstacles.json").bank(
+        json.dumps({**load("obstacles.json")["episodes"][0], "id": "again"})
+    ),
     "learn": lambda bank: bank.learn("notes.json", trust_user=True),
     "learn_new": lambda bank: bank.learn_new("notes.json", trust_user=True),
     "add": lambda bank: bank.add(f"{P} wait for the redirect", on_error=P, by_agent=True),

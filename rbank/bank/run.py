@@ -13,6 +13,7 @@ from rbank.inputs.records import Records
 from rbank.pool.lessons import Experience
 from rbank.pool.store import Store
 from rbank.text.plain import as_list
+from rbank.text.redact import redacted
 
 
 def bank_input(
@@ -38,5 +39,7 @@ def bank_input(
         result = Banking()
     else:
         result = bank(store, records.experiences, records.episodes, dry_run=dry_run)
-    result.problems, result.notes = records.problems, records.notes
+    result.problems, result.notes = redacted((records.problems, records.notes))
+    # The others were redacted on their way in. An obstacle's lesson is made from episodes that the pool held.
+    result.added = [redacted(lesson) if lesson.found == "offline" else lesson for lesson in result.added]
     return result

@@ -40,7 +40,14 @@ def command(
     if limit is None and is_terminal() and not as_json:
         limit = SCREENFUL
     shown, total = open_bank(pool).list(
-        text, task_id=task_id, outcome=outcome, state=state, since=since, sort=sort, limit=limit or 0
+        text,
+        task_id=task_id,
+        outcome=outcome,
+        state=state,
+        since=since,
+        sort=sort,
+        limit=limit or 0,
+        brief=not as_json,
     )
     if as_json:
         print_json([entry_json(entry) for entry in shown])

@@ -10,7 +10,7 @@ from rbank.pool.choice import Pools
 from rbank.pool.curation import BLOCKED, FORGOTTEN, LIVE, MERGED, OUTDATED, SET_ASIDE, Votes, count_votes
 from rbank.pool.document import Pool
 from rbank.pool.episodes import parse_outcome
-from rbank.pool.items import StoredLesson, as_text, tags_of
+from rbank.pool.items import Source, StoredLesson, as_text, tags_of
 from rbank.pool.ledger import Ledger
 from rbank.text.plain import folded
 from rbank.text.times import parse_time
@@ -73,14 +73,26 @@ ORDERS: dict[str, Callable[[Entry], Any]] = {
 }
 
 
-def list_pools(pools: Pools, filters: Filters, order: str = "pool", limit: int = 0) -> Listing:
+def list_pools(
+    pools: Pools, filters: Filters, order: str = "pool", limit: int = 0, *, brief: bool = False
+) -> Listing:
+    """A `limit` of 0 is none."""
     if order not in ORDERS:
         raise RbankError(f"{order!r} is no order; use one of {', '.join(ORDERS)}")
     entries = []
     for label, store in pools.with_lessons().items():
         entries += list_lessons(store.read(), filters, _shown_label(pools, label))
     entries.sort(key=ORDERS[order])
-    return Listing(entries[: limit or None], len(entries))
+    shown = entries[: limit or None]
+    if brief:
+        shown = [entry._replace(lesson=_outline(entry.lesson)) for entry in shown]
+    return Listing(shown, len(entries))
+
+
+def _outline(lesson: StoredLesson) -> StoredLesson:
+    """Enough for a row of a table. Redacting the rest would take most of a long list's time."""
+    sources = tuple(Source(source.task_id, "", source.outcome) for source in lesson.sources)
+    return lesson._replace(description="", content="" if lesson.title else lesson.content, sources=sources)
 
 
 def list_lessons(pool: Pool, filters: Filters, label: str | None = None) -> list[Entry]:

@@ -9,6 +9,7 @@ from rbank.inject.layout import prompt, shown_id, title_and_content
 from rbank.pool.items import StoredLesson
 from rbank.text.memory_tag import CLOSE, TAG, Marker, opening_tag
 from rbank.text.plain import defuse, one_line
+from rbank.text.redact import redacted
 
 if TYPE_CHECKING:
     from rbank.context.fields import Context
@@ -30,6 +31,13 @@ class Injection(NamedTuple):
     marker: Marker = Marker({}, {})
     # Whether the file that it was kept in is different now.
     file_changed: bool = False
+
+    def redacted(self, *, name_dropped_only: bool) -> "Injection":
+        """Its text was redacted before it was fitted. A whole bank drops too many lessons to redact each."""
+        shown = _named if name_dropped_only else redacted
+        dropped = [shown(lesson) for lesson in self.dropped]
+        used, withheld, projects = redacted((self.used, self.withheld, self.projects))
+        return self._replace(used=used, dropped=dropped, withheld=withheld, projects=projects)
 
     def to_json(self) -> dict[str, Any]:
         lists = {"used": self.used, "dropped": self.dropped, "withheld": self.withheld}
@@ -183,6 +191,10 @@ class Block:
         if not self._holdout or not self._entries:
             return Marker(used, withheld)
         return Marker(used, withheld, self._holdout.chance, sum(entry.lesson.users_rule for entry in given))
+
+
+def _named(lesson: StoredLesson) -> StoredLesson:
+    return StoredLesson(lesson.key, shown_id(lesson.memory_id), "", "", "", (), always=lesson.always)
 
 
 def _body(entries: list[Entry]) -> str:

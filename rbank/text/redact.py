@@ -1,7 +1,7 @@
 """Masks the secrets in text, in JSON values and in rbank's own records."""
 
+from collections.abc import Mapping
 from functools import lru_cache
-from types import MappingProxyType
 from typing import Any, TypeVar, cast
 
 from rbank.text.plain import printable
@@ -19,6 +19,7 @@ T = TypeVar("T")
 SHORTEST = 8
 # Two are the rule. The limit keeps the time linear whatever the text.
 MOST_PASSES = 8
+EMPTY = ("", (), 0, None)
 
 
 def redact(text: str) -> str:
@@ -39,6 +40,9 @@ def redact_all(value: Any, name: str = "") -> Any:
     """Redact every string in a JSON value. A field's name counts as the setting of its value."""
     if isinstance(value, str):
         return _redact_short_field(name, value) if len(value) < 200 else _redact_field(name, value)
+    if isinstance(value, dict) and name == "lesson_keys":
+        # These go by the lessons' ids, and "reset-password#0" is no setting.
+        return {redact_all(key): redact_all(each) for key, each in value.items()}
     if isinstance(value, dict):
         return {redact_all(key): redact_all(each, _name_of(key, value)) for key, each in value.items()}
     if isinstance(value, list):
@@ -55,10 +59,11 @@ def _redact_record(value: Any) -> Any:
     if isinstance(value, str):
         return _redact_short_text(value) if len(value) < 2000 else redact(value)
     if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return type(value)(*map(_redact_record, value))
-    if isinstance(value, (list, tuple)):
+        # Most fields are empty, and a pool may have many lessons.
+        return type(value)(*[field if field in EMPTY else _redact_record(field) for field in value])
+    if isinstance(value, list | tuple):
         return type(value)(map(_redact_record, value))
-    if isinstance(value, (dict, MappingProxyType)):
+    if isinstance(value, Mapping):
         return redact_all(dict(value))
     if hasattr(value, "__dataclass_fields__"):
         return type(value)(**{name: _redact_record(field) for name, field in vars(value).items()})

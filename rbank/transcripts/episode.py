@@ -7,7 +7,7 @@ from rbank.pool.episodes import Episode, ToolError
 from rbank.pool.lessons import task_id_for
 from rbank.text.memory_tag import TAG, Marker, find_markers
 from rbank.text.plain import clip, digest, one_line, printable
-from rbank.text.redact import redact, redacted
+from rbank.text.redact import redact, redact_all
 from rbank.text.times import stamp
 from rbank.transcripts.requests import first_request
 from rbank.transcripts.step import Step, steps_of
@@ -109,15 +109,11 @@ def _memory(markers: list[Marker], given_by_harness: list[str]) -> Episode:
     # The run is an experiment only if every block in it had the same chance and fell the same way.
     drawn = [marker for marker in markers if marker.withheld or len(marker.used) > marker.rules]
     draws = {(marker.holdout, bool(marker.withheld)) for marker in drawn}
-    used, withheld = _redacted_keys(used), _redacted_keys(withheld)
-    return {
+    provenance = {
         "lessons_used": list(used),
         "lessons_withheld": list(withheld),
         "lesson_keys": {label: key for label, key in (used | withheld).items() if key} or None,
         "holdout": draws.pop()[0] if len(draws) == 1 else None,
     }
-
-
-def _redacted_keys(keys: dict[str, str]) -> dict[str, str]:
-    """As pairs: in an object, an id such as "fix-token#0" would pass for the name of a secret."""
-    return dict(redacted(list(keys.items())))
+    clean: Episode = redact_all(provenance)
+    return clean
