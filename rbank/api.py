@@ -230,7 +230,7 @@ class Bank:
             result = learner.learn_files([str(file) for file in files])
         else:
             result = learner.learn_history(self.pools.enclosing_project())
-        raise_problems(result.failures if check else ())
+        raise_problems(result.problems if check else ())
         return result
 
     @redacting

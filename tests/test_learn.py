@@ -155,3 +155,18 @@ def test_what_a_hook_gave_is_kept_when_the_session_is_read_again(runs, project):
     Learner(open_store("pool.json")).learn_sessions([path, "missing.jsonl"], given=given)
     claude_session("a", project, prompts=("Fix the cart total", "And the tax"))
     assert (runs(), load()["episodes"][0]["lessons_used"]) == (1, ["login#0"])
+
+
+def test_an_old_session_that_is_learned_late_does_not_undo_a_newer_rule(rbank, runs, project):
+    claude_session("new", project, day=9, prompts=("From now on, use pnpm, not npm.",), fails=False)
+    runs()
+    claude_session("old", project, day=1, prompts=("From now on, use npm, not pnpm.",), fails=False)
+    runs()
+    given = rbank("inject", "--standing").out
+    assert "pnpm, not npm" in given and "npm, not pnpm" not in given
+
+
+def test_a_hosts_session_in_which_nothing_was_asked_is_no_run(runs, project):
+    claude_session("idle", project, prompts=(), given="<command-name>/clear</command-name>")
+    claude_session("agent-acompact-1", project)
+    assert runs() == 0

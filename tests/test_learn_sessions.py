@@ -98,10 +98,12 @@ def test_the_hosts_variables_move_their_folders(project, tmp_path, monkeypatch):
 
 def test_a_moved_project_keeps_its_history_under_one_name(rbank, project, tmp_path, monkeypatch):
     rbank("setup", "claude-code")
+    claude_session("learned", project)
+    rbank("learn")
     claude_session("before", project)
     monkeypatch.chdir(project.rename(tmp_path / "store"))
     claude_session("after", tmp_path / "store", day=2)
-    assert rbank("learn", "--json").json == {"runs": 2, "added": 1, "proposed": 0}
+    assert rbank("learn", "--json").json == {"runs": 2, "added": 0, "proposed": 0}
 
 
 def test_junk_in_a_hosts_folder_is_passed_over(rbank, project):

@@ -109,3 +109,12 @@ def test_the_global_pool_reaches_every_project_that_is_set_up(rbank, shop, tmp_p
     assert given_in(Path.cwd()) == ""
     rbank("setup", "claude-code", "--no-learn")
     assert "British English" in given_in(Path.cwd()) and LESSON not in given_in(Path.cwd())
+
+
+def test_setting_up_again_marks_a_repository_and_writes_through_no_link(rbank, shop, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    (shop / ".git/rbank-project").unlink()
+    (shop / ".git/rbank-project").symlink_to(tmp_path / "notes.txt")
+    assert "Already set up" in rbank("setup", "claude-code", "--no-learn").out
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+    assert set_up_project(shop.rename(tmp_path / "store"))

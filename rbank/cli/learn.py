@@ -84,7 +84,7 @@ def command(
             check=False,
             progress=progress,
         )
-    for message in (*result.notes, *result.failures):
+    for message in (*result.notes, *result.problems):
         say(f"rbank: {message}")
     if result.skipped:
         say(f"rbank: {plural(result.skipped, 'run')} not sent; run it again, or raise --max-calls")
@@ -95,13 +95,13 @@ def command(
         print_text(f"No session of Claude Code, Codex or Gemini CLI was found for {root}.\n")
     else:
         print_text(_summary(result, bank.pools.learned.name, dry_run))
-    if result.failures or result.skipped:
+    if result.problems or result.skipped:
         raise typer.Exit(1)
 
 
 def _summary(result: Learning, pool: str, dry_run: bool) -> str:
     if not (result.runs or result.added):
-        return "" if result.failures else f"Nothing new in {plural(result.files, 'file')}.\n"
+        return "" if result.problems else f"Nothing new in {plural(result.files, 'file')}.\n"
     verb = "Would add" if dry_run else "Added"
     lines = [f"{verb} {plural(len(result.added), 'lesson')} from {plural(result.runs, 'run')} to {pool}."]
     if result.proposed:

@@ -145,8 +145,8 @@ def _learn_history(project: Project) -> "Learning | None":
     except RbankError as error:
         say(f"rbank: past sessions were not learned: {error}\n`rbank learn` tries again.")
         return None
-    if result.failures:
-        say(f"rbank: {plural(len(result.failures), 'session')} could not be read; `rbank learn` says why")
+    if result.problems:
+        say(f"rbank: {plural(len(result.problems), 'session')} could not be read; `rbank learn` says why")
     return result
 
 

@@ -26,8 +26,6 @@ MOST_MODEL_TRIES = 3
 LARGE_BYTES, LEAST_GROWTH = 4_000_000, 0.05
 # What a session remembers: its transcript's size when it was last learned.
 LEARNED_BYTES = "learned"
-# The agent that writes Claude Code's summary does no work of its own.
-SUMMARIZER = "agent-acompact"
 
 
 def chosen_model(choices: Choices) -> Model | None:
@@ -107,14 +105,13 @@ def _gemini_session_id(transcript: Path) -> str:
 
 def _learn(session: Session, given: dict[str, str], reply: str = "", model: Model | None = None) -> list[str]:
     """`given` has each transcript to learn from, with what its agent was given. Returns the faults."""
-    paths = [path for path in given if not Path(path).name.startswith(SUMMARIZER)]
-    if not paths:
+    if not given:
         return []
     project = Project(Path(session.project)) if session.project else None
     learner = Learner(open_store(session.writes), model=model)
-    result = learner.learn_sessions(paths, project, given, last_reply=reply)
+    result = learner.learn_sessions(list(given), project, given, last_reply=reply)
     if result.now_in_use:
         notices.add_news(session, result.now_in_use)
         # The agent that taught them need not hear them at its next prompt.
         session.add_to(SEEN, result.now_in_use)
-    return result.failures
+    return result.problems

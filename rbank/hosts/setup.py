@@ -43,7 +43,8 @@ def set_up(host: Host, project: Project, choices: Choices | None, settings: Path
     changed = False
     if choices or not others_use(settings, project):
         changed = update_settings(host, settings, install=bool(choices), dry_run=dry_run)
-    if new != old and not dry_run:
+    # Even with the same choices, since that renews the mark by which a move is followed.
+    if (choices or new != old) and not dry_run:
         project.save_hosts(new)
     return changed or new != old
 

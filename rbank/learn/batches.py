@@ -55,7 +55,7 @@ class Batches:
         self._run_ids.update(episode["id"] for each in experiences for episode in each.episodes)
         self._result.runs = len(self._run_ids)
         self._result.notes += [result.note for result in results if result.note]
-        self._result.failures += [each.failure for each in results if each.failure and not each.skipped]
+        self._result.problems += [each.failure for each in results if each.failure and not each.skipped]
         self._result.skipped += sum(result.skipped for result in results)
         if readings and not self._copy:
             for reading in readings:

@@ -36,8 +36,8 @@ class Learning:
     proposed: int = 0
     # The keys of the lessons that agents are given from now on.
     now_in_use: list[str] = field(default_factory=list)
-    # A file with a failure is read again next time.
-    failures: list[str] = field(default_factory=list)
+    # A file with a problem is read again next time.
+    problems: list[str] = field(default_factory=list)
     # Runs that were not sent to the model, as its calls had reached the cap or been refused.
     skipped: int = 0
     notes: list[str] = field(default_factory=list)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from rbank.llm.model import Model
 
 LOCK_WAIT_SECONDS = 3600
+# The agent that writes Claude Code's summary does no work of its own.
+SUMMARIZER = "agent-acompact"
 
 
 class Learner(NamedTuple):
@@ -60,6 +62,7 @@ class Learner(NamedTuple):
         With one file, `last_reply` is the reply that its host may not have saved yet.
         """
         given = given or {}
+        paths = [path for path in paths if not os.path.basename(path).startswith(SUMMARIZER)]
         jobs = [
             Job(path, version_of(path), given=given.get(path, ""), last_reply=last_reply) for path in paths
         ]

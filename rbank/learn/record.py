@@ -105,8 +105,13 @@ class Record:
 
 def record_path(store: Store) -> Path:
     location = absolute_location(store.name)
-    name = digest(location if "://" in location else os.path.realpath(location), length=24)
-    return data_folder() / "learned" / f"{name}.json"
+    if "://" not in location:
+        path = Path(location).resolve()
+        if path.is_relative_to((data_folder() / "projects").resolve()):
+            # Beside a personal pool, so that it comes along when the project moves.
+            return path.with_suffix(".learned.json")
+        location = str(path)
+    return data_folder() / "learned" / f"{digest(location, length=24)}.json"
 
 
 def version_of(path: str) -> Version | None:

@@ -14,9 +14,6 @@ from rbank.system.files import read_bytes, read_text, replace_file
 from rbank.system.folders import cache_folder
 from rbank.system.projects import Project
 
-# The agent that writes Claude Code's summary does no work of its own.
-SUMMARIZER = "agent-acompact"
-
 
 def find_sessions(project: Project) -> list[str]:
     """Those that began in the project, its subfolders or its worktrees. Subagents' files are among them."""
@@ -30,7 +27,7 @@ def find_sessions(project: Project) -> list[str]:
 def _claude_code_files() -> Iterator[str]:
     """Of all projects: its name for a project's folder is the same for `a/b`, `a-b` and `a_b`."""
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    return (path for path in _files_in(home / "projects", ".jsonl") if SUMMARIZER not in path)
+    return _files_in(home / "projects", ".jsonl")
 
 
 def _codex_files() -> Iterator[str]:

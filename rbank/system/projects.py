@@ -127,6 +127,8 @@ class Project(NamedTuple):
         token = os.urandom(16).hex()
         # A plain folder, or a repository that is read-only, goes without.
         with suppress(OSError):
+            # An unpacked archive could have a link there.
+            (self.root / MARK).unlink(missing_ok=True)
             (self.root / MARK).write_text(token)
             record["token"] = token
         replace_file(private_folder(self.folder) / RECORD, json.dumps(record, indent=2).encode())
@@ -171,7 +173,9 @@ def left_behind(start: Path) -> Project | None:
     """A project that is gone from where it was set up, and looks like this one. Only the user can tell."""
     root = nearest_project(start).root
     for old, record in _gone_projects():
-        if record["hosts"] and (old.root.name == root.name or record.get("inode") == root.stat().st_ino):
+        # Inodes are used again, so they count only where no token could have shown the move.
+        is_same_folder = "token" not in record and record.get("inode") == root.stat().st_ino
+        if record["hosts"] and (is_same_folder or old.root.name == root.name):
             return old
     return None
 
