@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from rbank.edge import operation, redacting
 from rbank.errors import raise_problems
 from rbank.pool.choice import Pools, named_pools, project_pools
-from rbank.pool.store import DEFAULT_POOL, existing
+from rbank.pool.store import DEFAULT_POOL, existing, open_store
 from rbank.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class Bank:
     @operation
     def bank(
         self,
-        text: str | Extraction | None = None,
+        text: str | Path | Extraction | None = None,
         *,
         files: Sequence[str | Path] = (),
         rules: bool = False,
@@ -115,7 +115,7 @@ class Bank:
         """Keep what `extract` found, or a text or files: replies, episodes, other banks, your own rules."""
         from rbank.bank.run import bank_input
 
-        given = text if text is None or isinstance(text, str) else text.experiences
+        given = text if text is None or isinstance(text, str | Path) else text.experiences
         result = bank_input(self.pools.main, given, files, labels, as_rules=rules, dry_run=dry_run)
         raise_problems(result.problems if check else ())
         return result
@@ -178,7 +178,7 @@ class Bank:
         self,
         run: Run,
         *,
-        only: str | None = None,
+        only: str | int | None = None,
         messages: bool = False,
         context: str | None = None,
         model: Model | None = None,
@@ -401,7 +401,7 @@ class Bank:
         """Bring in other pools' lessons, episodes, contexts, votes and bans."""
         from rbank.curate.merge import merge_into
 
-        return merge_into(self.pools.main, pools, dry_run=dry_run)
+        return merge_into(self.pools.main, [existing(open_store(pool)) for pool in pools], dry_run=dry_run)
 
     @redacting
     def publish(

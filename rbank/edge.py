@@ -1,8 +1,8 @@
-"""What crosses from the library to its caller: results are redacted, and every fault is an RbankError."""
+"""What crosses between `Bank` and its caller: results are redacted, and every fault is an RbankError."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from rbank.errors import RbankError
 from rbank.text.redact import redacted
@@ -11,11 +11,21 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+# The least that each keyword may be, in any method. The commands' parser checks their flags.
+LEAST = {
+    **dict.fromkeys(("keep_last", "limit", "max_calls", "min_rate"), 0),
+    **dict.fromkeys(("jobs", "max_insights", "max_items", "min_samples"), 1),
+    **dict.fromkeys(("baseline_days", "recent_hours"), 0.001),
+    "min_baseline": 3,
+}
+
+
 def operation(method: Callable[P, T]) -> Callable[P, T]:
     """For a method whose result is redacted already, because a mask could push it past a budget, say."""
 
     @wraps(method)
     def call(*arguments: P.args, **options: P.kwargs) -> T:
+        _check(options)
         try:
             return method(*arguments, **options)
         except RbankError as error:
@@ -37,3 +47,11 @@ def redacting(method: Callable[P, T]) -> Callable[P, T]:
         return redacted(method(*arguments, **options))
 
     return operation(call)
+
+
+def _check(options: Mapping[str, Any]) -> None:
+    for name, value in options.items():
+        if name in LEAST and value is not None and value < LEAST[name]:
+            raise RbankError(f"{name} must be at least {LEAST[name]}, not {value}")
+    if isinstance(options.get("model"), str):
+        raise RbankError("`model` takes what `rbank.choose_model` returns, not a name")

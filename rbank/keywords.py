@@ -22,7 +22,7 @@ class Learn(Labels, total=False):
 
 
 class Extract(Learn, total=False):
-    only: Sequence[str]
+    only: Sequence[str | int]
     contrast: bool
 
 

@@ -54,7 +54,7 @@ def test_extract_takes_messages_and_trusts_their_user_only_if_told():
 
 def test_extract_hands_over_each_result_and_then_keeps_none():
     results = []
-    found = Bank().extract([SESSION, str(SESSION)], each=results.append, only="2")
+    found = Bank().extract([SESSION, str(SESSION)], each=results.append, only=[2])
     assert (found.runs, found.experiences) == (1, [])
     assert sum(len(each.episodes) for result in results for each in result.experiences) == 1
 
@@ -82,6 +82,11 @@ def test_learn_new_reads_a_file_once():
     assert Bank().learn_new(SESSION).added
     assert Bank().learn_new(SESSION).runs == 0
     assert Bank().learn_new().files == 0
+
+
+def test_status_counts_what_was_learned():
+    Bank().learn(SESSION)
+    assert Bank().status().runs == 1
 
 
 def test_bank_takes_files_and_rules_and_goes_on_past_a_bad_line():
@@ -300,6 +305,13 @@ def test_working_memory():
         (lambda bank: bank.extract(MESSAGES, outcome="great"), "outcome"),
         (lambda bank: bank.extract(MESSAGES, contrast=True), "needs a model"),
         (lambda bank: bank.learn_new(outcome="success"), "one run"),
+        (lambda bank: bank.extract(SESSION, jobs=0), "at least 1"),
+        (lambda bank: bank.extract(SESSION, model="a-model"), "choose_model"),
+        (lambda bank: bank.extract(MESSAGES, only=[1]), "runs of files"),
+        (lambda bank: bank.reflect(min_baseline=0), "at least 3"),
+        (lambda bank: bank.distill([SESSION, SESSION]), "one run"),
+        (lambda bank: bank.fold({"goal": object()}), "the text"),
+        (lambda bank: bank.bank(SESSION), "this is a transcript"),
         (lambda bank: bank.bank(), "give a text"),
         (lambda bank: bank.inject(into="pool.json"), "is a pool"),
         (lambda bank: bank.inject(TASK, into="."), r"\."),

@@ -103,7 +103,7 @@ def test_learn_takes_any_shape_of_a_message_list(tmp_path, run):
 
 
 @pytest.mark.parametrize(
-    "run", [None, 7, b"[]", [], {}, ["Hi"], [object()], [user(object())], {"messages": 7}]
+    "run", [None, 7, b"[]", [], {}, ["Hi", {}], [object()], [user(object())], {"messages": 7}]
 )
 def test_learn_refuses_what_is_no_run(tmp_path, run):
     with pytest.raises(RbankError, match="the messages"):

@@ -105,6 +105,7 @@ COMMANDS = """
 0 inject --error P --command P
 0 inject --error ENOSPC
 0 publish --dry-run
+0 status
 0 reflect obstacles.json
 0 reflect obstacle.json --markdown
 """

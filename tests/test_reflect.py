@@ -247,7 +247,7 @@ def test_selection(rbank, flags, count):
         ("success-rate=67.5%", 0, ""),
         ("lesson_hurts", 1, "ci-timeout#0"),
         ("context_factor", 2, "no episode has context_chars"),
-        ("agent_worse", 2, "--compare"),
+        ("agent_worse", 2, "two agents to compare"),
         ("spike", 2, "--help"),
         ("success-rate=80", 2, "from 0 to 1"),
         ("success-rate=0,8", 2, "from 0 to 1"),

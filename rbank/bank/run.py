@@ -18,7 +18,7 @@ from rbank.text.redact import redacted
 
 def bank_input(
     store: Store,
-    given: str | list[Experience] | None,
+    given: str | Path | list[Experience] | None,
     files: Sequence[str | Path],
     label_values: Mapping[str, Any],
     *,
@@ -29,8 +29,9 @@ def bank_input(
     labels = Labels(**label_values)
     if (given is None) == (not files):
         raise RbankError("give a text to bank, or files, but not both")
-    if given is None:
-        records = read_inputs([str(name) for name in as_list(files)], labels, as_rules=as_rules)
+    if given is None or isinstance(given, Path):
+        names = [given] if given else as_list(files)
+        records = read_inputs([str(name) for name in names], labels, as_rules=as_rules)
     elif isinstance(given, str):
         records = read_input(given, "the text", labels, as_rules=as_rules)
     else:

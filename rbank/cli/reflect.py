@@ -74,6 +74,8 @@ def command(
     if as_json and markdown:
         raise RbankError("choose --json or --markdown, not both")
     bank = open_bank(pool) if names else open_main(pool)
+    if not names and bank.pools.project and bank.pools.learned is not bank.pools.main:
+        say("For the sessions that the hooks have learned from, add `--pool :personal`.")
     if html is not None:
         _check_target(html, [bank.pools.main.name, *(names or ())])
     with progress_bar("Reading") as progress:

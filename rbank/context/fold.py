@@ -44,7 +44,7 @@ def given_updates(text: str | Mapping[str, Any] | None, file: str | Path) -> lis
         return read_updates(str(file))
     try:
         return parse_updates(text if isinstance(text, str) else jsonio.dumps(text).decode())
-    except RbankError as error:
+    except (RbankError, TypeError) as error:
         raise RbankError(f"the text: {error}") from error
 
 

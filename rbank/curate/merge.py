@@ -25,7 +25,7 @@ from rbank.pool.items import as_text
 from rbank.pool.ledger import Ledger
 from rbank.pool.local import LocalStore
 from rbank.pool.serialize import SECTIONS
-from rbank.pool.store import Store, apply, existing, open_store
+from rbank.pool.store import Store, apply
 from rbank.system.files import replace_file
 from rbank.text.times import stamp
 
@@ -39,11 +39,11 @@ class Merging(NamedTuple):
     renamed: list[tuple[str, str]]
 
 
-def merge_into(store: Store, others: Sequence[str | Path], *, dry_run: bool = False) -> Merging:
+def merge_into(store: Store, others: Sequence[Store], *, dry_run: bool = False) -> Merging:
     """Bring other pools into this one, redacted like all that is banked."""
     if not others:
         raise RbankError("name the pools to bring in")
-    incoming = [existing(open_store(other)).read() for other in others]
+    incoming = [other.read() for other in others]
     for theirs in incoming:
         redact_pool(theirs)
 

@@ -48,15 +48,6 @@ class Briefing:
             return find_working_memory(self.with_tail)
         return working_memory(self.notes)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "briefing": self.text,
-            "cutoff": self.cutoff,
-            "paths": self.paths,
-            "source": self.source,
-            "cached": self.cached,
-        }
-
 
 class Compacted(NamedTuple):
     briefing: Briefing
@@ -64,9 +55,6 @@ class Compacted(NamedTuple):
     messages: Any
     # The conversation was within the budget, so it comes back whole and the briefing is empty.
     already_fit: bool
-
-    def to_json(self) -> dict[str, Any]:
-        return self.briefing.to_json() | {"messages": self.messages}
 
 
 def distill(

@@ -45,7 +45,7 @@ class Distilled(NamedTuple):
 
 
 def distill_run(
-    run: Run, only: str | None, as_messages: bool, fold_into: "tuple[Store, str] | None", **options: Any
+    run: Run, only: str | int | None, as_messages: bool, fold_into: "tuple[Store, str] | None", **options: Any
 ) -> Distilled:
     """`fold_into` is a pool and the name of a working memory in it. The `options` are those of `distill`."""
     transcript, data = _read(run, only)
@@ -67,10 +67,11 @@ def distill_run(
     )
 
 
-def _read(run: Run, only: str | None) -> SavedRun:
+def _read(run: Run, only: str | int | None) -> SavedRun:
     names = names_in(run)
-    if names is None:
-        return SavedRun(read_messages(run)[0], messages_as_json(run))
-    if len(names) > 1:
-        raise RbankError("a briefing is of one run; give one file or folder")
-    return read_run(names[0], only)
+    if names and len(names) == 1:
+        return read_run(names[0], None if only is None else str(only))
+    transcripts = [] if names else read_messages(run)
+    if len(transcripts) != 1:
+        raise RbankError("a briefing is of one run; give one file, one folder or one conversation")
+    return SavedRun(transcripts[0], messages_as_json(run))

@@ -94,6 +94,6 @@ def _prompt(template: str, studies: Sequence[RunExcerpt], settings: Settings, **
     room = (settings.budget - len(filled([""] * len(studies)))) // len(studies)
     if room < LEAST_ROOM:
         needed = settings.budget + (LEAST_ROOM - room) * len(studies)
-        raise RbankError(f"--budget leaves no room for the transcript; give at least {needed}")
+        raise RbankError(f"the budget leaves no room for the transcript; give at least {needed}")
     first, *others = (study.excerpt for study in studies)
     return filled([fit(first, room), *(fit(without_shared_system(each, first), room) for each in others)])

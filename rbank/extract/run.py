@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
+from rbank.errors import RbankError
 from rbank.extract.learn import prompt_for, stream
 from rbank.extract.runs import Result
 from rbank.extract.settings import Settings, settings_from
@@ -80,10 +81,12 @@ def extract_prompt(runs: Runs, options: Mapping[str, Any]) -> str:
 
 def _read(runs: Runs, options: Mapping[str, Any]) -> tuple[Iterable[Source], Settings]:
     rest = dict(options)
-    only = as_list(rest.pop("only", ()))
+    only = [str(run) for run in as_list(rest.pop("only", ()))]
     settings = settings_from(rest)
     if names := names_in(runs):
         return Sources(names, settings, only), settings
+    if only:
+        raise RbankError("`only` chooses among the runs of files; give just the messages that you mean")
     from rbank.transcripts.read import read_messages
 
     return [source_of(run, "the messages", settings) for run in read_messages(runs)], settings

@@ -54,7 +54,7 @@ class Sources:
             yield Result(note=note)
         if self._choice.only and not self._choice.chosen:
             raise RbankError(
-                f"--only matches no run; give a number from 1 to {self._choice.seen}, a run id or a task id"
+                f"`only` matches no run; give a number from 1 to {self._choice.seen}, a run id or a task id"
             )
 
     def _read(self, file: File) -> Sequence[Source]:

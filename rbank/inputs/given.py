@@ -17,7 +17,7 @@ def names_in(runs: Runs) -> list[str] | None:
     if isinstance(runs, str | Path):
         return [str(runs)]
     if not runs:
-        raise RbankError("no run was given; give a file, a folder or a list of messages")
+        raise RbankError("no run was given; give a file, a folder or the messages of a conversation")
     if isinstance(runs, list | tuple) and all(isinstance(each, str | Path) for each in runs):
         return [str(each) for each in runs]
     return None

@@ -21,7 +21,7 @@ def compare_agents(runs: RunColumns, names: tuple[str, str]) -> Finding:
     """The first agent's success rate less the second's. Each task that both ran counts once."""
     sides = [_rows_of(runs, name) for name in names]
     if np.array_equal(sides[0], sides[1]):
-        raise RbankError("--compare needs two different agents")
+        raise RbankError("a comparison needs two different agents")
     runs.need_outcomes()
     first, second = (_rate_by_task(runs, rows) for rows in sides)
     shared = ~np.isnan(first + second)
@@ -57,7 +57,7 @@ def compare_agents(runs: RunColumns, names: tuple[str, str]) -> Finding:
 
 def _rows_of(runs: RunColumns, name: str) -> Ints:
     if not (found := spellings(name, runs.agents)):
-        raise RbankError(f"--compare: {no_such('agent', name, runs.agents)}")
+        raise RbankError(f"cannot compare: {no_such('agent', name, runs.agents)}")
     return np.flatnonzero(runs.agent == runs.agents.index(found.pop()))
 
 
