@@ -14,7 +14,7 @@ from rbank.system.folders import data_folder, private_folder
 from rbank.text.plain import clip, digest, one_line, plural, printable
 from rbank.text.redact import redact
 
-QUOTE_CHARS = 70
+QUOTE_CHARS = 60
 
 
 def add_news(session: Session, keys: Sequence[str]) -> None:
@@ -39,17 +39,20 @@ def line(session: Session, given: list[StoredLesson], learned: list[str], retrie
     keys = {*learned, *(lesson.key for lesson in given)}
     if not keys:
         return ""
-    counts = {"learned": len(learned), "gave": len(given)}
-    deeds = " and ".join(f"{verb} {plural(count, 'lesson')}" for verb, count in counts.items() if count)
     # Plain commands reach the pools of a project that is set up, but not one that the hook was given.
     pool = ["-p", session.writes] if session.names_its_pool else []
-    # What is new matters most, since the person has yet to judge it.
-    key = learned[-1] if learned else given[0].key
-    quote = _quote(key, given, retriever) if learned or len(keys) == 1 else ""
     if len(keys) == 1:
-        return f"rbank {deeds}{quote and f': {quote}'}. `{_command('forget', key, *pool)}` takes it back."
-    ways = f"`{_command('list', *pool)}` shows them, and `rbank forget ID` takes one back."
-    return f"rbank {deeds}{quote and f' (new: {quote})'}. {ways}"
+        [key] = keys
+        verb = "learned" if learned else "gave"
+        quote = _quote(key, given, retriever)
+        lesson = f"1 lesson: {quote}" if quote else "1 lesson"
+        return f"rbank {verb} {lesson}. `{_command('forget', key, *pool)}` takes it back."
+    counts = {"learned": len(learned), "gave": len(given)}
+    deeds = " and ".join(f"{verb} {plural(count, 'lesson')}" for verb, count in counts.items() if count)
+    # What is new matters most, since the person has yet to judge it.
+    if learned and (quote := _quote(learned[-1], given, retriever)):
+        deeds += f" (new: {quote})"
+    return f"rbank {deeds}. `{_command('list', *pool)}` shows them, `rbank forget ID` takes one back."
 
 
 def _quote(key: str, given: list[StoredLesson], retriever: Retriever) -> str:

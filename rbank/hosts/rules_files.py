@@ -38,8 +38,12 @@ class RulesFile:
 
     def has_much_of(self, content: str) -> bool:
         """Importing puts a heading in front of a rule, and the file's own copy may have been reworded."""
-        found = [f" {first} {second} " in self._text for first, second in pairwise(_words(content))]
+        found = [pair in self._word_pairs for pair in pairwise(_words(content))]
         return bool(found) and sum(found) >= len(found) / 2
+
+    @cached_property
+    def _word_pairs(self) -> set[tuple[str, str]]:
+        return set(pairwise(self._text.split()))
 
 
 class LoadedRules:
