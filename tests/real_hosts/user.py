@@ -93,8 +93,8 @@ class User:
     def lessons(self):
         return json.loads(self.rbank("list", "--json"))
 
-    def set_up(self):
-        self.rbank("setup", self.host.NAME)
+    def set_up(self, *flags):
+        self.rbank("setup", self.host.NAME, *flags)
         if self.host is codex:
             self.trust_hooks()
 
