@@ -14,13 +14,13 @@ from rbank.hosts.hosts import DEADLINES, HOSTS, PROMPT, START, Host
 from rbank.hosts.log import log_fault
 from rbank.hosts.session import Event, find_session, folder_of
 from rbank.system.files import STDIN, read_text
-from rbank.system.program import INSIDE_MODEL_CALL
+from rbank.system.program import is_silenced
 
 T = TypeVar("T")
 
 
 def run(arguments: list[str]) -> None:
-    if os.environ.get(INSIDE_MODEL_CALL):
+    if is_silenced():
         return
     if sys.stdin and sys.stdin.isatty():
         print("rbank: a hook reads an agent's event from a pipe; see `rbank hook --help`", file=sys.stderr)

@@ -7,7 +7,7 @@ from rbank.errors import RbankError
 from rbank.llm.envelopes import open_envelope
 from rbank.llm.model import MOST_REPLY_BYTES, TOO_MUCH, Answer, ModelError, brief
 from rbank.system.files import decode
-from rbank.system.program import INSIDE_MODEL_CALL
+from rbank.system.program import SILENT
 from rbank.system.shell import Shell, TooMuchOutputError
 
 
@@ -18,7 +18,7 @@ class CommandModel:
 
     def ask(self, prompt: str) -> Answer:
         # The command is the user's own; the prompt goes only to its standard input.
-        variables = {**os.environ, INSIDE_MODEL_CALL: "1"}
+        variables = {**os.environ, SILENT: "1"}
         try:
             done = self._shell.run(self.name, prompt.encode(errors="replace"), variables)
         except subprocess.TimeoutExpired as error:

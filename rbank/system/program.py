@@ -3,8 +3,13 @@
 import os
 import sys
 
-# Set for a model command, so that an agent started by it sets off none of rbank's hooks.
-INSIDE_MODEL_CALL = "RBANK_INSIDE_MODEL_CALL"
+# Set for an agent that rbank starts: a model command, or the agent of `rbank eval`.
+SILENT = "RBANK_SILENT"
+
+
+def is_silenced() -> bool:
+    """Whether hooks, the MCP server and adapters must give no lesson and learn nothing."""
+    return bool(os.environ.get(SILENT))
 
 
 def rbank_command() -> list[str]:
