@@ -12,6 +12,10 @@ REFUSED = re.compile(
     r"|(?:The )?[Uu]ser (?:rejected|denied|declined|cancelled)"
     r"|(?:[a-z_ ]{1,20} )?(?:rejected|aborted) by user)"
 )
+HOOK_DENIAL = re.compile(
+    r"(?:<tool_use_error>|Error: )?(?:PreToolUse:\S+ hook (?:blocking )?error|Hook PreToolUse:\S+ denied"
+    r"|\S+ operation blocked by hook)"
+)
 REASON = r"(?i)(?:reason for the rejection|the user said|user feedback|with the following feedback):"
 OPENS_FAILED = re.compile(
     r"\s*+(?:<tool_use_error>|\[?(?i:error|fatal|exception|failed)\]?(?::|!| -| \[| executing| calling"
@@ -61,6 +65,11 @@ SIGNS = (
 
 def is_refusal(text: str) -> bool:
     return REFUSED.match(text) is not None
+
+
+def is_hook_denial(text: str) -> bool:
+    """In the words of Claude Code, which have changed from version to version."""
+    return HOOK_DENIAL.match(text) is not None
 
 
 def reason_for_refusal(text: str) -> str:

@@ -11,7 +11,7 @@ from rbank.text.memory_tag import TAG, strip_blocks
 from rbank.text.plain import digest
 from rbank.transcripts.message import Message, Role
 from rbank.transcripts.records import Record, as_flag, as_number, as_record, embedded
-from rbank.transcripts.results import is_refusal, shows_failure
+from rbank.transcripts.results import is_hook_denial, is_refusal, shows_failure
 from rbank.transcripts.wording import PLAIN, Wording
 
 # How many open calls are searched for the one that a result answers.
@@ -101,7 +101,11 @@ def from_blocks(
         elif kind.endswith("tool_result"):
             flag = block.get("is_error", False if flagged else None)
             failed = flag if flag is None else as_flag(flag)
-            messages.append(result(output_of(block.get("content")), id, block.get("tool_use_id"), failed))
+            text, call_id = output_of(block.get("content")), block.get("tool_use_id")
+            if failed and is_hook_denial(text):
+                messages += denied_by_hook(text, id, call_id)
+            else:
+                messages.append(result(text, id, call_id, failed))
         elif kind not in NOT_TEXT:
             messages += said(role, _block_text(block), id, hidden, wording=wording)
     return _with_speech_joined(messages)
