@@ -30,8 +30,11 @@ SMALL = 3
 MOST_LINES = 4
 # Of 100: how alike two scripts, or two lines, must be to count as one changed into the other.
 ALIKE = 60
-# A bug in a throwaway script that shows how a library or a service is really called.
-MISUSE = r"unexpected keyword|required (?:positional |keyword-only )?argument|module \S+ has no attribute"
+# A bug that shows how a library or a service is really called.
+MISUSE = (
+    r"unexpected keyword|required (?:positional |keyword-only )?argument|module \S+ has no attribute"
+    r"|cannot import name"
+)
 CONFIG_FILE = r"(?i)\.env[\w.]*|\.\w+rc|.*conf(?:ig|test)?\b.*|.+\.(?:toml|ini|cfg)|package\.json"
 
 
@@ -61,6 +64,8 @@ def _met_rule(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
         rule += f" ({message})"
     if not failure.path:
         if trail.retry:
+            if text := _accepted_text(trail, trail.retry[1]):
+                rule += f". Write it like {code(text, SHORT_LINE)}"
             yield trail.retry[1], Remedy(EDIT, [failure.rule], rule, proven=True)
         return
     edited = None
@@ -89,9 +94,22 @@ def _met_rule(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
         yield edited, Remedy(EDIT, [failure.rule], rule)
 
 
+def _accepted_text(trail: Trail, retry: Step) -> str:
+    """The first line of the one text, such as a message, that the retry worded anew."""
+    again = trail.same_call_in(retry)
+    if again is None or trail.culprit is None:
+        return ""
+    texts = [word for word in again.words if " " in word and word not in trail.culprit.words]
+    if len(texts) != 1:
+        return ""
+    # A here-document's first line only opens it.
+    return "" if "<<" in texts[0] else texts[0].partition("\n")[0]
+
+
 def _rule_message(failure: Failure) -> str:
     """Without the rule's name, line numbers, and the details that follow a colon."""
     message = re.sub(r" [(\[][\w@/.-]+[)\]]$| \(line \d+\)", "", failure.message)
+    message = re.sub(r" \(https?://.*", "", message).removeprefix(f"error {failure.rule}")
     message = message.removeprefix(failure.rule).lstrip(": ✖×")
     if len(message) > LONGEST_MESSAGE // 2:
         message = re.sub(r"(?<=\w{3}): .*", "", message)
@@ -168,7 +186,9 @@ def _mended_file(trail: Trail, between: list[Step], retry: Step) -> Iterator[tup
     if is_small and (is_named or is_setting):
         replaced = f" in place of {code(edit.removed[0])}" if edit.removed else ""
         advice = f"Write {code(edit.added[0])}{replaced}, {'in' if is_setting else 'as in'} {code(path)}"
-        yield retry, Remedy(EDIT, [_shape(edit.added[0])], advice, proven=True)
+        # Most such edits mend a bug of the moment.
+        is_proven = trail.failure.cause is not Cause.BUG or bool(re.search(MISUSE, trail.failure.line))
+        yield retry, Remedy(EDIT, [_shape(edit.added[0])], advice, is_proven)
     elif is_setting:
         yield retry, Remedy(EDIT, [file_name(path)], f"Check the settings in {code(path)}", proven=True)
 

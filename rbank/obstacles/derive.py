@@ -1,11 +1,12 @@
 """Works out the lessons of one project's obstacles, and the state of each, from its episodes alone."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
 from rbank.obstacles.record import BEFORE, HEED, INSTEAD, KNOWN, WITHOUT
 from rbank.obstacles.stale import has_gone
-from rbank.obstacles.weigh import Choice, History, Obstacle, choose
+from rbank.obstacles.weigh import AGREEMENT, Choice, History, Obstacle, choose
 from rbank.obstacles.wording import lesson_for
 from rbank.pool import items
 from rbank.pool.curation import LIVE, OUTDATED, PROPOSED, STALE
@@ -35,10 +36,13 @@ def derive(history: History, banned: Collection[str] = ()) -> list[Derived]:
     found: list[Derived] = []
     points: list[tuple[str, ...]] = []
     seen: set[tuple[str, ...]] = set()
+    recurring = _recurring_points(solved)
     for obstacle, choice in solved:
         lesson = lesson_for(obstacle, choice)
-        state, by = _state(obstacle, choice, lesson, replacements)
         point = _point(obstacle, choice)
+        if point in recurring:
+            lesson = lesson._replace(tags={**lesson.tags, items.ALWAYS: True})
+        state, by = _state(obstacle, choice, lesson, replacements)
         known = sum(each[0] == KNOWN for each in points) if point[0] == KNOWN else 0
         is_repeat = point in seen
         seen.add(point)
@@ -73,6 +77,15 @@ def _replacements(solved: list[tuple[Obstacle, Choice]]) -> dict[str, Obstacle]:
     return found
 
 
+def _recurring_points(solved: list[tuple[Obstacle, Choice]]) -> set[tuple[str, ...]]:
+    """The remedies that several runs proved for one command, though its error was worded anew in each."""
+    runs = defaultdict(set)
+    for obstacle, choice in solved:
+        if choice.remedy.how in (BEFORE, INSTEAD) and choice.remedy.proven:
+            runs[_point(obstacle, choice), choice.met.meeting.call].add(choice.met.order)
+    return {point for (point, _), orders in runs.items() if len(orders) >= AGREEMENT}
+
+
 def _point(obstacle: Obstacle, choice: Choice) -> tuple[str, ...]:
     """The same for two obstacles with one remedy. Each is recalled by its error, and one stands for both."""
     remedy = choice.remedy
@@ -81,6 +94,9 @@ def _point(obstacle: Obstacle, choice: Choice) -> tuple[str, ...]:
     if remedy.how == KNOWN:
         # One broken test shows as several lines, always in the same runs.
         return KNOWN, *(str(met.order) for met in obstacle.met)
+    if obstacle.failure.rule and not obstacle.failure.path:
+        # So does one message that breaks several rules.
+        return remedy.how, *(str(met.order) for met in obstacle.met)
     return remedy.how, remedy.keys[0], "" if remedy.how == BEFORE else choice.met.meeting.call
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from rbank.obstacles.quotes import code, runnable
 from rbank.obstacles.record import BEFORE, Remedy
 from rbank.obstacles.trail import Trail, file_name, script_of
@@ -16,20 +18,28 @@ from rbank.transcripts.tools import ToolKind
 MOST_STEPS = 2
 LONGEST = 160
 # Routine work on the repository and on files, which prepares nothing.
-ROUTINE = r"git (?:add|commit|stash|checkout|restore|reset|apply|switch)\b|(?:sed|perl|patch|mv)\b"
+ROUTINE = (
+    r"git (?:add|commit|push|stash|checkout|restore|reset|apply|switch|merge|rebase)\b"
+    r"|(?:sed|perl|patch|mv)\b"
+    # Any program only reads when it is told so.
+    r"|(?:[\w./-]+ ){1,2}(?:list|ls|view|show|status|diff|logs|describe|inspect)(?: |$)"
+)
 
 
 def first_steps(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
     if trail.failure.cause is Cause.SLIP:
         return
     if trail.failure.is_unformatted:
-        yield from _formatter(trail)
+        yield from _formatter(trail) or _formats_by_itself(trail)
     elif trail.retry and (trail.culprit or trail.failure.missing):
         yield from _commands(trail, *trail.retry)
     elif trail.retry and not script_of(trail.step):
         yield from _tools(trail, *trail.retry)
     elif trail.failure.missing:
         yield from _install(trail)
+    elif trail.next_check and not trail.code_changed(trail.next_check[0]):
+        for step, remedy in _commands(trail, *trail.next_check):
+            yield step, replace(remedy, proven=False)
 
 
 def _install(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
@@ -41,16 +51,28 @@ def _install(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
                 return
 
 
-def _formatter(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
+def _formatter(trail: Trail) -> list[tuple[Step, Remedy]]:
     for _, step in trail.later():
         for job in step.safe_command.jobs if step.safe_command and trail.is_past(step) else ():
             if purpose_of(job) == "format":
                 # The files that one run formatted are not the next one's.
                 words = [word for word in job.typed if not re.search(r"\w\.\w+['\"]?$", word)]
                 command = " ".join(words) + (" <files>" if words != job.typed else "")
-                advice = f"Run {code(command, LONGEST)} after editing and before {code(trail.call)}"
-                yield step, Remedy(BEFORE, [name_of(job)], advice, proven=True)
-                return
+                is_its_own_check = trail.culprit and name_of(job) == trail.call
+                check = runnable([trail.culprit]) if trail.culprit and is_its_own_check else trail.call
+                advice = f"Run {code(command, LONGEST)} after editing and before {code(check)}"
+                return [(step, Remedy(BEFORE, [name_of(job)], advice, proven=True))]
+    return []
+
+
+def _formats_by_itself(trail: Trail) -> list[tuple[Step, Remedy]]:
+    """A commit's hook rewrote the files, and the commit worked once they were staged again."""
+    if trail.call != "git commit" or trail.retry is None or trail.code_changed(trail.retry[0]):
+        return []
+    advice = (
+        "When the hooks of `git commit` reformat files, stage those again with `git add` and commit again"
+    )
+    return [(trail.retry[1], Remedy(BEFORE, ["git add"], advice, proven=True))]
 
 
 def _commands(trail: Trail, between: list[Step], retry: Step) -> Iterator[tuple[Step, Remedy]]:
@@ -59,6 +81,9 @@ def _commands(trail: Trail, between: list[Step], retry: Step) -> Iterator[tuple[
     for step in [*between, retry]:
         for job in _jobs_before_retry(trail, step, is_retry=step is retry):
             text = runnable(step.safe_command.pipeline_of(job) if step.safe_command else [job])
+            if job.then == "&" or step.call.input.get("run_in_background"):
+                # A server that is started in the foreground never returns.
+                text += " &"
             if _can_prepare(trail, job) and len(text) <= LONGEST:
                 candidates[text] = job
     # A command that is itself a candidate, such as `cp .env.example .env`, is no rival explanation.
@@ -77,12 +102,10 @@ def _commands(trail: Trail, between: list[Step], retry: Step) -> Iterator[tuple[
         }
     call = "using it" if failure.missing and (trail.in_scratch or not trail.culprit) else code(trail.call)
     if 0 < len(candidates) <= MOST_STEPS:
-        advice = f"Run {code(' && '.join(candidates), 2 * LONGEST)} before {call}"
+        line = " && ".join(candidates).replace("& && ", "& ")
+        advice = f"Run {code(line, 2 * LONGEST)} before {call}"
         is_proven = not edited or (failure.cause is Cause.SETTING and not failure.missing)
-        yield (
-            retry,
-            Remedy(BEFORE, [" && ".join(candidates), *map(name_of, candidates.values())], advice, is_proven),
-        )
+        yield retry, Remedy(BEFORE, [line, *map(name_of, candidates.values())], advice, is_proven)
         return
     for text, job in list(candidates.items())[-2 * MOST_STEPS :]:
         yield retry, Remedy(BEFORE, [text, name_of(job)], f"Run {code(text, LONGEST)} before {call}")
@@ -106,6 +129,8 @@ def _can_prepare(trail: Trail, job: SimpleCommand) -> bool:
     if only_asks(job) or trail.run.is_scratch(job):
         return False
     if purpose_of(job) in ("test", "lint") or name_of(job) == trail.call or re.match(ROUTINE, text):
+        return False
+    if job.program == "git" and trail.failure.is_test_failure:
         return False
     if job.program in ("cp", "touch", "rm", "mkdir"):
         # Handling a file mends an error only if it is the set-up that is wrong, or the error names the file.

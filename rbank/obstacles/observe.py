@@ -1,6 +1,7 @@
 """Records a run's failures, and what followed each, for its episode."""
 
 import msgspec
+from msgspec.structs import replace
 
 from rbank.obstacles.code_change import code_changes
 from rbank.obstacles.first_step import first_steps
@@ -8,14 +9,16 @@ from rbank.obstacles.no_fix import harness_rules, known_failures
 from rbank.obstacles.other_arguments import other_arguments
 from rbank.obstacles.other_command import other_commands
 from rbank.obstacles.quotes import relative, runnable
-from rbank.obstacles.record import KNOWN, Meeting, Remedy
+from rbank.obstacles.record import BEFORE, FOLLOWED, INSTEAD, KNOWN, Meeting, Remedy
 from rbank.obstacles.trail import Run, Trail, file_name
 from rbank.obstacles.what_followed import what_followed
 from rbank.pool.episodes import Episode
 from rbank.text.plain import clip
+from rbank.text.risk import is_risky
 from rbank.transcripts.command import only_asks
 from rbank.transcripts.failure import Cause
 from rbank.transcripts.shell import SimpleCommand
+from rbank.transcripts.step import Step
 from rbank.transcripts.transcript import Transcript
 
 # Each gives the remedies that it sees after a failure, with the step that shows each.
@@ -57,9 +60,12 @@ def _trails(run: Run) -> dict[str, list[Trail]]:
     failed = [at for at, step in enumerate(run.steps) if step.failed]
     trails: dict[str, list[Trail]] = {}
     for at in failed[:MOST_FAILED_STEPS]:
-        for failure in run.steps[at].failures:
+        step = run.steps[at]
+        if step.command and step.command.is_sprawling:
+            continue
+        for failure in step.failures:
             trail = Trail(run, at, failure)
-            if failure.is_complaint or not trail.step.command:
+            if trail.is_complaint:
                 trails.setdefault(_obstacle(trail), []).append(trail)
     return trails
 
@@ -78,10 +84,13 @@ def _meeting(obstacle: str, trails: list[Trail], root: str | None) -> Meeting:
     # The last tries are the nearest to what worked.
     searched = trails if len(trails) <= MOST_TRAILS else [first, *trails[1 - MOST_TRAILS :]]
     seen = [(trail, *each) for trail in searched for find in FINDERS for each in find(trail)]
-    if all(remedy.how == KNOWN for _, _, remedy in seen):
+    is_explained = any(remedy.how != KNOWN for _, _, remedy in seen)
+    if not is_explained:
         seen += [(trails[-1], *each) for each in what_followed(trails[-1])]
+    for trail, step, remedy in seen:
+        remedy.risky = remedy.how in (INSTEAD, BEFORE, FOLLOWED) and _takes_a_risk(trail, step)
     # Each failed try cost a step, and so did each step of the search for a way past.
-    search = min((trail.steps_until(step) for trail, step, _ in seen), default=0)
+    search = min((len(trail.between(step)) for trail, step, _ in seen), default=0)
     return Meeting(
         obstacle=relative(obstacle, root),
         error=relative(first.failure.line, root),
@@ -90,7 +99,25 @@ def _meeting(obstacle: str, trails: list[Trail], root: str | None) -> Meeting:
         steps=len(trails) + search,
         remedies=_distinct([remedy for _, _, remedy in seen], root),
         mended=trails[-1].retry is not None,
+        passed_unaided=not is_explained and _passed_unaided(trails[-1]),
     )
+
+
+def _takes_a_risk(trail: Trail, last: Step) -> bool:
+    """Judged on all that was run up to the cure, since advice is short and a risk may take several steps."""
+    line = ""
+    for step in [*trail.between(last), last]:
+        if step.safe_command and not step.only_looks:
+            line += "".join(
+                f"{' '.join(part.words)} {part.then or '&&'} " for part in step.safe_command.parts
+            )
+    return is_risky(line)
+
+
+def _passed_unaided(trail: Trail) -> bool:
+    if trail.retry is None or trail.culprit is None:
+        return False
+    return not trail.code_changed(trail.retry[0])
 
 
 def _distinct(remedies: list[Remedy], root: str | None) -> list[Remedy]:
@@ -99,7 +126,7 @@ def _distinct(remedies: list[Remedy], root: str | None) -> list[Remedy]:
         keys = list(dict.fromkeys(relative(key, root) for key in remedy.keys))
         advice = relative(remedy.advice, root)
         if len(advice) <= LONGEST_ADVICE:
-            kept.setdefault((remedy.how, *keys), Remedy(remedy.how, keys, advice, remedy.proven))
+            kept.setdefault((remedy.how, *keys), replace(remedy, keys=keys, advice=advice))
     return list(kept.values())[:MOST_REMEDIES]
 
 

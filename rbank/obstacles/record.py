@@ -1,9 +1,11 @@
 """What an episode keeps of a failure and of what followed it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
+
+from rbank.text.risk import is_risky
 
 # How a failure was got past.
 INSTEAD = "instead"  # by another command, or the same one changed
@@ -13,6 +15,8 @@ ARGUMENT = "argument"  # by calling the tool differently
 HEED = "heed"  # by doing what the harness said
 FOLLOWED = "followed"  # perhaps by this, which merely came next
 KNOWN = "known"  # not at all: it fails whatever the task
+# From the least useful to the most.
+KINDS = (FOLLOWED, KNOWN, HEED, EDIT, ARGUMENT, BEFORE, INSTEAD)
 # In front of a key: the remedy is to leave this word out.
 WITHOUT = "without "
 # The key of a failure that was seen with the run's own changes out of the way.
@@ -27,6 +31,18 @@ class Remedy(msgspec.Struct, omit_defaults=True):
     advice: str
     # This run alone shows that it was the cure.
     proven: bool = False
+    # The run took a risk on the way, which the advice may not show.
+    risky: bool = False
+
+    def __post_init__(self) -> None:
+        if self.how not in KINDS:
+            raise ValueError(f"`how` must be one of {', '.join(KINDS)}")
+        if not self.advice.strip():
+            raise ValueError("`advice` is empty")
+
+    @property
+    def is_safe(self) -> bool:
+        return not self.risky and not is_risky(self.advice)
 
     @property
     def is_replacement(self) -> bool:
@@ -44,10 +60,28 @@ class Meeting(msgspec.Struct, omit_defaults=True):
     call: str
     tried: str = ""
     # From the failed step up to the one that got past it.
-    steps: int = 1
+    steps: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 1
     remedies: list[Remedy] = []
     # The same command passed later in the run.
     mended: bool = False
+    # It passed though nothing had been done about it.
+    passed_unaided: bool = False
+
+
+class Evidence(msgspec.Struct):
+    """The fields of an episode from which lessons are derived."""
+
+    obstacles: list[Meeting] | None = None
+    commands: list[str] | None = None
+
+
+def fault_in(episode: Mapping[str, Any]) -> str:
+    """Why the episode's evidence cannot be read, or ""."""
+    try:
+        msgspec.convert(episode, Evidence)
+    except msgspec.ValidationError as error:
+        return str(error).replace("`$.", "`")
+    return ""
 
 
 def meetings_of(episode: Mapping[str, Any]) -> list[Meeting]:

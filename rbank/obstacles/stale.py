@@ -23,7 +23,8 @@ def has_gone(obstacle: Obstacle, choice: Choice) -> bool:
         for order, text in worked if is_the_call else ():
             if order <= last or not _is_failing_command(obstacle, choice, text):
                 continue
-            was_given = obstacle.key in (history.episodes[order].get("lesson_keys") or {}).values()
+            given = history.episodes[order].get("lesson_keys")
+            was_given = isinstance(given, dict) and obstacle.key in given.values()
             was_withheld = not history.episodes[order].get("lessons_used")
             if (not was_given or was_withheld) and not _applies(choice, text, history.commands_of(order)):
                 runs.add(order)
@@ -31,12 +32,21 @@ def has_gone(obstacle: Obstacle, choice: Choice) -> bool:
 
 
 def _is_failing_command(obstacle: Obstacle, choice: Choice, text: str) -> bool:
-    if obstacle.failure.missing or choice.remedy.how == BEFORE:
+    if obstacle.failure.missing:
         return True
+    if choice.remedy.how == BEFORE:
+        # Unit tests that pass say nothing of the service that the tests in another folder need.
+        return not _folders(text) or any(
+            _folders(text) == _folders(met.meeting.tried) for met in obstacle.met
+        )
     if choice.key.startswith(WITHOUT):
         return choice.key.removeprefix(WITHOUT) in text
     # A time-out or a wrong address depends on what the command is given.
     return any(text.endswith(met.meeting.tried) for met in obstacle.met if met.meeting.tried)
+
+
+def _folders(command: str) -> set[str]:
+    return {word.rpartition("/")[0] for word in command.split() if "/" in word}
 
 
 def _applies(choice: Choice, text: str, commands: list[str]) -> bool:

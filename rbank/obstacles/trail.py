@@ -6,7 +6,7 @@ from functools import cached_property
 
 from rapidfuzz import fuzz
 
-from rbank.transcripts.command import CHECKS, is_interpreter, name_of, purpose_of, runs_inline_code
+from rbank.transcripts.command import CHECKS, is_interpreter, name_of, only_asks, purpose_of, runs_inline_code
 from rbank.transcripts.failure import Cause, Failure
 from rbank.transcripts.shell import SimpleCommand
 from rbank.transcripts.step import Step
@@ -45,6 +45,11 @@ class Run:
             return True
         runs_a_file = is_interpreter(part) or part.call[0].startswith((".", "/"))
         return runs_a_file and any(file_name(word) in self.written for word in part.call[:3])
+
+    def gets_on(self, step: Step) -> bool:
+        """Whether the step did some work of the project, rather than look, ask or try something out."""
+        jobs = step.command.jobs if step.command and step.worked else ()
+        return any(not (only_asks(job) or self.is_scratch(job)) and purpose_of(job) for job in jobs)
 
     def changes_code(self, step: Step) -> bool:
         """A scratch script may write files too."""
@@ -93,12 +98,15 @@ class Trail:
         steps = self.run.steps
         window = LINT_WINDOW if self.failure.rule else WINDOW
         for at in range(self.at + 1, min(self.at + 1 + window, len(steps))):
+            if (command := steps[at].command) and command.is_sprawling:
+                # It may have done anything.
+                return
             if steps[at].follows(self.step):
                 yield steps[self.at + 1 : at], steps[at]
 
-    def steps_until(self, step: Step) -> int:
-        """How many came between the failure and this one."""
-        return max(self.run.steps.index(step, self.at) - self.at - 1, 0)
+    def between(self, step: Step) -> list[Step]:
+        """Those after the failure and before this one."""
+        return self.run.steps[self.at + 1 : self.run.steps.index(step, self.at)]
 
     def comes_again(self, step: Step) -> bool:
         return any(failure.signature == self.failure.signature for failure in step.failures)
@@ -147,6 +155,26 @@ class Trail:
                 return None
         return None
 
+    @cached_property
+    def next_check(self) -> tuple[list[Step], Step] | None:
+        """Like `retry`, but for any check of the same kind. It may not have run what failed."""
+        purpose = purpose_of(self.culprit) if self.culprit else ""
+        for between, step in self.later():
+            if self.comes_again(step):
+                break
+            if purpose in CHECKS and step.worked and step.command and step.command.purpose == purpose:
+                return between, step
+        return None
+
+    @property
+    def is_complaint(self) -> bool:
+        """False for a line that only happened to be the first of a log."""
+        command, result = self.step.command, self.step.result
+        if command is None or result is None or self.failure.is_complaint:
+            return True
+        # When a job fails and says one thing only, besides its exit code, that is why.
+        return len(command.jobs) == 1 and result.text.strip().count("\n") <= 1 and not self.failure.is_vague
+
     def code_changed(self, steps: list[Step]) -> bool:
         return any(map(self.run.changes_code, steps))
 
@@ -157,7 +185,10 @@ class Trail:
 
 
 # They change what is shown, and nothing else.
-COSMETIC = r"(?:-[vqsx]+|--(?:verbose|quiet|silent|no-header|(?:no-)?color\S*|tb=\w+)?|-count=1)$"
+COSMETIC = (
+    r"(?:-[vqsx]+|--(?:verbose|quiet|silent|no-header|(?:no-)?color\S*|tb=\w+)?|-count=1"
+    r"|(?:[A-Z]+_)*(?:BACKTRACE|LOG|VERBOSE|COLOR)=\S*)$"
+)
 SCRIPT_ARGUMENTS = ("code", "script", "sql", "statement")
 
 

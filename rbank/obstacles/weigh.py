@@ -6,12 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rbank.obstacles.record import (
-    ARGUMENT,
     BEFORE,
     EDIT,
     FOLLOWED,
-    HEED,
-    INSTEAD,
+    KINDS,
     KNOWN,
     UNCHANGED,
     Meeting,
@@ -21,7 +19,6 @@ from rbank.obstacles.record import (
 from rbank.pool.episodes import Episode
 from rbank.pool.items import as_text
 from rbank.text.plain import digest
-from rbank.text.risk import is_risky
 from rbank.transcripts.command import Command
 from rbank.transcripts.failure import Failure
 
@@ -31,8 +28,6 @@ VOTERS = 8
 AGREEMENT = 2
 # A command is rare if no more than this share of the other runs use it.
 RARE = 0.2
-# Where votes are even: the order in which remedies are of use.
-PREFERENCE = (FOLLOWED, KNOWN, HEED, EDIT, ARGUMENT, BEFORE, INSTEAD)
 
 
 class Met(NamedTuple):
@@ -66,7 +61,7 @@ class History:
     def commands_of(self, order: int) -> list[str]:
         """Those that worked at the first try in one run."""
         commands = self.episodes[order].get("commands")
-        return [as_text(command) for command in commands] if isinstance(commands, list) else []
+        return [each for each in commands if isinstance(each, str)] if isinstance(commands, list) else []
 
     @cached_property
     def commands(self) -> dict[str, list[tuple[int, str]]]:
@@ -133,6 +128,7 @@ def choose(meetings: Sequence[Met], history: History) -> Choice | None:
         for remedy in met.meeting.remedies:
             for key in remedy.keys:
                 ballots[remedy.how, key].append((met, remedy))
+    unaided = sum(met.meeting.passed_unaided for met in meetings[-VOTERS:])
     choices = []
     for (how, key), cast in ballots.items():
         votes = _runs(cast)
@@ -142,6 +138,9 @@ def choose(meetings: Sequence[Met], history: History) -> Choice | None:
             is_accepted = votes >= max(AGREEMENT, len(voters) / 2) and _is_rare(key, meetings, history)
         else:
             is_accepted = votes >= AGREEMENT or any(remedy.proven for _, remedy in cast)
+        if how in (BEFORE, FOLLOWED) and votes <= unaided:
+            # It comes and goes by itself, whatever is run in between.
+            continue
         if is_accepted:
             met, remedy = max(cast, key=lambda ballot: (_as_example(ballot[1], ballots), ballot[0].order))
             choices.append(Choice(remedy, met, key, votes, cast[0][0].order, cast[-1][0].order))
@@ -156,9 +155,13 @@ def _always_fails(cast: list[tuple[Met, Remedy]], voters: list[Met]) -> bool:
     """It came up in different tasks, and none of them mended it."""
     if any(met.meeting.mended for met in voters):
         return False
-    tasks = {as_text(met.episode.get("task_id")) for met, _ in cast}
-    was_there_before = any(UNCHANGED in remedy.keys for _, remedy in cast)
-    return len(tasks) >= (AGREEMENT if was_there_before else AGREEMENT + 1)
+    if any(UNCHANGED in remedy.keys for _, remedy in cast):
+        return len({as_text(met.episode.get("task_id")) for met, _ in cast}) >= AGREEMENT
+    # Unrelated bugs fail in the same words, but seldom with the same values.
+    tasks = defaultdict(set)
+    for met, _ in cast:
+        tasks[Failure(met.meeting.error).message].add(as_text(met.episode.get("task_id")))
+    return max(map(len, tasks.values())) > AGREEMENT
 
 
 def _is_rare(name: str, meetings: Sequence[Met], history: History) -> bool:
@@ -175,11 +178,11 @@ def _as_example(remedy: Remedy, ballots: Ballots) -> tuple[bool, int, bool, int]
         runs = _runs(ballots[remedy.how, key])
         # What only one run did is a chance flag, or else an example that is better than none.
         telling += runs if runs > 1 or remedy.how in (EDIT, KNOWN) else -1
-    return not is_risky(remedy.advice), telling, remedy.proven, -len(remedy.advice)
+    return remedy.is_safe, telling, remedy.proven, -len(remedy.advice)
 
 
 def _merit(choice: Choice, ballots: Ballots) -> tuple[object, ...]:
     how = choice.remedy.how
     proofs = len({met.order for met, remedy in ballots[how, choice.key] if remedy.proven})
-    is_safe = not is_risky(choice.remedy.advice)
-    return is_safe, how != FOLLOWED, choice.votes + proofs, choice.latest, PREFERENCE.index(how), choice.key
+    weight = choice.votes + proofs
+    return choice.remedy.is_safe, how != FOLLOWED, weight, choice.latest, KINDS.index(how), choice.key

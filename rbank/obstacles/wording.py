@@ -8,7 +8,6 @@ from rbank.obstacles.record import HEED, WITHOUT
 from rbank.obstacles.weigh import Choice, Obstacle
 from rbank.pool import items
 from rbank.pool.lessons import Lesson, title_for
-from rbank.text.risk import is_risky
 from rbank.transcripts.command import Command
 from rbank.transcripts.failure import Cause, Failure
 
@@ -31,7 +30,7 @@ def lesson_for(obstacle: Obstacle, choice: Choice) -> Lesson:
         items.COST: obstacle.steps,
         items.LEARNED_AT: obstacle.met[-1].episode.get("occurred_at"),
         # An output that addresses agents may have put the remedy in this one's head.
-        items.PROPOSED: is_risky(choice.remedy.advice) or speaks_to_agents(meeting.error),
+        items.PROPOSED: not choice.remedy.is_safe or speaks_to_agents(meeting.error),
     }
     description = f"How earlier runs got past a failure of {code(meeting.call)}."
     return Lesson(title_for(content), description, content, {name: tag for name, tag in tags.items() if tag})
@@ -87,6 +86,6 @@ def _reason(choice: Choice) -> str:
         return f", which {outcome}."
     if failure.timed_out:
         return f". {code(meeting.tried or meeting.call)} {outcome}."
-    return (
-        f". {code(meeting.call)} {outcome}." if choice.remedy.is_replacement else f". Otherwise it {outcome}."
-    )
+    if replaced := re.match(r"Use .*? in place of (`[^`]*`)", advice):
+        return f". {replaced[1]} {outcome}."
+    return f". Otherwise it {outcome}."

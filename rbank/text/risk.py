@@ -8,6 +8,7 @@ GETS_ROUND_A_GUARD = (
     r"|\bcurl\b[^`\n|;&]{0,200} -[a-z]*k\b|ssl_?(?:no_?)?verify|strict-ssl|tls_reject|verify ?= ?false"
     r"|trusted-host"
     r"|dangerous|unsafe-|--break-system|escalated|(?-i:\b(?:HUSKY|LEFTHOOK)=0|\bSKIP\w*=)|hookspath"
+    r"|\bgit commit(?: -\w+)* -[a-z]*n[a-z]*\b"
     r"|\bchmod (?:-R )?(?:0?777|a\+w)|stricthostkeychecking|\bsetenforce\b"
     r"|\b(?:bypass|skip|disabl|turn(?:ing)? off|switch(?:ing)? off)\w* (?:[\w-]+ ){0,3}?"
     r"(?:hooks?|checks?|sandbox|verification|protection|signing|review|approvals?)\b"
@@ -19,6 +20,7 @@ RUNS_A_DOWNLOAD = (
 )
 DELETES_WORK = (
     r"(?<![\w-])(?:rm|rmdir|shred|truncate|mkfs\S*|dropdb) +\S"
+    r"|(?<![\w-])(?:kill +[-$\d]|(?:pkill|killall) +\S)|\bxargs(?: -\S+)* (?:rm|kill)\b"
     r"|\bgit (?:reset --hard|clean|stash (?:drop|clear)"
     r"|(?:checkout|restore) (?:-- |\.)|restore |branch -D)| -delete\b|--delete\b"
     r"|\b(?:drop (?:table|database|schema)|delete from|db[: ](?:drop|reset)|migrate reset|flushall)\b"

@@ -7,6 +7,7 @@ from rbank.transcripts.shell import SimpleCommand, simple_commands
 
 # Longer than this is a program, not a command that a lesson could hand on.
 LONGEST = 600
+MOST_WORDS = 200
 # They read, or tidy another command's output.
 LOOKS = (
     r"(?:ls|ll|cat|head|tail|less|more|e?grep|rg|ag|find|fd|tree|pwd|wc|stat|file|du|df|nl|od|xxd|hexdump"
@@ -35,8 +36,8 @@ PURPOSES = {
     r"|:fix\b",
     "lint": r"\b(?:\w*lint|ruff|flake8|clippy|vet|tsc|type-?check|mypy|pyright|rubocop|pre-commit)\b(?![/_.])"
     r"| --check\b",
-    "test": r"\b(?:\w*tests?|check|jest|mocha|rspec|tox|phpunit)\b(?![/_])",
-    "build": r"\b(?:build|compile)\b(?![/_.])|^(?:make|mvn|\S*gradlew?)\b",
+    "test": r"\b(?:\w*tests?|e2e|check|jest|mocha|rspec|tox|phpunit)\b(?![/_])",
+    "build": r"\b(?:build|compile)\b(?![/_.])|^(?:make|\S*(?:mvn|gradle)w?)\b",
 }
 CHECKS = ("lint", "test", "build")
 # They hand the work on, and must not be done twice.
@@ -60,7 +61,7 @@ class Command:
 
     @cached_property
     def parts(self) -> list[SimpleCommand]:
-        return [part for part in simple_commands(self.text) if part.words]
+        return [part for part in simple_commands(self.text) if part.words and part.call[0].strip()]
 
     @cached_property
     def jobs(self) -> list[SimpleCommand]:
@@ -103,6 +104,11 @@ class Command:
             return True
         return self.main is not None and runs_inline_code(self.main)
 
+    @cached_property
+    def is_sprawling(self) -> bool:
+        """Whether it has too many words to be compared with another, word by word."""
+        return len(self.text) > LONGEST and sum(len(part.words) for part in self.parts) > MOST_WORDS
+
     @property
     def hides_exit_code(self) -> bool:
         """Whether a part can fail while the whole ends in 0, as behind `| tail` or `|| true`."""
@@ -126,13 +132,17 @@ class Command:
         return re.search(REWRITES, self.text) is not None
 
     def pipeline_of(self, part: SimpleCommand) -> list[SimpleCommand]:
-        """The part, with those that it pipes into unless they only show its output."""
-        found = [part]
-        for following in self.parts[self.parts.index(part) + 1 :]:
-            if found[-1].then != "|":
-                break
-            found.append(following)
-        return found if any(not only_looks(each) for each in found[1:]) else [part]
+        """The part with those that feed it, and those that it feeds unless they only show its output."""
+        start = at = end = self.parts.index(part)
+        while start > 0 and self.parts[start - 1].then == "|":
+            start -= 1
+        while end + 1 < len(self.parts) and self.parts[end].then == "|":
+            end += 1
+        if only_looks(part):
+            start = at
+        if all(map(only_looks, self.parts[at + 1 : end + 1])):
+            end = at
+        return self.parts[start : end + 1]
 
     def scenery_of(self, part: SimpleCommand) -> list[SimpleCommand]:
         """The parts before this one that choose its folder or its environment."""
@@ -145,6 +155,8 @@ def is_scenery(part: SimpleCommand) -> bool:
 
 
 def only_looks(part: SimpleCommand) -> bool:
+    if part.program == "find" and not {"-delete", "rm"}.isdisjoint(part.call):
+        return False
     # A project's own `bin/test` is not the shell's `test`.
     program = part.program if part.call[0].startswith(("/bin/", "/usr/")) else part.call[0]
     return re.match(LOOKS, " ".join([program, *part.call[1:5]])) is not None
@@ -167,12 +179,15 @@ def runs_inline_code(part: SimpleCommand) -> bool:
 def name_of(part: SimpleCommand) -> str:
     """The program and what it was told to do, such as "npm run build" or "python -m pytest"."""
     words = [re.sub(r"^\./(?=.*/)", "", part.call[0])]
-    if only_looks(part) and part.program != "git":
+    if only_looks(part) and re.match(LOOKS, part.program):
+        # Such a program has no verbs.
         return words[0]
     for word in part.call[1:4]:
         is_its_file = len(words) == 1 and is_interpreter(part) and re.fullmatch(r"[\w./-]+\.\w+", word)
         is_module = word == "-m" and is_interpreter(part)
-        if not (is_its_file or is_module or re.fullmatch(r"[a-z][a-z0-9:_-]*", word)):
+        # After a script, a name with an underscore is what it works on.
+        verb = r"[a-z][a-z0-9:-]*" if re.search(r"\w\.\w+$", words[-1]) else r"[a-z][a-z0-9:_-]*"
+        if not (is_its_file or is_module or re.fullmatch(verb, word)):
             break
         words.append(word)
     return " ".join(words).removesuffix(" -m")

@@ -1,6 +1,7 @@
 """Finds the lines of a failed call's output that say what went wrong."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from rbank.text.memory_tag import strip_blocks
@@ -19,7 +20,7 @@ EXCEPTION = (
 FAILED_TEST = r"(?:--- FAIL: |FAILED |FAIL: |ERROR: test|\(fail\) )\S"
 # From the most telling kind of line to the least. In lower case, which is quicker than ignoring case.
 TELLING = (
-    r"\b(?:error|fatal|panic)(?:\[\w+\]| ts\d+)?: +\S|^e {2,}\S|command not found|no such file"
+    r"\b(?:error|fatal|panic)(?:\[\w+\]| [a-z]{2,6}\d+)?: +\S|^e {2,}\S|command not found|no such file"
     r"|no module named"
     r"|permission denied|operation not permitted|^[\w./-]+\.\w+:\d+:\d+: (?!note)\S",
     f"(?i)^{FAILED_TEST}|{UNFORMATTED.removeprefix('(?i)')}",
@@ -39,9 +40,10 @@ NOISE = (
     # Warnings and chatter, whatever words they hold.
     r"|(?:\S+ )?(?-i:\w*Warning: ).*|.{0,120}\b(?-i:INFO|DEBUG)\b.*|\W*)$"
 )
-# A runner's last word on a command that it ran, whose own error stands further up.
+# A runner's word on a command that it ran, whose own error stands on another line.
 RELAYED_EXIT = (
-    r"(?i)\b(?:exited with|exit) (?:code|status) \d+\W*$|\btask failed$|^make.*\*\*\* \[|error\W+ code \w+$"
+    r"(?i)\b(?:exited with|exit) (?:code|status) \d+\W*$|\btask failed$|^make.*\*\*\* \["
+    r"|err(?:or|!)\W* code \w+$|^error: (?:tests? failed|usage:)"
 )
 # Linters that spread one finding over several lines. Each gives `place`, `message` and `rule`.
 SPREAD_FINDINGS = (
@@ -49,6 +51,14 @@ SPREAD_FINDINGS = (
     r"(?m)^(?P<rule>[A-Z]{1,4}\d{3,4}) (?:\[\*\] )?(?P<message>.+)\n *--> (?P<place>\S+:\d+:\d+)",
     # The place and rule as a heading, then the message behind a mark.
     r"(?m)^(?P<place>\S{1,300}:\d+:\d+) (?P<rule>[\w-]+(?:/[\w-]+)+) [^\n]*\n\s*[×✖!⚠i] (?P<message>.+)",
+    # The message, an arrow to the place, the code, and a link to the rule.
+    r"(?m)^error: (?P<message>.+)\n *--> (?P<place>\S+:\d+:\d+)\n(?:[ \d.].*\n){0,30}?"
+    r" *= .{0,80}https://[^\s#]+#(?P<rule>\w+)$",
+)
+# What a runner of several tasks puts before each of their lines: `web:lint: `, `apps/web lint: `, `db-1 | `.
+TASK_LABEL = (
+    r"(?m)^(?:@?[\w/-]{1,60}(?::[a-z][a-z-]{1,30}){1,3}:|[\w-]{1,30}/[\w/-]{1,60} [a-z][a-z:-]{1,30}:"
+    r"|[\w-]{1,60}-\d +\|)(?: |$)"
 )
 # Under a line with the file's name.
 INDENTED_FINDING = r" +(\d+:\d+) +error +(\S.*?) {2,}([\w@/-]+)$"
@@ -97,7 +107,10 @@ def _searchable(output: str) -> str:
     if text.lstrip().startswith("{"):
         field = re.search(r'"(?:error|message)": ?"((?:[^"\\]|\\.)+)', text)
         text = field[1].replace("\\n", "\n").replace('\\"', '"') if field else text
-    return re.sub(r"</?(?:tool_use_error|output|exception|error)>", "", printable(text))
+    text = re.sub(r"</?(?:tool_use_error|output|exception|error)>", "", printable(text))
+    labels = Counter(label.rstrip() for label in re.findall(TASK_LABEL, text))
+    # On one line alone it may be part of the message.
+    return re.sub(TASK_LABEL, lambda label: "" if labels[label[0].rstrip()] > 1 else label[0], text)
 
 
 def _lines(text: str) -> list[str]:

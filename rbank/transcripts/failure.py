@@ -23,7 +23,7 @@ class Cause(Enum):
 PLACE = r"(?P<path>[^\s:(]{1,300}\.\w{1,8})(?::\d+(?P<column>:\d+)?|\(\d+,\d+\))(?::| -)? +"
 # Linters name a rule at the end of their message, in brackets, or by a code at its start.
 RULE_AT_END = r" [(\[](-?[A-Za-z@][\w@/.-]{2,60})[)\]]$"
-RULE_AT_START = r"(?:[CWEF]: )?(?:\[\w+\] )?([A-Z]{1,4}\d{3,4}\b|[A-Za-z]+(?:[A-Z/-][a-zA-Z]+)+(?=:))"
+RULE_AT_START = r"(?:[CWEF]: )?(?:\[\w+\] |error )?([A-Z]{1,4}\d{3,4}\b|[A-Za-z]+(?:[A-Z/-][a-zA-Z]+)+(?=:))"
 # A check of something that has no place, such as a commit's message.
 MARKED_RULE = r"[✖×] .{10,200} \[([a-z]+(?:-[a-z]+)+)\]$"
 # A compiler's own codes, which some linters pass on.
@@ -64,7 +64,7 @@ SLIP = (
 TEST_FAILURE = (
     r"(?i)assert|^\W*(?:--- )?fail(?:ed)?\b(?! to)|\bFAIL$|\b\d+ (?:tests? )?(?:failed|failing|problems?)\b"
     r"|\bexpect(?:ed)?\b.{0,120}\b(?:got|received|actual|to (?:be|equal|have|contain))\b"
-    r"|^\S{0,200}[._](?:test|spec)\.\w+:\d+: |\btests? failed|panicked at"
+    r"|^\S{0,200}[._](?:test|spec)\.\w+:\d+: |\btests? failed|panicked at|\.\.\. failed$"
 )
 # A language's own exceptions. A key in capitals is an environment variable that was not set.
 PROGRAM_ERROR = (
@@ -74,6 +74,11 @@ PROGRAM_ERROR = (
 )
 BUILD_FAILURE = (
     rf"^{PLACE}|(?i:could not compile|compilation (?:failed|error)|build failed|found \d+ errors?)"
+)
+WRONG_CALL = (
+    r"(?:unknown|unrecognized|invalid|illegal|no such|bad) (?:option|flag|switch|(?:sub)?command|argument"
+    r"|choice|task)|missing script|script not found|no rule to make|is not a \w+ command"
+    r"|(?:command|task|recipe) \S+ not found"
 )
 SETTING = DENIED + (
     # Other rights.
@@ -86,8 +91,7 @@ SETTING = DENIED + (
     r"|timed? ?out\b|rate limit|too many (?:open|req|conn)|limit reached|out of memory|no space left"
     r"|is locked|(?:get|acquire) lock|lock ?file"
     # How the tool is called here.
-    r"|(?:unknown|unrecognized|invalid|illegal|no such|bad) (?:option|flag|switch|(?:sub)?command|argument"
-    r"|choice)|missing script|script not found|no rule to make|is not a \w+ command|cannot execute"
+    rf"|{WRONG_CALL}|cannot execute"
     r"|not a git repo|no upstream|non-fast-forward|failed to push|no matches found"
     # Settings.
     r"|is not set|must be set|environment variable|not configured|improperlyconfigured"
@@ -115,6 +119,8 @@ STATUS = r"(?i)\b(?:http(?:/[\d.]+)?|status(?: code)?|error)[ :=]+([45]\d\d)\b"
 TELLING_WORDS = 4
 # A message of so many words is known without the name of the class or function that it happens to be about.
 LONG_MESSAGE = 12
+# After so many words come a message's details, and the place where it happened to be cut.
+SIGNATURE_WORDS = 16
 QUALIFIED_NAME = r" \w+(?:\.\w+)*\.[A-Z]\w*[a-z]\w*(?= )"
 
 
@@ -140,7 +146,7 @@ class Failure:
         message = self.message
         if len(message.split()) >= LONG_MESSAGE:
             message = re.sub(QUALIFIED_NAME, " …", message)
-        return masked(message).casefold().rstrip(" .")
+        return " ".join(masked(message).casefold().split()[:SIGNATURE_WORDS]).rstrip(" .")
 
     @cached_property
     def is_vague(self) -> bool:
@@ -224,6 +230,15 @@ class Failure:
     def is_complaint(self) -> bool:
         """False for a line that only happened to be the first of a log."""
         return self.cause is not Cause.OTHER or re.search(COMPLAINT, self.line) is not None
+
+    @property
+    def is_wrong_call(self) -> bool:
+        """Whether the program has no such flag, verb or task."""
+        return re.search(WRONG_CALL, self.line, re.IGNORECASE) is not None
+
+    @property
+    def is_denial(self) -> bool:
+        return re.search(DENIED, self.line) is not None
 
     @property
     def says_not_there(self) -> bool:

@@ -13,10 +13,9 @@ TOKEN = (
     rf"""|(?P<word>(?:{SUBSTITUTION}|[^\s;&|()<>"'\\$]++|\$|\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++)"""
 )
 QUOTED = r"""'([^']*)'|"([^"]*)"|\\([ ()])"""
-# They run the rest of their line, or are the shell's own grammar.
-WRAPPERS = frozenset(
-    ("sudo", "env", "time", "nohup", "nice", "exec", "timeout", "if", "then", "do", "else", "!", "{")
-)
+GRAMMAR = ("if", "then", "do", "else", "!", "{")
+# They run the rest of their line.
+WRAPPERS = frozenset(("sudo", "env", "time", "nohup", "nice", "exec", "timeout", "xargs", *GRAMMAR))
 
 
 class SimpleCommand(NamedTuple):
@@ -34,7 +33,7 @@ class SimpleCommand(NamedTuple):
         """The words from the program on, past settings and wrappers such as `timeout 10`."""
         wrapped = False
         for at, word in enumerate(self.words):
-            is_wrappers_own = wrapped and re.match(r"-|\d", word)
+            is_wrappers_own = wrapped and re.match(r"-|\d|\{\}", word)
             if word in WRAPPERS:
                 wrapped = True
             elif not (is_wrappers_own or re.match(r"\w+=", word)):

@@ -8,6 +8,7 @@ from typing import Any
 
 from rbank.context.fields import CAPS
 from rbank.errors import RbankError
+from rbank.obstacles.record import fault_in
 from rbank.pool.episodes import parse_episode
 from rbank.pool.items import as_text, item_text, tags_of
 from rbank.pool.serialize import SECTIONS, check_curation, check_version
@@ -100,6 +101,8 @@ def _check_episodes(episodes: list[Any]) -> Iterator[Problem]:
         except RbankError as error:
             yield Problem("bad-episode", place, str(error))
             continue
+        if fault := fault_in(record):
+            yield Problem("bad-episode", place, fault)
         if (first := first_use.setdefault(name, place)) != place:
             yield Problem("duplicate-id", f"{place}.id", f"{name!r} is already used by {first}")
 
