@@ -4,6 +4,7 @@ Most events are tool calls that worked and ends of turns, which must cost little
 So whatever they do not need is imported where it is used.
 """
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -67,9 +68,19 @@ def on_subagent_start(session: Session, event: Event) -> Answer:
     if session.host is CODEX:
         with suppress(OSError):
             backlog.note_open(session)
+    is_new = not session.recall(GREETED)
     giving = Giving(session)
     giving.add_standing()
+    if session.host is CODEX and is_new and _is_inherited(giving.text, session.transcript):
+        return Answer()
     return Answer(giving.text, giving.notice())
+
+
+def _is_inherited(block: str, rollout: str) -> bool:
+    """By default a Codex subagent starts with a copy of its parent's conversation."""
+    with suppress(OSError), open(rollout, "rb") as file:
+        return json.dumps(block, ensure_ascii=False).encode(errors="replace") in file.read()
+    return False
 
 
 def on_prompt(session: Session, event: Event) -> Answer:
