@@ -25,4 +25,8 @@ def model(host):
 
 @pytest.fixture
 def user(host, model, tmp_path):
-    return User(host, model, Path(HOSTS_FOLDER, "node_modules"), tmp_path)
+    user = User(host, model, Path(HOSTS_FOLDER, "node_modules"), tmp_path)
+    yield user
+    # A hook never fails aloud, so a failed test needs its log.
+    for log in user.home.glob(".cache/rbank/logs/*"):
+        print(log.read_text())

@@ -17,6 +17,8 @@ class Run(NamedTuple):
 
 
 class Delegate(NamedTuple):
+    """To a subagent that starts with nothing but this task."""
+
     task: str
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.real_hosts.hosts import gemini
-from tests.real_hosts.script import SUMMARY, Run
+from tests.real_hosts.hosts import codex, gemini
+from tests.real_hosts.script import SUMMARY, Call, Run
 from tests.real_hosts.story import (
     FIRST,
     FOLLOW_UP,
@@ -34,10 +34,13 @@ def test_an_unrelated_session_in_a_worktree_is_given_the_rule_and_the_remedy(use
     assert [model.sent(UNRELATED, step).text.count(REMEDY) for step in range(4)] == [1, 1, 2, 2]
 
 
-def test_a_lesson_comes_at_an_error_behind_a_pipe(user, model):
+def test_a_lesson_comes_at_an_error_behind_a_pipe(user, host, model):
     user.rbank("add", f"Use {REMEDY}.", "--on-error", "pytest: command not found")
-    user.ask({UNRELATED: [Run("uv run pytest | tail -5"), Run("pytest 2>&1 | tail -5")]})
+    shown = user.ask({UNRELATED: [Run("uv run pytest | tail -5"), Run("pytest 2>&1 | tail -5")]})
     assert [model.sent(UNRELATED, step).text.count(REMEDY) for step in range(3)] == [0, 0, 1]
+    # The line for the person is not for the model. Codex shows it only in its terminal interface.
+    assert "rbank gave" not in model.sent(UNRELATED, 2).text
+    assert host is codex or "rbank gave 1 lesson" in shown
 
 
 def test_a_resumed_session_has_its_first_request_and_each_lesson_once(user, model):
@@ -73,8 +76,19 @@ def test_a_subagent_is_given_standing_lessons_and_its_work_is_learned(user, host
     assert [lesson["project"] for lesson in user.lessons() if REMEDY in lesson["content"]] == ["project"]
 
 
+@pytest.mark.parametrize("host", [codex], ids=["codex"], indirect=True)
+def test_a_subagent_that_inherits_its_parents_lessons_has_them_once(user, model):
+    user.rbank("add", f"Never {RULE} — not one.", "--always")
+    fork = Call("spawn_agent", {"task_name": "help", "message": SUBAGENTS_TASK})
+    user.ask({UNRELATED: [fork, codex.WAIT], SUBAGENTS_TASK: []})
+    told = model.sent(SUBAGENTS_TASK).text
+    assert UNRELATED in told
+    assert told.count(RULE) == 1
+
+
 def test_a_session_that_was_killed_is_learned_at_the_next_start(user, model):
-    user.kill_session_at({FIRST: [*PAST_THE_OBSTACLE, Run("touch reached; tail -f /dev/null")]}, "reached")
+    endless = "tail -f /dev/null"
+    user.kill_session({FIRST: [*PAST_THE_OBSTACLE, Run(endless)]}, once_saved=endless)
     assert not user.lessons()
     user.ask({UNRELATED: []})
     assert len(user.lessons()) == 2

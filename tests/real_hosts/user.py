@@ -109,17 +109,24 @@ class User:
         command = self.host.RESUME if resume else self.host.START
         return self.run(*command, next(iter(script)), folder=folder)
 
-    def kill_session_at(self, script, file):
-        """Start a session, and end it with no warning once the model has made this file."""
+    def kill_session(self, script, *, once_saved):
+        """Start a session, and end it with no warning as soon as its transcript holds this text."""
         self.model.script |= script
         with self.start(*self.host.START, next(iter(script))) as session:
             session.stdin.close()
             try:
-                wait_until((self.project / file).exists)
+                wait_until(lambda: self._has_saved(once_saved))
             finally:
-                for process_id in self._processes():
-                    with suppress(ProcessLookupError):
-                        os.kill(process_id, signal.SIGKILL)
+                self._kill_all()
+
+    def _has_saved(self, text):
+        return any(text.encode() in path.read_bytes() for path in self.home.rglob("*.jsonl"))
+
+    def _kill_all(self):
+        while process_ids := self._processes():
+            for process_id in process_ids:
+                with suppress(ProcessLookupError):
+                    os.kill(process_id, signal.SIGKILL)
 
     def _processes(self):
         """The ids of those that this user started, detached ones included."""

@@ -10,8 +10,9 @@ WIRE = messages
 COMMAND = "claude"
 # The binary itself, since the package's install script is not run.
 PROGRAM = "@anthropic-ai/claude-code-linux-*/claude"
-START = ["claude", "-p"]
-RESUME = ["claude", "-c", "-p"]
+# Only this format shows what a hook says to the person.
+START = ["claude", "--output-format", "stream-json", "--verbose", "-p"]
+RESUME = [*START, "--continue"]
 
 
 def configure(home, folders, url):

@@ -11,6 +11,7 @@ COMMAND = "codex"
 PROGRAM = "@openai/codex/bin/codex.js"
 START = ["codex", "exec"]
 RESUME = ["codex", "exec", "resume", "--last"]
+WAIT = Call("wait_agent", {"timeout_ms": 120_000})
 
 CONFIG = """\
 model_provider = "scripted"
@@ -58,4 +59,4 @@ def ask_server(server, method, parameters):
 
 
 def delegate(prompt, task, steps):
-    return {prompt: [Delegate(task), Call("wait_agent", {"timeout_ms": 120_000})], task: steps}
+    return {prompt: [Delegate(task), WAIT], task: steps}
