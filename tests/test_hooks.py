@@ -169,6 +169,16 @@ def test_a_hook_gives_up_by_itself():
     assert "gave up" in log()
 
 
+def test_a_hook_that_gives_up_leaves_the_indexes_to_a_worker():
+    stuck = (
+        "import time; from rbank.hosts import events, hosts, main; hosts.DEADLINES['start'] = 0.01;"
+        "events.HANDLERS['start'] = lambda *_: time.sleep(60); main.run(['codex', '-p', 'pool.json'])"
+    )
+    subprocess.run([sys.executable, "-c", stuck], input=b'{"hook_event_name": "SessionStart"}', check=True)
+    assert "gave up" in log()
+    eventually(lambda: list(cache().glob("indexes/*/*.triggers")))
+
+
 def test_a_broken_pool_gets_the_user_one_line(rbank):
     rbank("setup", "claude-code")
     Path("pool.json").write_text("{broken")

@@ -43,9 +43,16 @@ def _answer(host: Host, pool: str | None) -> dict[str, Any]:
         return _answer_when_off(host, event) if kind == START else {}
     fired.record(session, host.events[kind])
     # Only now: in a project that was not set up, a hook should cost next to nothing.
+    from rbank.hosts.backlog import start_worker
     from rbank.hosts.events import HANDLERS
 
-    context, notice = _within(DEADLINES[kind], f"{host.name} {name}", lambda: HANDLERS[kind](session, event))
+    context, notice = _within(
+        DEADLINES[kind],
+        f"{host.name} {name}",
+        lambda: HANDLERS[kind](session, event),
+        # As a rule it was building an index, which the next hook would begin again.
+        if_late=lambda: start_worker(session),
+    )
     output: dict[str, Any] = {"systemMessage": notice} if notice else {}
     if context:
         output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
@@ -80,11 +87,14 @@ def _read_event() -> Event:
     raise RbankError("the hook's standard input is not a JSON object")
 
 
-def _within(seconds: float, what: str, work: Callable[[], T]) -> T:
+def _within(seconds: float, what: str, work: Callable[[], T], if_late: Callable[[], None] | None = None) -> T:
     """A timer thread and not a signal, which could not interrupt a call that is stuck outside Python."""
 
     def give_up() -> None:
         log_fault(f"{what}: gave up after {seconds:g} s")
+        if if_late:
+            with suppress(OSError):
+                if_late()
         os._exit(0)
 
     timer = threading.Timer(seconds, give_up)

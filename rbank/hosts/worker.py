@@ -36,7 +36,10 @@ def work(session: Session) -> None:
         if session.choices.inject:
             from rbank.retrieve.retriever import Retriever
 
-            Retriever(session.stores()).sync()
+            retriever = Retriever(session.stores())
+            # First the index that every start and every error needs.
+            retriever.sync_triggers()
+            retriever.sync()
 
 
 def _work_off(session: Session) -> set[Path]:
