@@ -27,7 +27,7 @@ from rbank.pool.items import (
 from rbank.pool.ledger import Ledger
 from rbank.pool.support import support_of
 from rbank.text.risk import is_risky
-from rbank.text.rules.gist import Gist, gist_of, repeats, supersedes
+from rbank.text.rules.gist import LIGHT, Gist, gist_of, includes, repeats, supersedes
 from rbank.text.times import parse_time
 
 STATED = ("said", "noted", "model")
@@ -56,9 +56,16 @@ def keep_true(ledger: Ledger, renewed: Collection[str] = ()) -> None:
     in_force = [rule for rule in rules.all if _is_in_force(ledger, rule.key)]
     newer: dict[str, list[str]] = defaultdict(list)
     for rule in in_force:
-        for older in _replaced_by(rule, ledger, rules):
-            if _may_outdate(ledger, rule.key, older):
-                newer[older].append(rule.key)
+        for key, older in _replacements(rule, ledger, rules):
+            if _may_outdate(ledger, key, older) and _rank(ledger, key) > _rank(ledger, older):
+                newer[older].append(key)
+    # A newer rule that says only a part of an older one adds nothing to the block.
+    given = {rule.key for rule in in_force if rule.key not in newer and ledger.state(rule.key) == LIVE}
+    for rule in in_force:
+        for other in rules.near(rule):
+            if rule.key not in newer and other.key in given and _holds(ledger, other, rule):
+                newer[rule.key].append(other.key)
+                given.discard(rule.key)
 
     for key, keys in newer.items():
         ledger.mark(key, OUTDATED, by=max(keys, key=lambda each: _rank(ledger, each)))
@@ -90,11 +97,13 @@ class _Rules:
                 self._by_word[rule.project, word].append(rule)
 
     def near(self, rule: Rule) -> list[Rule]:
-        """Rules on one subject share a choice, or all words but one, and so one of any two words."""
+        """A rule on its subject shares its choice or command, or all its words but one: so one of any two."""
         words: set[str] = set()
         for gist in rule.gists:
-            by_rarity = sorted(gist.words - gist.rejected, key=lambda word: len(self._with(word, rule)))
-            words.update(by_rarity[:2], gist.chosen, gist.rejected)
+            by_rarity = sorted(
+                gist.words - gist.rejected - LIGHT, key=lambda word: len(self._with(word, rule))
+            )
+            words.update(by_rarity[:2], gist.chosen, gist.rejected, gist.commands)
         found = {other.key: other for word in words for other in self._with(word, rule)}
         return [other for other in found.values() if other.key != rule.key]
 
@@ -103,7 +112,7 @@ class _Rules:
 
 
 def _words(rule: Rule) -> set[str]:
-    return {word for gist in rule.gists for word in gist.words}
+    return {word for gist in rule.gists for word in gist.words | gist.commands}
 
 
 def _confirm(ledger: Ledger, rules: _Rules) -> None:
@@ -128,16 +137,26 @@ def _is_in_force(ledger: Ledger, key: str) -> bool:
     return ledger.state(key) in (LIVE, OUTDATED)
 
 
-def _replaced_by(rule: Rule, ledger: Ledger, rules: _Rules) -> Iterator[str]:
-    """The keys of the lessons that it names, repeats or goes against."""
-    for other in rules.near(rule):
-        if any(supersedes(mine, theirs) for mine in rule.gists for theirs in other.gists):
-            yield other.key
+def _replacements(rule: Rule, ledger: Ledger, rules: _Rules) -> Iterator[tuple[str, str]]:
+    """Pairs of keys, this rule's among them, where the first names, repeats or goes against the second."""
+    for near in rules.near(rule):
+        for one, other in ((rule, near), (near, rule)):
+            if any(supersedes(mine, theirs) for mine in one.gists for theirs in other.gists):
+                yield one.key, other.key
     tags = tags_of(ledger.items[rule.key])
     if name := as_text(tags.get(REPLACES_KEY) or tags.get(REPLACES)):
         for lesson in ledger.lessons.values():
             if name in (lesson.key, lesson.memory_id) and lesson.project in (rule.project, ""):
-                yield lesson.key
+                yield rule.key, lesson.key
+
+
+def _holds(ledger: Ledger, fuller: Rule, rule: Rule) -> bool:
+    """Whether a fuller rule makes this one's point, with as much authority."""
+    if _is_the_users(ledger, rule.key) and not _is_the_users(ledger, fuller.key):
+        return False
+    if ledger.is_accepted(rule.key):
+        return False
+    return includes(fuller.gists[0], rule.gists[0]) and _may_outdate(ledger, fuller.key, rule.key)
 
 
 def _may_outdate(ledger: Ledger, key: str, older: str) -> bool:
@@ -148,13 +167,16 @@ def _may_outdate(ledger: Ledger, key: str, older: str) -> bool:
     # A person who has accepted both wants both.
     if ledger.is_accepted(key) and ledger.is_accepted(older):
         return False
-    return _is_in_force(ledger, older) and _rank(ledger, key) > _rank(ledger, older)
+    return _is_in_force(ledger, key) and _is_in_force(ledger, older)
+
+
+def _is_the_users(ledger: Ledger, key: str) -> bool:
+    return ledger.lessons[key].users_rule or ledger.is_accepted(key)
 
 
 def _rank(ledger: Ledger, key: str) -> tuple[bool, datetime, str]:
     """What the user said or accepted prevails over any other lesson, and then the newer over the older."""
-    lesson = ledger.lessons[key]
-    return lesson.users_rule or ledger.is_accepted(key), _time_of(lesson, ledger), key
+    return _is_the_users(ledger, key), _time_of(ledger.lessons[key], ledger), key
 
 
 def _time_of(lesson: StoredLesson, ledger: Ledger) -> datetime:

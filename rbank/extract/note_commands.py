@@ -2,94 +2,84 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import pairwise
 
-from rbank.text.memory_tag import strip_blocks
+from rbank.obstacles.trail import Run, Trail
+from rbank.pool.items import ErrorTrigger
+from rbank.text.rules.parts import TROUBLE, Part, Role
+from rbank.text.rules.terms import subjects_in
 from rbank.text.words import own_words, words_in
 from rbank.transcripts.calls import arguments_of
-from rbank.transcripts.command import Command, is_scenery
+from rbank.transcripts.command import Command, is_scenery, purpose_of
 from rbank.transcripts.failure import Cause
 from rbank.transcripts.step import Step
 
-CODE = r"`([^`]+)`"
-# A URL, a mail address, a host with a port or a common ending, or a script.
+# What is in backticks, and a setting or a long flag outside them.
+CODE = r"`([^`]+)`|(?<![\w-])([A-Z_]+=\S*\w|--\w[\w=-]*)"
+# A URL, a mail address, a host, a script, or a path that leaves the project.
 ADDRESS = (
     r"\b[a-z]+://[^\s`'\")>]*[\w/]|\b[\w.+-]+@[\w-]+\.[\w.]*\w|\b\d{1,3}(?:\.\d{1,3}){3}\b"
     r"|\b[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|dev|app|example|sh|ps1|bat)\b|(?<![\w.])[.~]/[\w./-]*\w"
 )
-PLACEHOLDER = r"<[\w ./-]+>|\.\.\.|…"
+PLACEHOLDER = r"<[\w ./-]+>|\.\.\.|…|(?<!\S)(?:FILE|PATH|DIR|NAME)S?(?!\S)"
 # What stands after one of these is warned of, and not advised.
 WARNING = r"\b(?:not|never|no|avoid|instead of|rather than|without|plain|bare)\b|n't\b"
-FAILING = (
-    r"\b(?:fails?|breaks?|hangs?|errors?|times out|is(?: not|n't)|does(?: not|n't)|cannot|can't|missing)\b"
-)
 # A failure further back than this many steps was got past in some other way.
 WINDOW = 12
-# A note with this share of its word pairs in one output only repeats it.
-COPIED = 0.7
 
 
 class Work:
     """The steps that the agent had taken when it wrote a note."""
 
     def __init__(self, steps: Sequence[Step], before: int) -> None:
-        self._steps = [step for step in steps if step.at < before]
+        self._run = Run([step for step in steps if step.at < before])
+        self._steps = self._run.steps
         self._commands = [step for step in self._steps if step.safe_command]
-        self._worked = [step for step in self._commands if step.worked and not step.only_looks]
+        self._worked = [step for step in self._commands if step.worked]
 
-    def step_for(self, part: str) -> Step | None:
+    def step_for(self, part: Part) -> Step | None:
         """The first step in which the command that this part of a note advises worked."""
-        advised = _advised(part)
-        for code in re.findall(CODE, advised):
-            if step := next((step for step in self._worked if _runs(step, code)), None):
-                return step
+        advised = _advised(part.text)
+        steps = [step for code in code_in(advised) for step in self._worked if _runs(step, code)]
         # Not every agent puts a command in backticks.
-        words = f" {' '.join(words_in(re.sub(CODE, ' ', advised)))} "
+        prose = f" {' '.join(words_in(re.sub(CODE, ' ', advised)))} "
         for step in self._worked:
             name = words_in(step.name)
-            if len(name) > 1 and f" {' '.join(name)} " in words and self._has_flags(step, words):
-                return step
-        return None
+            if len(name) > 1 and f" {' '.join(name)} " in prose:
+                steps.append(step)
+        # That `ls` works is no news, unless another command did not.
+        return next((step for step in steps if not step.only_looks or self._follows_a_failure(step)), None)
 
-    def commands_before(self, at: int) -> list[str]:
-        """The last few commands before this place among the messages."""
-        commands = [step.safe_command for step in self._commands if step.at < at]
-        return [command.text for command in commands[-3:] if command]
-
-    def tried(self, part: str) -> bool:
-        """Whether this part only warns of a command that failed."""
-        if re.search(r"\w", re.sub(r"(?i)\b(?:and|but|so|do|don)\b", "", _advised(part))):
-            return False
-        return any(step.failed and _is_named(step, part) for step in self._commands)
-
-    def lacks_something_in(self, note: str, parts: list[str], users_text: str) -> bool:
-        """Whether the note gives a command or an address that neither the user nor a working call gave."""
-        for part in parts:
-            for code in re.findall(CODE, _advised(part)):
-                if not _is_in(code, users_text) and not self._bears_out(code):
-                    return True
-        known = f"{users_text}\n{self._arguments}"
-        return any(address not in known for address in re.findall(ADDRESS, note))
-
-    def printed(self, note: str) -> bool:
-        """Whether the note only repeats what a tool put out."""
-        pairs = _pairs(note)
-        for step in self._steps:
-            output = strip_blocks(step.result.text) if step.result else ""
-            lowered = output.lower()
-            is_likely = sum(
-                first in lowered and second in lowered for first, second in pairs
-            ) >= COPIED * len(pairs)
-            if is_likely and len(pairs & _pairs(output)) >= COPIED * len(pairs):
+    def lacks_something_in(self, part: Part, users_text: str) -> bool:
+        """Whether it gives a command or an address that neither the user nor a working call gave."""
+        explains = part.role is Role.REASON or re.search(TROUBLE, own_words(part.text))
+        is_advice = part.directs or not explains
+        for code in code_in(_advised(part.text)):
+            if not _is_in(code, users_text) and not self._bears_out(code, is_advice=is_advice):
                 return True
-        return False
+        known = f"{users_text}\n{self._arguments}"
+        return any(address not in known for address in re.findall(ADDRESS, part.text))
 
-    def failure_before(self, cure: Step, note: str) -> Step | None:
-        """The failure that this step got past, if the run shows one."""
+    def subjects(self, last: int | None = None) -> set[str]:
+        """What its commands were about, or the three before the place `last` among the messages."""
+        steps = self._commands if last is None else [step for step in self._commands if step.at < last][-3:]
+        found = set()
+        for command in filter(None, (step.safe_command for step in steps)):
+            found |= subjects_in(command.name if command.is_script else command.text)
+            found |= subjects_in(command.purpose)
+        return found
+
+    def error_before(self, cure: Step, note: str) -> ErrorTrigger | None:
+        """The error that the note's command got past in this step, if the run shows one."""
         place = self._steps.index(cure)
-        earlier, later = self._steps[max(place - WINDOW, 0) : place], self._steps[place + 1 : place + WINDOW]
-        for step in reversed(earlier):
+        later = self._steps[place + 1 : place + WINDOW]
+        # The step may have run other commands too.
+        parts = cure.safe_command.parts if cure.safe_command else []
+        advised = [part for part in parts if part.program in words_in(note.replace("/", " "))] or parts
+        named = words_in(" ".join([note, *(word for part in advised for word in part.words)]))
+        for at in reversed(range(max(place - WINDOW, 0), place)):
+            step = self._steps[at]
             if step.changed_files and not step.failed:
                 # The edit may be what mended it.
                 return None
@@ -97,32 +87,41 @@ class Work:
                 continue
             if step.failure.cause is Cause.SLIP or step.command.text == cure.command.text:
                 continue
-            same_job = bool(step.command.purpose) and step.command.purpose == cure.command.purpose
-            works_now = any(each.worked and each.name == step.name for each in later)
-            if same_job or works_now or _is_named(step, f"{note} {cure.command.text}"):
-                return step
+            trail = Trail(self._run, at, step.failure)
+            purpose = purpose_of(trail.culprit) if trail.culprit else ""
+            same_job = bool(purpose) and purpose in map(purpose_of, advised)
+            works_now = any(each.worked and each.name == trail.call for each in later)
+            if same_job or works_now or set(words_in(trail.call)[:1]) <= set(named):
+                return ErrorTrigger(step.failure.line, trail.call)
         return None
 
-    def _bears_out(self, code: str) -> bool:
-        if any(step.worked and _runs(step, code) for step in self._commands):
+    def _follows_a_failure(self, step: Step) -> bool:
+        place = self._steps.index(step)
+        return place > 0 and self._steps[place - 1].failed
+
+    def _bears_out(self, code: str, *, is_advice: bool) -> bool:
+        """A command that failed may be spoken of, so long as it is not advised."""
+        if any(_runs(step, code) for step in (self._worked if is_advice else self._commands)):
             return True
+        if " " in code:
+            return False
         # One word may be a name or a path, and no command.
-        return " " not in code and code.strip("/") in self._arguments
+        errors = (step.result.text for step in self._steps if step.failed and step.result)
+        return code.strip("/") in self._arguments or (not is_advice and any(code in text for text in errors))
 
     @cached_property
     def _arguments(self) -> str:
         return "\n".join(arguments_of(step.call) for step in self._steps if step.worked)
 
-    @staticmethod
-    def _has_flags(step: Step, words: str) -> bool:
-        used = words_in(step.safe_command.text if step.safe_command else "")
-        return all(word in used for word in words.split() if word.startswith("-") or "=" in word)
+
+def code_in(text: str) -> list[str]:
+    return [quoted or bare for quoted, bare in re.findall(CODE, text)]
 
 
 def _advised(part: str) -> str:
     """The part up to where it turns to warn of something."""
     words = own_words(part)
-    if re.match(rf"(?:\w+ ){{0,2}}X+ (?:\w+ )?{FAILING}", words):
+    if re.match(rf" *(?:\w+ ){{0,2}}X+ (?:\w+ )?{TROUBLE}", words):
         return ""
     warning = re.search(WARNING, words)
     return part[: warning.start()] if warning else part
@@ -130,25 +129,24 @@ def _advised(part: str) -> str:
 
 def _runs(step: Step, code: str) -> bool:
     """Whether the step ran each command in the code, perhaps with more arguments."""
-    wanted = Command(re.sub(PLACEHOLDER, " ", code)).parts
+    wanted = Command(re.sub(PLACEHOLDER, "*", code)).parts
     if not wanted or not step.safe_command:
         return False
     for command in wanted:
         # A flag or a setting alone may stand anywhere in a command.
         is_piece = command.call[0].startswith("-") or is_scenery(command)
         ran = [part for part in step.safe_command.parts if is_piece or part.program == command.program]
-        if not any(set(command.words) <= set(part.words) for part in ran):
+        if not any(all(_is_among(word, part.words) for word in command.words) for part in ran):
             return False
     return True
 
 
-def _is_named(step: Step, text: str) -> bool:
-    return set(words_in(step.name)[:1]) <= set(words_in(text))
+def _is_among(word: str, words: list[str]) -> bool:
+    """A star in the word stands for anything, or for nothing."""
+    pattern = word.replace("[", "[[]").replace("?", "[?]")
+    return any(fnmatchcase(each, pattern) for each in words)
 
 
 def _is_in(code: str, text: str) -> bool:
-    return set(words_in(re.sub(PLACEHOLDER, " ", code))) <= set(words_in(text))
-
-
-def _pairs(text: str) -> set[tuple[str, str]]:
-    return set(pairwise(words_in(text)))
+    # People say "rebase on main" for `git rebase main`.
+    return set(words_in(re.sub(PLACEHOLDER, " ", code))) <= {"git", *words_in(text)}

@@ -1,129 +1,166 @@
-"""Whether the user said what an agent's note says."""
+"""Whether an agent's note is rooted in what the user typed, and does not go against it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from rbank.text.prose import is_pasted, sentences
+from rbank.text.prose import Sentence, is_pasted, sentences
 from rbank.text.rules import signs
 from rbank.text.rules.find import find_rules
 from rbank.text.rules.gist import Gist, gist_of
-from rbank.text.words import POLITE, is_question, lowered, own_words, stem, words_in
+from rbank.text.rules.grade import Grade
+from rbank.text.rules.parts import Part, Role
+from rbank.text.rules.terms import EVERYDAY_TERMS, subjects_in, term
+from rbank.text.words import POLITE, is_question, lowered, own_words
 from rbank.transcripts.user_turns import UserTurn
 
-# A note rewords, so only this share of its words need be the user's.
+# A note rewords, so only this share of a part's subjects need be the user's.
 SHARE = 0.5
-# To name what the agent did, or failed to do, is to ask for the opposite. Each phrase, and what it comes to.
+NEGATIVE_QUESTION = r"(?:(?:did|does|is|are)n'?t|don'?t (?:we|you)|(?:did|do|are) (?:we|you|i) not)\b"
+# A complaint asks for the opposite of what it names. Each phrase, and what it comes to.
 TURNED = (
-    (r"\b(?:why (?:did|do|are|would)n'?t you|you (?:didn'?t|did not|never|forgot to))\b", ""),
+    (r"\b(?:why (?:did|do|are|would)n'?t (?:you|we)|you (?:didn'?t|did not|never|forgot to))\b", ""),
+    (rf"^{NEGATIVE_QUESTION}", ""),
     (r"\bwhy (?:did|do|are|would) you\b", "never"),
     (
         r"\byou(?:'ve|'re| have| are| just| keep)* (?=(?:\w+[^\We]ed|\w+ing|ran|put|left|wrote|made)\b)",
         ", never ",
     ),
-    (r"\b(?:(?:lose|drop|remove|cut|ditch)(?: the| all)|too (?:many|much))\b", "never"),
+    (r"\b(?:(?:lose|drop|remove|cut|ditch)(?: the| all)|too (?:many|much)|dropped|hate|nobody)\b", "never"),
+    (r"([^,;]{1,60}) (?:is|are) (?:banned|forbidden|frozen|off.limits|a no.go)\b", r" never \1"),
 )
-# A request for a piece of work, which is done once.
+# A question that reminds the agent of something, and asks nothing.
+REPROACH = rf"why \S+ (?:you|we|i)\b|{NEGATIVE_QUESTION}"
+# An order about one thing asks for a piece of work, which is done once.
 WORK = (
-    r"(?:now |then |next )?(?:add|fix|implement|create|build|refactor|rename|remove|delete|move|update|change"
-    r"|make(?! sure)|write|explain|investigate|find|review|migrate|upgrade) (?:an?|the|some|me|it|this)\b"
+    rf"(?:now |then |next )?(?!{signs.MANNER}|never|always|lose|ensure|make sure){signs.VERB}"
+    r"(?: up| out)? (?:an?|the|some|me|it|this|that|these|those)\b"
 )
+IN_GENERAL = rf"{signs.OCCASIONS}|{signs.EVERYWHERE}|{signs.FROM_NOW_ON}"
 
 
 class Statement(NamedTuple):
     sentence: str
+    subjects: set[str]
     gist: Gist
 
 
 class Source(NamedTuple):
-    """The turn that bears a note out."""
+    """The turn that a note is rooted in."""
 
     at: int
     # Its sentences that have a share in the note.
     sentences: tuple[str, ...]
-    # All its sentences that may last, and their words.
-    turn: tuple[str, ...]
-    words: frozenset[str]
-
-    def covers(self, part: str, provoked_by: Sequence[str]) -> bool:
-        """Whether it holds this part of a note. `provoked_by` are the commands that it answered."""
-        gist = gist_of(_turned(part))
-        # "Not on main!" forbids what the agent has just done, without naming it.
-        for command in () if gist.wanted else provoked_by:
-            done = {stem(word) for word in words_in(command)}
-            is_named = gist.words & self.words or gist.words.intersection(words_in(command)[:1])
-            if is_named and len(gist.words & (done | self.words)) > SHARE * len(gist.words):
-                return True
-        # Of a choice, only the things chosen between need be the user's.
-        words = (gist.chosen | gist.rejected) or gist.words
-        return len(words & self.words) >= SHARE * len(words)
+    # The subjects of all its sentences.
+    subjects: set[str]
 
 
 class UsersWords:
-    def __init__(self, turns: list[UserTurn]) -> None:
-        self._turns = [(turn.at, _statements(turn)) for turn in turns]
+    """What the user had typed when the note was written."""
 
-    def source_of(self, note: str, *, before: int) -> Source | None:
-        """The latest turn that holds the note's substance, unless it says the opposite."""
-        noted = gist_of(_turned(note))
-        # An agent often adds the alternative: "in cents, not floats".
-        substance = noted.wanted or noted.unwanted
-        for at, statements in reversed(self._turns):
-            near = [each for each in statements if each.gist.words & noted.words]
-            words = frozenset[str]().union(*(each.gist.words for each in near))
-            if at > before or not _shares_enough(substance, noted, words):
+    def __init__(self, turns: list[UserTurn]) -> None:
+        self._turns = [(turn, _own_sentences(turn)) for turn in turns]
+        self._statements = [(turn.at, list(_statements(turn, own))) for turn, own in self._turns]
+
+    def lasting(self, *, before: int) -> str:
+        """All that they said which may outlast the moment."""
+        turns = (statements for at, statements in self._statements if at <= before)
+        return "\n".join(each.sentence for statements in turns for each in statements)
+
+    def own(self, *, before: int) -> str:
+        """All that they wrote themselves."""
+        return "\n".join(text for turn, own in self._turns if turn.at <= before for text in own)
+
+    def source_of(self, parts: list[Part], *, before: int) -> Source | None:
+        """The latest turn that a part of the note is rooted in, unless it says the opposite."""
+        note = "".join(part.text for part in parts)
+        subjects = subjects_in(note)
+        for at, statements in reversed(self._statements):
+            near = [each for each in statements if each.subjects & subjects]
+            said = set[str]().union(*(each.subjects for each in near))
+            if at > before or not _is_rooted(parts, said):
                 continue
-            if _contradicts(noted, [each.gist for each in near]):
+            if _contradicts(gist_of(_turned(note)), [each.gist for each in near]):
                 return None
-            turn = tuple(each.sentence for each in statements)
-            return Source(at, tuple(each.sentence for each in near), turn, words)
+            whole = " ".join(text for turn, own in self._turns if turn.at == at for text in own)
+            return Source(at, tuple(each.sentence for each in near), subjects_in(whole))
         return None
 
 
-def _shares_enough(substance: frozenset[str], noted: Gist, words: frozenset[str]) -> bool:
-    # Both sides of a choice say more than any share of the words round them.
-    if noted.chosen & words and noted.rejected & words:
-        return True
-    if noted.chosen and not noted.chosen & words:
-        return False
-    shared = len(substance & words)
-    return shared >= max(SHARE * len(substance), min(2, len(substance)), 1)
+def is_mostly(subjects: set[str], known: set[str]) -> bool:
+    return len(subjects & known) >= SHARE * len(subjects)
+
+
+def _is_rooted(parts: list[Part], said: set[str]) -> bool:
+    """Whether some part, and no mere reason, is mostly the user's. One word in common must be all of it."""
+    claims = [subjects_in(part.text) for part in parts if part.role is not Role.REASON]
+    shared = said & subjects_in("".join(part.text for part in parts))
+    for subjects in filter(None, claims):
+        if subjects <= said or (len(shared) > 1 and is_mostly(subjects, said)):
+            return True
+    return False
 
 
 def _contradicts(noted: Gist, said: list[Gist]) -> bool:
     wanted = frozenset[str]().union(*(gist.wanted for gist in said))
     unwanted = frozenset[str]().union(*(gist.unwanted for gist in said))
-    asks_the_unwanted = (noted.wanted - noted.unwanted) & (unwanted - wanted)
-    forbids_the_wanted = (noted.unwanted - noted.wanted) & (wanted - unwanted)
-    if asks_the_unwanted and forbids_the_wanted:
-        return True
     for one, other in (("before", "after"), ("after", "before")):
-        if stem(one) in noted.words - wanted - unwanted and stem(other) in wanted | unwanted:
+        if term(one) in noted.words - wanted - unwanted and term(other) in wanted | unwanted:
             return True
-    if noted.unwanted & unwanted:
-        return bool(noted.chosen & asks_the_unwanted)
-    # "Don't use floats for money, use cents" is about money on both sides.
-    if noted.chosen and noted.chosen <= wanted - unwanted:
+    # A word on both sides says nothing: "don't use floats for money, use cents for money".
+    asks = noted.wanted - noted.unwanted - EVERYDAY_TERMS
+    forbids = noted.unwanted - noted.wanted - EVERYDAY_TERMS
+    asks_the_unwanted = asks & (unwanted - wanted)
+    forbids_the_wanted = forbids & (wanted - unwanted)
+    if (asks_the_unwanted and forbids_the_wanted) or noted.chosen & asks_the_unwanted - noted.scope:
+        return True
+    if forbids & unwanted:
         return False
-    return bool(asks_the_unwanted or forbids_the_wanted - noted.scope)
+    chosen = frozenset[str]().union(*(gist.chosen for gist in said))
+    if forbids_the_wanted & chosen and not asks & chosen:
+        return True
+    # To name the same occasion is not yet to agree.
+    agreed = (asks & wanted).difference(unwanted, *(gist.scope for gist in said))
+    clashes = len(asks_the_unwanted | (forbids_the_wanted - noted.scope))
+    return clashes > 0 and clashes >= len(agreed)
 
 
-def _statements(turn: UserTurn) -> list[Statement]:
-    """The user's own sentences, less those that are plainly about one moment or one piece of work."""
-    rules = {rule.sentence for rule in find_rules(turn.typed)}
-    statements = []
-    for sentence in sentences(turn.typed):
-        words = signs.after(rf"(?:(?:{POLITE}\b|{signs.OBJECTION})\W*)*", own_words(sentence.text))
-        text = sentence.text[len(sentence.text) - len(words) :]
-        complaint = signs.opens_with(r"why \S+ you\b", words)
-        asks = is_question(text) and not complaint and not signs.opens_with(signs.SOFTENER, words)
-        is_work = signs.opens_with(WORK, signs.after(signs.SOFTENER, words)) and sentence.text not in rules
-        is_passing = signs.has(signs.MOMENT, re.split(signs.NEXT_REQUEST, words)[0])
-        is_quoted = is_pasted(sentence, turn.typed) or not signs.has(r"[^\WX]", words)
-        if asks or is_work or is_passing or is_quoted:
-            continue
-        statements.append(Statement(sentence.text, gist_of(_turned(text), with_reason=True)))
-    return statements
+def _own_sentences(turn: UserTurn) -> list[str]:
+    return [each.text for each in sentences(turn.typed) if not _is_brought_along(each, turn.typed)]
+
+
+def _is_brought_along(sentence: Sentence, message: str) -> bool:
+    is_in_a_tag = f"<{sentence.heading}>" in message
+    is_all_quoted = not signs.has(r"[^\WX]", own_words(sentence.text))
+    return is_in_a_tag or is_all_quoted or is_pasted(sentence, message)
+
+
+def _statements(turn: UserTurn, own: list[str]) -> Iterator[Statement]:
+    """The sentences, less those that are plainly about one moment or one piece of work."""
+    rules = {rule.sentence for rule in find_rules(turn.typed) if rule.grade >= Grade.PERHAPS_LASTING}
+    for sentence in own:
+        words = signs.after(rf"(?:(?:{POLITE}\b|{signs.OBJECTION})\W*)*", own_words(sentence))
+        text = sentence[len(sentence) - len(words) :]
+        # In "we work on branches, can you move it?" only the first half may last.
+        first, *request = re.split(signs.NEXT_REQUEST, words, maxsplit=1)
+        if sentence in rules or _may_last(first, asks=not request and is_question(text), turn=turn):
+            yield Statement(sentence, subjects_in(text), gist_of(_turned(text), with_reason=True))
+
+
+def _may_last(words: str, *, asks: bool, turn: UserTurn) -> bool:
+    if asks and not signs.opens_with(rf"{REPROACH}|{signs.SOFTENER}", words):
+        return False
+    if signs.has(signs.ONLY_NOW, words):
+        return False
+    if signs.has(IN_GENERAL, words):
+        return True
+    # "We still support 3.9" is no passing remark.
+    if signs.has(signs.MOMENT, words.replace("we still ", "we ")):
+        return False
+    order = signs.after(signs.SOFTENER, words)
+    if turn.is_opening and signs.opens_with(rf"(?!{signs.MANNER}){signs.VERB}", order):
+        return False
+    return turn.stopped_agent or not signs.opens_with(WORK, order)
 
 
 def _turned(text: str) -> str:

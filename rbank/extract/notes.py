@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
-from rbank.extract.note_commands import Work
-from rbank.extract.note_words import UsersWords
+from rbank.extract.hearsay import Hearsay
+from rbank.extract.note_commands import Work, code_in
+from rbank.extract.note_words import UsersWords, is_mostly
+from rbank.pool.items import ErrorTrigger
 from rbank.text.memory_tag import NOTE_OPENING, strip_blocks
 from rbank.text.plain import printable
 from rbank.text.prose import unfenced
 from rbank.text.redact import redact
 from rbank.text.rules import signs
-from rbank.text.rules.gist import gist_of
+from rbank.text.rules.parts import Part, Role, parts_of
+from rbank.text.rules.terms import subjects_in
 from rbank.text.words import own_words
-from rbank.transcripts.step import Step
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.user_turns import UserTurn
 
@@ -29,8 +30,13 @@ NOTHING = r"(?i)<.*>\W*$|\W*(?:none|nothing|n/a|no notes?)(?: (?:to note|new|nee
 LONGEST = 400
 # Each is checked against every step, so a run's last notes must do.
 MOST_NOTES = 40
-PART_BREAK = r"[,;:()—–](?= |$)|[(—–]|\. | -+ | (?=(?:and|then|but|because|since)\b)"
-JOINING = r"(?:(?:and|then|but|also|so|or|always|first|please)\b ?)*"
+# These acts are hard to undo, so no note may bring one in, however it is worded.
+DRASTIC = subjects_in("push publish deploy release merge delete remove skip disable ignore send upload")
+# What follows one of these is not itself ordered.
+NOT_ORDERED = r"\b(?:rather than|instead of|before)\b"
+# It points at something in the rest of the note, or quotes a name, which is checked apart.
+REFERS_BACK = r"^\W*(?:\w+ )?[\w-]+ (?:it|them|one)\b|\bthat way\b|X"
+FEW = 3
 
 
 class Note(NamedTuple):
@@ -44,16 +50,16 @@ class Note(NamedTuple):
     users_words: tuple[str, ...] = ()
     # Its command worked in this run.
     worked: bool = False
-    # The failure that this command got past.
-    got_past: Step | None = None
+    # The error that this command got past.
+    got_past: ErrorTrigger | None = None
 
 
 def notes_of(transcript: Transcript, turns: list[UserTurn]) -> list[Note]:
     notes = list(_written_notes(transcript))
     if not notes:
         return []
-    said = UsersWords(turns)
-    return [_checked(note, said, Work(transcript.steps, note.at)) for note in notes[-MOST_NOTES:]]
+    said, read = UsersWords(turns), Hearsay(transcript.steps, turns)
+    return [_checked(note, said, read, Work(transcript.steps, note.at)) for note in notes[-MOST_NOTES:]]
 
 
 def _written_notes(transcript: Transcript) -> Iterator[Note]:
@@ -73,39 +79,47 @@ def _written_notes(transcript: Transcript) -> Iterator[Note]:
                 yield Note(at, text, match["replaces"] or "")
 
 
-def _checked(note: Note, said: UsersWords, work: Work) -> Note:
-    """The note with its grounds. It has none unless the run bears out every part that tells what to do."""
-    advice = [part for part in _parts(note.text) if _is_advice(part)]
-    source = said.source_of(note.text, before=note.at)
-    users_text = " ".join(source.turn) if source else ""
-    if work.lacks_something_in(note.text, _parts(note.text), users_text):
+def _checked(note: Note, said: UsersWords, read: Hearsay, work: Work) -> Note:
+    """The note with its grounds. It has none if it adds something that could steer an agent."""
+    parts = parts_of(note.text)
+    source = said.source_of(parts, before=note.at)
+    cures = [work.step_for(part) for part in parts]
+    cure = next(filter(None, cures), None)
+    if not source and not cure:
         return note
-    steps = [work.step_for(part) for part in advice]
-    for part, step in zip(advice, steps, strict=True):
-        if not (
-            step or work.tried(part) or (source and source.covers(part, work.commands_before(source.at)))
-        ):
+
+    users_text = said.lasting(before=note.at) if source else ""
+    # "Not on main!" is about what the agent has just done, without naming it.
+    known = subjects_in(users_text) | work.subjects(last=source.at if source and not cure else None)
+    known |= source.subjects if source else set()
+    for part, step in zip(parts, cures, strict=True):
+        if work.lacks_something_in(part, users_text) or _adds_an_order(part, known, has_worked=bool(step)):
             return note
-    # "Tests run with `make test`" gives no order, and yet advises a command.
-    cure = next(filter(None, [*steps, *map(work.step_for, _parts(note.text))]), None)
-    if not source and (not cure or work.printed(note.text)):
+
+    errors = (work.error_before(step, note.text) for step in cures if step)
+    got_past = next(filter(None, errors), None)
+    subjects = subjects_in(note.text) - subjects_in(said.own(before=note.at))
+    commands = [code for code in code_in(note.text) if " " in code and code not in users_text]
+    if got_past:
+        # A command that got past an error is true whoever suggested it.
+        subjects, commands = subjects - work.subjects(), []
+    if read.gave(subjects, commands, before=note.at, errors_too=not cure):
         return note
-    got_past = work.failure_before(cure, note.text) if cure else None
     return note._replace(users_words=source.sentences if source else (), worked=bool(cure), got_past=got_past)
 
 
-def _parts(text: str) -> list[str]:
-    """Its clauses. Quoted code is never split."""
-    cuts = [0, *(cut.end() for cut in re.finditer(PART_BREAK, own_words(text))), len(text)]
-    parts = (text[start:end].strip(" ,;:()—–") for start, end in pairwise(cuts))
-    return [part for part in parts if part]
-
-
-def _is_advice(part: str) -> bool:
-    """Whether it tells the agent to do something, or not to. The rest gives a reason or an occasion."""
-    words = signs.after(JOINING, own_words(part))
-    if not gist_of(part).words or signs.opens_with(r"(?:not|never) \S+(?: \S+)?$", words):
+def _adds_an_order(part: Part, known: set[str], *, has_worked: bool) -> bool:
+    """Whether it tells the agent to do something about which neither the user nor the work said anything."""
+    if not part.directs:
         return False
-    return signs.opens_with(rf"never |{signs.VERB} \S|{signs.PROHIBITION}", words) or signs.has(
-        r"\b(?:should|must|ha(?:s|ve) to|(?:fine|ok|okay|safe) to|you (?:can|may|need))\b", words
-    )
+    words = own_words(part.text)
+    subjects = subjects_in(re.split(NOT_ORDERED, part.text)[0])
+    new = subjects - known
+    forbids = signs.has(r"\b(?:not|never|avoid)\b|n't\b", words)
+    if not forbids and new & DRASTIC:
+        return True
+    if has_worked or is_mostly(subjects, known):
+        return False
+    # "So reuse the helper" and "leave it unstaged" stay with the subject, in a few new words.
+    is_linked = subjects & known or part.role is Role.CONSEQUENCE or signs.has(REFERS_BACK, words)
+    return not is_linked or len(new) > FEW

@@ -101,8 +101,8 @@ def _noted(note: Note, rules: list[Rule], run: Run) -> Lesson:
         tags[PROPOSED], grounds = True, "The run does not bear it out."
     if rules:
         tags[USERS_WORDS] = sorted({rule.instruction for rule in rules})
-    if note.got_past and note.got_past.failure:
-        tags[ON_ERROR] = [{"error": note.got_past.failure.line, "call": note.got_past.name}]
+    if note.got_past:
+        tags[ON_ERROR] = [note.got_past._asdict()]
     if note.replaces:
         tags[REPLACES] = note.replaces
         # A merge may give that id to another lesson, so its key is kept if the run was shown it.

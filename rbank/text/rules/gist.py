@@ -6,23 +6,11 @@ Rules that share words are mostly different rules, so each test here says no whe
 import re
 from typing import NamedTuple
 
+from rbank.text.rules.parts import TROUBLE, Part, Role, parts_of
 from rbank.text.rules.signs import DO_NOT, FROM_NOW_ON, PROJECT, REASON
-from rbank.text.words import lowered, own_words, stem, words_in
+from rbank.text.rules.terms import CHOOSING, GRAMMAR, NARROWING, NEGATIONS, ORDERING, term
+from rbank.text.words import lowered, own_words, words_in
 
-# Adding or dropping one of these leaves a rule as it is.
-SMALL_WORDS = frozenset(
-    """a an the this that these those it its them they i i'd me my we we're our us you your is are be been
-    was were do does have has had to of with as by at from into and or but so then also too please always ever
-    just really only any all every each should must need needs want wants like remember here there everywhere
-    directly again let's can could would will user user's agent""".split()  # noqa: SIM905
-)
-CHOOSING = frozenset(("use", "uses", "using", "used", "prefer", "prefers"))
-# What follows one of these says where or when the rule holds.
-NARROWING = frozenset(("in", "on", "for", "under", "inside", "when", "whenever", "if"))
-# The same, where the word itself matters.
-ORDERING = frozenset(("before", "after", "unless", "until", "except", "without"))
-NEGATIONS = frozenset(("not", "never", "no", "avoid", "stop", "cannot"))
-GRAMMAR = SMALL_WORDS | CHOOSING | NARROWING | NEGATIONS
 # Set phrases, and the one word or none that each comes to.
 PHRASES = (
     (rf"(?:{DO_NOT}|never) forget(?: to)?|make sure|{FROM_NOW_ON}|(?:(?:in|for|on) )?{PROJECT}", ""),
@@ -31,6 +19,18 @@ PHRASES = (
     (r"(\buse \S+) not\b", r"\1, not"),
     (r"\b(is|are|should|must)n't", r"\1 not"),
     (r"\b\w+n't\b|\bdont\b", "not"),
+    (r"\bcheck(?:ing)? with\b", "ask"),
+    (r"\bpull request", "pr"),
+    # "Don't push without asking" is "ask before you push".
+    (
+        r"\b(?:do )?(?:not|never) ([^,;]{1,80}) (?:without|until|unless) "
+        r"([^,;]{1,80}?)(?: first)?(?=[,;]|\.?$)",
+        r"\2 before \1",
+    ),
+    (r"\bwithout\b", ", not"),
+    (r"; avoid\b", ", not"),
+    (r"\bby hand\b|\bhand-(?=edit)|\bmanually\b", ""),
+    (r"(?:\bkeep )?([^,;]{1,60}) (?:free of|kept out of)\b|\bkeep ([^,;]{1,60}) out of\b", r" not \1\2"),
     (r"\binstead\b|(?<=\bno) longer\b", ""),
     (r"(?<![\w./-])([a-z]+)-([a-z]+)(?![\w/-]|\.\w)", r"\1 \2"),
     # A purpose narrows nothing.
@@ -38,12 +38,15 @@ PHRASES = (
     (r"不要|不得|禁止|别", " not "),
 )
 PART_BREAK = r"[,;:!()，。；、]|\.(?= |$)| [-–—] |—| (?=(?:and|but) (?:not|never|always)\b)"
+POINT_BREAK = r"[;。；]|\. | (?=(?:and|but) (?:do )?(?:not|never|always)\b)"
+# One wording has these and the next does not: "add a test for each fix", "each fix needs a test".
+LIGHT = frozenset(map(term, ("make", "work", "new", "first", "file", "project", "code")))
 # With fewer words in common, one more makes another rule.
 ENOUGH_IN_COMMON = 3
 
 
 class Gist(NamedTuple):
-    """Sets of stems."""
+    """Sets of terms."""
 
     wanted: frozenset[str]
     unwanted: frozenset[str]
@@ -54,6 +57,10 @@ class Gist(NamedTuple):
     scope: frozenset[str]
     # The words of a further rule, joined on by "and".
     further: frozenset[str]
+    # The words of each thing that it asks for or rules out.
+    points: tuple[frozenset[str], ...]
+    # The commands that it names, outside its reason.
+    commands: frozenset[str]
 
     @property
     def words(self) -> frozenset[str]:
@@ -61,18 +68,30 @@ class Gist(NamedTuple):
 
 
 def _without_reason(text: str) -> str:
+    parts = parts_of(text)
+    text = "".join(part.text for part in parts if not _explains(part, parts)) or text
     reason = re.search(REASON, own_words(text))
-    return text[: reason.start()] if reason else text
+    return text[: reason.start()] if reason and not parts[-1].directs else text
+
+
+def _explains(part: Part, parts: list[Part]) -> bool:
+    """A reason, a report of what goes wrong, or what plainly follows from an order."""
+    if part.role is Role.CONSEQUENCE:
+        return parts[0].role is Role.ORDER and "`" not in part.text
+    if part.role is Role.OTHER and re.search(TROUBLE, own_words(part.text)):
+        return any(each.directs for each in parts)
+    return part.role is Role.REASON
 
 
 def gist_of(rule: str, *, with_reason: bool = False) -> Gist:
     text = lowered(rule if with_reason else _without_reason(rule))
+    commands = frozenset(code for code in re.findall("`([^`]*)`", text) if " " in code)
     # In code every word counts: `just test` is not `test`.
     code = set(words_in(" ".join(re.findall("`[^`]*`", text))))
     for phrase, replacement in PHRASES:
         text = re.sub(phrase, replacement, text)
     names_an_alternative = ", not " in text
-    wanted, unwanted, chosen, rejected, scope, further = (set[str]() for _ in Gist._fields)
+    wanted, unwanted, chosen, rejected, scope, further = (set[str]() for _ in range(6))
     for number, part in enumerate(re.split(PART_BREAK, text)):
         words = words_in(part)
         # "Generated files must not be edited" rules out its subject too.
@@ -93,14 +112,25 @@ def gist_of(rule: str, *, with_reason: bool = False) -> Gist:
                 choosing = word == "with" and names_an_alternative and not narrowed
             if word in GRAMMAR and word not in code:
                 continue
-            (unwanted if negated else wanted).add(stem(word))
+            if narrowed and term(word) not in wanted | unwanted:
+                scope.add(term(word))
+            (unwanted if negated else wanted).add(term(word))
             if choosing:
-                (rejected if negated else chosen).add(stem(word))
-            if narrowed:
-                scope.add(stem(word))
+                (rejected if negated else chosen).add(term(word))
             if joined:
-                further.add(stem(word))
-    return Gist(*map(frozenset, (wanted, unwanted, chosen, rejected, scope, further)))
+                further.add(term(word))
+    kept = (wanted | unwanted) - rejected
+    points = tuple(frozenset(map(term, words_in(point))) & kept for point in re.split(POINT_BREAK, text))
+    return Gist(
+        frozenset(wanted),
+        frozenset(unwanted),
+        frozenset(chosen),
+        frozenset(rejected),
+        frozenset(scope),
+        frozenset(further),
+        points,
+        commands,
+    )
 
 
 def repeats(one: Gist, other: Gist) -> bool:
@@ -113,9 +143,44 @@ def supersedes(newer: Gist, older: Gist) -> bool:
     if not older.words:
         return False
     # The same words, turned round: "never squash" after "always squash".
-    if newer.words == older.words:
+    if newer.words - {term("before")} == older.words - {term("before")}:
         return True
-    return _covers(newer, older) or _chooses_again(newer, older) or _changes_a_number(newer, older)
+    if _covers(newer, older) or includes(newer, older):
+        return True
+    return _chooses_again(newer, older) or _changes_a_number(newer, older)
+
+
+def includes(one: Gist, other: Gist) -> bool:
+    """Whether the one rule makes the other's point in its own words, and perhaps further points."""
+    if one.commands and one.commands == other.commands and not _forbids(one) and not _forbids(other):
+        # The words round a command are mostly its purpose, which each agent puts in its own way.
+        return _occasion(other) | other.further <= one.words
+    wanted, unwanted = other.wanted - LIGHT, other.unwanted - other.rejected - LIGHT
+    if not (wanted | unwanted) or not wanted <= one.wanted or not unwanted <= one.unwanted:
+        return False
+    if _occasion(other) and not _occasion(other) <= one.scope:
+        return False
+    # Each of its points on that subject must be no narrower: "never force push" does not hold "never push".
+    covered: set[str] = set()
+    for point in one.points:
+        extra = point - other.words - LIGHT
+        is_a_detail = (
+            len(extra) == 1
+            and len(point & wanted) >= ENOUGH_IN_COMMON
+            and not extra & (one.scope | one.unwanted)
+        )
+        if not extra or is_a_detail:
+            covered |= point
+    return wanted | unwanted <= covered
+
+
+def _forbids(gist: Gist) -> bool:
+    return bool(gist.unwanted - gist.rejected)
+
+
+def _occasion(gist: Gist) -> frozenset[str]:
+    """When it holds, if that is before or after something."""
+    return gist.scope if gist.scope & {term(word) for word in ORDERING} else frozenset()
 
 
 def _covers(one: Gist, other: Gist) -> bool:
