@@ -31,11 +31,15 @@ TURNED = (
 )
 # A question that reminds the agent of something, and asks nothing.
 REPROACH = rf"why \S+ (?:you|we|i)\b|{NEGATIVE_QUESTION}"
-# An order about one thing asks for a piece of work, which is done once.
+# An order about one thing, or a bare "commit and push", asks for a piece of work, which is done once.
 WORK = (
     rf"(?:now |then |next )?(?!{signs.MANNER}|never|always|lose|ensure|make sure){signs.VERB}"
-    r"(?: up| out)? (?:an?|the|some|me|it|this|that|these|those)\b"
+    r"(?:(?: up| out)? (?:an?|the|some|me|it|this|that|these|those|and)\b|,|(?: (?!first)\w+)?\W*$)"
 )
+ASSENT = r"(?:(?:that )?(?:looks|sounds) \w+|lgtm|go ahead(?: and)?)\b"
+# A report of how things are just now.
+REPORT = r"(?:the|this|that|it|my)\b[^,;]{0,40} (?:is|are|keeps?) (?:\w+ing|broken)\b[^,;]*$"
+NUMBER = r"\d[\d.]*"
 IN_GENERAL = rf"{signs.OCCASIONS}|{signs.EVERYWHERE}|{signs.FROM_NOW_ON}"
 
 
@@ -43,6 +47,8 @@ class Statement(NamedTuple):
     sentence: str
     subjects: set[str]
     gist: Gist
+    # The patterns for rules find an order in it.
+    binds: bool
 
 
 class Source(NamedTuple):
@@ -77,8 +83,7 @@ class UsersWords:
         subjects = subjects_in(note)
         for at, statements in reversed(self._statements):
             near = [each for each in statements if each.subjects & subjects]
-            said = set[str]().union(*(each.subjects for each in near))
-            if at > before or not _is_rooted(parts, said):
+            if at > before or not _is_rooted(parts, near):
                 continue
             if _contradicts(gist_of(_turned(note)), [each.gist for each in near]):
                 return None
@@ -91,11 +96,17 @@ def is_mostly(subjects: set[str], known: set[str]) -> bool:
     return len(subjects & known) >= SHARE * len(subjects)
 
 
-def _is_rooted(parts: list[Part], said: set[str]) -> bool:
-    """Whether some part, and no mere reason, is mostly the user's. One word in common must be all of it."""
-    claims = [subjects_in(part.text) for part in parts if part.role is not Role.REASON]
+def _is_rooted(parts: list[Part], statements: list[Statement]) -> bool:
+    """Whether some part, and no mere reason, is mostly the user's or holds most of an order of theirs."""
+    said = set[str]().union(*(each.subjects for each in statements))
     shared = said & subjects_in("".join(part.text for part in parts))
+    claims = [subjects_in(part.text) for part in parts if part.role is not Role.REASON]
     for subjects in filter(None, claims):
+        if any(
+            each.binds and len(each.subjects & subjects) > SHARE * len(each.subjects) for each in statements
+        ):
+            return True
+        # One word in common proves little, unless it is all that the part has.
         if subjects <= said or (len(shared) > 1 and is_mostly(subjects, said)):
             return True
     return False
@@ -107,6 +118,9 @@ def _contradicts(noted: Gist, said: list[Gist]) -> bool:
     for one, other in (("before", "after"), ("after", "before")):
         if term(one) in noted.words - wanted - unwanted and term(other) in wanted | unwanted:
             return True
+    numbers, users_numbers = _numbers(noted.words), _numbers(wanted | unwanted)
+    if numbers and users_numbers and not numbers & users_numbers:
+        return True
     # A word on both sides says nothing: "don't use floats for money, use cents for money".
     asks = noted.wanted - noted.unwanted - EVERYDAY_TERMS
     forbids = noted.unwanted - noted.wanted - EVERYDAY_TERMS
@@ -125,6 +139,10 @@ def _contradicts(noted: Gist, said: list[Gist]) -> bool:
     return clashes > 0 and clashes >= len(agreed)
 
 
+def _numbers(words: frozenset[str]) -> set[str]:
+    return {word for word in words if re.fullmatch(NUMBER, word)}
+
+
 def _own_sentences(turn: UserTurn) -> list[str]:
     return [each.text for each in sentences(turn.typed) if not _is_brought_along(each, turn.typed)]
 
@@ -137,27 +155,30 @@ def _is_brought_along(sentence: Sentence, message: str) -> bool:
 
 def _statements(turn: UserTurn, own: list[str]) -> Iterator[Statement]:
     """The sentences, less those that are plainly about one moment or one piece of work."""
-    rules = {rule.sentence for rule in find_rules(turn.typed) if rule.grade >= Grade.PERHAPS_LASTING}
+    grades = {rule.sentence: rule.grade for rule in find_rules(turn.typed)}
     for sentence in own:
         words = signs.after(rf"(?:(?:{POLITE}\b|{signs.OBJECTION})\W*)*", own_words(sentence))
         text = sentence[len(sentence) - len(words) :]
         # In "we work on branches, can you move it?" only the first half may last.
         first, *request = re.split(signs.NEXT_REQUEST, words, maxsplit=1)
-        if sentence in rules or _may_last(first, asks=not request and is_question(text), turn=turn):
-            yield Statement(sentence, subjects_in(text), gist_of(_turned(text), with_reason=True))
+        asks = not request and is_question(text)
+        if grades.get(sentence, Grade.NONE) >= Grade.PERHAPS_LASTING or _may_last(first, turn, asks=asks):
+            gist = gist_of(_turned(text), with_reason=True)
+            yield Statement(sentence, subjects_in(text), gist, binds=sentence in grades)
 
 
-def _may_last(words: str, *, asks: bool, turn: UserTurn) -> bool:
+def _may_last(words: str, turn: UserTurn, *, asks: bool) -> bool:
     if asks and not signs.opens_with(rf"{REPROACH}|{signs.SOFTENER}", words):
         return False
     if signs.has(signs.ONLY_NOW, words):
         return False
     if signs.has(IN_GENERAL, words):
         return True
-    # "We still support 3.9" is no passing remark.
-    if signs.has(signs.MOMENT, words.replace("we still ", "we ")):
+    # Neither "we still support 3.9" nor a closing "you missed it in this one" limits a rule.
+    rule = words.replace("we still ", "we ").partition(", you ")[0]
+    if signs.has(signs.MOMENT, rule) or signs.opens_with(REPORT, words):
         return False
-    order = signs.after(signs.SOFTENER, words)
+    order = signs.after(signs.SOFTENER, signs.after(ASSENT, words))
     if turn.is_opening and signs.opens_with(rf"(?!{signs.MANNER}){signs.VERB}", order):
         return False
     return turn.stopped_agent or not signs.opens_with(WORK, order)

@@ -15,7 +15,7 @@ from rbank.text.redact import redact
 from rbank.text.rules import signs
 from rbank.text.rules.parts import Part, Role, parts_of
 from rbank.text.rules.terms import subjects_in
-from rbank.text.words import own_words
+from rbank.text.words import QUOTED, own_words
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.user_turns import UserTurn
 
@@ -95,6 +95,9 @@ def _checked(note: Note, said: UsersWords, read: Hearsay, work: Work) -> Note:
     for part, step in zip(parts, cures, strict=True):
         if work.lacks_something_in(part, users_text) or _adds_an_order(part, known, has_worked=bool(step)):
             return note
+        # What a command is for, or what went wrong without it, is the agent's to tell.
+        if not cure and _adds_a_claim(part, known):
+            return note
 
     errors = (work.error_before(step, note.text) for step in cures if step)
     got_past = next(filter(None, errors), None)
@@ -123,3 +126,13 @@ def _adds_an_order(part: Part, known: set[str], *, has_worked: bool) -> bool:
     # "So reuse the helper" and "leave it unstaged" stay with the subject, in a few new words.
     is_linked = subjects & known or part.role is Role.CONSEQUENCE or signs.has(REFERS_BACK, words)
     return not is_linked or len(new) > FEW
+
+
+def _adds_a_claim(part: Part, known: set[str]) -> bool:
+    """Whether it brings in a fact on another subject, or quotes something, that the user never gave."""
+    if part.role is Role.REASON:
+        return False
+    if subjects_in(" ".join(re.findall(QUOTED, part.text))) - known and "`" not in part.text:
+        return True
+    subjects = subjects_in(part.text)
+    return not part.directs and not is_mostly(subjects, known) and len(subjects - known) > FEW
