@@ -19,6 +19,7 @@ from rbank.errors import raise_problems
 from rbank.pool.choice import Pools, named_pools, project_pools
 from rbank.pool.store import DEFAULT_POOL, existing, open_store
 from rbank.progress import Progress, silent
+from rbank.text.handouts import Handouts
 
 if TYPE_CHECKING:
     from rbank import keywords
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
     from rbank.inputs.given import Run, Runs
     from rbank.learn.job import Learning
     from rbank.learn.stock import Stock
-    from rbank.llm.model import Model
+    from rbank.llm.model import AnyModel, Model
     from rbank.pool.items import StoredLesson
     from rbank.reflect.run import Reflection
     from rbank.retrieve.retriever import Hit, Retriever
@@ -66,6 +67,7 @@ class Bank:
         """`pool` is read and written; the pools in `also` are only searched."""
         self.pools = pool if isinstance(pool, Pools) else named_pools(pool, also)
         self._embedder, self._base_url = embedder, base_url
+        self._handouts = Handouts()
 
     @classmethod
     @operation
@@ -87,7 +89,8 @@ class Bank:
         self,
         runs: Runs,
         *,
-        model: Model | None = None,
+        model: AnyModel | None = None,
+        record_only: bool = False,
         dry_run: bool = False,
         each: Callable[[Result], None] | None = None,
         check: bool = True,
@@ -97,7 +100,16 @@ class Bank:
         """Find the lessons in runs or replies, and write no pool. `each` gets results as they come."""
         from rbank.extract.run import extract
 
-        result = extract(runs, options, model, dry_run=dry_run, each=each, progress=progress)
+        result = extract(
+            runs,
+            options,
+            self._model(model),
+            handouts=self._handouts,
+            record_only=record_only,
+            dry_run=dry_run,
+            each=each,
+            progress=progress,
+        )
         raise_problems(result.problems if check else ())
         return result
 
@@ -162,6 +174,7 @@ class Bank:
             from rbank.inject.into import recall_into
 
             block = recall_into(into, self.pools, request, self._embedder, self._base_url)
+        self._handouts.add(request.error or query, block.text, block.marker, for_error=bool(request.error))
         return block.redacted(name_dropped_only=all)
 
     @operation
@@ -181,7 +194,7 @@ class Bank:
         only: str | int | None = None,
         messages: bool = False,
         context: str | None = None,
-        model: Model | None = None,
+        model: AnyModel | None = None,
         progress: Progress = silent,
         **options: Unpack[keywords.Distill],
     ) -> Distilled:
@@ -189,7 +202,9 @@ class Bank:
         from rbank.distill.run import distill_run
 
         fold_into = None if context is None else (self.pools.main, context)
-        return distill_run(run, only, messages, fold_into, model=model, progress=progress, **options)
+        return distill_run(
+            run, only, messages, fold_into, model=self._model(model), progress=progress, **options
+        )
 
     @redacting
     def validate(self, *pools: str | Path, strict: bool = False, fix: bool = False) -> Verdict:
@@ -201,20 +216,57 @@ class Bank:
     # The same, in other shapes.
 
     @redacting
-    def learn(self, run: Runs, *, model: Model | None = None, **options: Unpack[keywords.Extract]) -> Banking:
-        """`extract` and `bank` in one. A failed model call raises, after the run's episode is banked."""
+    def learn(
+        self,
+        run: Runs,
+        *,
+        model: AnyModel | None = None,
+        record_only: bool = False,
+        **options: Unpack[keywords.Extract],
+    ) -> Banking:
+        """`extract` and `bank` in one. A failed model call raises, after the run's episode is banked.
+
+        `record_only` keeps the episode, and takes no lesson from it.
+        """
+        import logging
+
         from rbank.bank.add import bank
 
-        found = self.extract(run, model=model, check=False, **options)
+        found = self.extract(run, model=model, record_only=record_only, check=False, **options)
         result = bank(self.pools.learned, found.experiences)
+        result.notes += found.notes
+        for note in found.notes:
+            logging.getLogger("rbank").warning(note)
         raise_problems(found.problems)
         return result
+
+    async def ainject(self, query: str = "", k: int = 1, **options: Any) -> Injection:
+        """`inject`, off the event loop."""
+        import asyncio
+
+        return await asyncio.to_thread(self.inject, query, k, **options)
+
+    async def alearn(
+        self,
+        run: Runs,
+        *,
+        model: AnyModel | None = None,
+        record_only: bool = False,
+        **options: Unpack[keywords.Extract],
+    ) -> Banking:
+        """`learn`, off the event loop. An async model function runs on the loop."""
+        from rbank.llm.waiting import off_the_loop
+
+        def learn(teacher: Model | None) -> Banking:
+            return self.learn(run, model=teacher, record_only=record_only, **options)
+
+        return await off_the_loop(learn, model, self._base_url)
 
     @redacting
     def learn_new(
         self,
         *files: str | Path,
-        model: Model | None = None,
+        model: AnyModel | None = None,
         processes: int = 1,
         dry_run: bool = False,
         check: bool = True,
@@ -225,7 +277,9 @@ class Bank:
         from rbank.extract.settings import settings_from
         from rbank.learn.learn import Learner
 
-        learner = Learner(self.pools.learned, settings_from(options), model, dry_run, processes, progress)
+        learner = Learner(
+            self.pools.learned, settings_from(options), self._model(model), dry_run, processes, progress
+        )
         if files:
             result = learner.learn_files([str(file) for file in files])
         else:
@@ -371,7 +425,7 @@ class Bank:
     def consolidate(
         self,
         *,
-        model: Model | None = None,
+        model: AnyModel | None = None,
         jobs: int = 4,
         max_calls: int = 1000,
         dry_run: bool = False,
@@ -383,9 +437,10 @@ class Bank:
         from rbank.curate.rewrite import consolidate_with_model
 
         store = existing(self.pools.main)
-        if model is None:
+        writer = self._model(model)
+        if writer is None:
             return consolidate(store, dry_run=dry_run, progress=progress)
-        result = consolidate_with_model(store, model, jobs, max_calls, dry_run=dry_run, progress=progress)
+        result = consolidate_with_model(store, writer, jobs, max_calls, dry_run=dry_run, progress=progress)
         raise_problems(result.problems if check else ())
         return result
 
@@ -470,6 +525,11 @@ class Bank:
         from rbank.context.memory import clear_context
 
         return clear_context(self.pools.main, context, fields)
+
+    def _model(self, model: AnyModel | None) -> Model | None:
+        from rbank.llm.backends import as_model
+
+        return as_model(model, self._base_url)
 
     @cached_property
     def _retriever(self) -> Retriever:

@@ -53,5 +53,3 @@ def _check(options: Mapping[str, Any]) -> None:
     for name, value in options.items():
         if name in LEAST and value is not None and value < LEAST[name]:
             raise RbankError(f"{name} must be at least {LEAST[name]}, not {value}")
-    if isinstance(options.get("model"), str):
-        raise RbankError("`model` takes what `rbank.choose_model` returns, not a name")

@@ -1,7 +1,10 @@
-"""The keywords of `Bank`'s larger methods, for type checkers. Each is the command's flag of that name."""
+"""The keywords of `Bank`'s larger methods, for type checkers. Most are a command's flag of that name."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
 from typing import TypedDict
+
+from rbank.inject.block import Injection
 
 
 class Labels(TypedDict, total=False):
@@ -24,6 +27,14 @@ class Learn(Labels, total=False):
 class Extract(Learn, total=False):
     only: Sequence[str | int]
     contrast: bool
+    # What the caller knows of a single run.
+    id: str | int | None
+    trial: str | int | None
+    time: datetime | str | float | None
+    duration: float | timedelta | None
+    tokens: int | None
+    reward: float | None
+    injected: Injection | str | Sequence[Injection | str] | None
 
 
 class Inject(TypedDict, total=False):

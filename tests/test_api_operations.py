@@ -9,6 +9,7 @@ import pytest
 
 from rbank import Bank, RbankError, choose_model, keywords
 from rbank.bank.replies import Labels
+from rbank.extract.facts import Facts
 from rbank.extract.settings import Settings
 from rbank.reflect import findings
 from tests.pools import ROOT, contents, item, line, load, reply, save, states, tagged
@@ -306,7 +307,7 @@ def test_working_memory():
         (lambda bank: bank.extract(MESSAGES, contrast=True), "needs a model"),
         (lambda bank: bank.learn_new(outcome="success"), "one run"),
         (lambda bank: bank.extract(SESSION, jobs=0), "at least 1"),
-        (lambda bank: bank.extract(SESSION, model="a-model"), "choose_model"),
+        (lambda bank: bank.extract(SESSION, model=7), "a name, or a function"),
         (lambda bank: bank.extract(MESSAGES, only=[1]), "runs of files"),
         (lambda bank: bank.reflect(min_baseline=0), "at least 3"),
         (lambda bank: bank.distill([SESSION, SESSION]), "one run"),
@@ -338,7 +339,8 @@ def test_a_wrong_call_names_its_cause_and_no_flag(call, cause):
 
 def test_the_keywords_are_the_operations_settings():
     assert keywords.Reflect.__optional_keys__ == set(findings.Settings._fields)
-    assert keywords.Extract.__optional_keys__ == {*Settings._fields, *Labels._fields, "only"} - {"labels"}
+    extract = {*Settings._fields, *Labels._fields, *Facts._fields, "only"} - {"labels"}
+    assert keywords.Extract.__optional_keys__ == extract
 
 
 def test_opening_a_bank_loads_no_operation():

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.extract.learn import learn, prompt_for
+from rbank import Bank
+from rbank.extract.learn import prompt_for
 from rbank.extract.settings import Settings
 from rbank.extract.sources import source_of
 from rbank.llm.backends import choose_model
@@ -315,11 +316,10 @@ def test_rbanks_own_calls_are_not_learned_from(rbank, monkeypatch):
 
 
 def test_the_library_gives_experiences_and_failures():
-    runs = parse_transcripts(json.dumps(messages(*RUN)).encode(), "run")
-    learned = learn(runs, model=choose_model(None, "exit 3"))
-    assert [len(experience.episodes) for experience in learned.experiences] == [1]
-    assert "exited with 3" in learned.failures[0]
-    assert learn(runs, model=choose_model(None, "echo No lessons.")).failures == []
+    found = Bank().extract(messages(*RUN), model=choose_model(None, "exit 3"), check=False)
+    assert [len(experience.episodes) for experience in found.experiences] == [1]
+    assert "exited with 3" in found.problems[0]
+    assert Bank().extract(messages(*RUN), model=choose_model(None, "echo No lessons.")).problems == []
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals and a named pipe")

@@ -4,9 +4,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rbank.extract.learn import learn
-from rbank.extract.settings import Settings
-from rbank.transcripts.read import parse_transcripts
+from rbank import Bank
 from tests.made_up_runs import agent, fail, messages, ok, save, tool, trial, user
 
 TASK = user("Get the billing service's tests to pass")
@@ -17,8 +15,7 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
 
 def experiences(*turns):
-    runs = parse_transcripts(json.dumps(messages(TASK, *turns)).encode(), "run")
-    return learn(runs, Settings(trust_user=True)).experiences
+    return Bank().extract(messages(TASK, *turns), trust_user=True).experiences
 
 
 def lessons(*turns):

@@ -1,12 +1,10 @@
 """What one run proves by itself."""
 
-import json
 import re
 
 import pytest
 
-from rbank.extract.learn import learn
-from rbank.transcripts.read import parse_transcripts
+from rbank import Bank
 from tests.made_up_runs import agent, edit, fail, messages, ok, tool, user
 
 TASK = user("Get the billing service's tests to pass")
@@ -17,7 +15,7 @@ NOT_IN_FILE = "String to replace not found in file."
 
 
 def experiences(*turns):
-    return learn(parse_transcripts(json.dumps(messages(TASK, *turns)).encode(), "run")).experiences
+    return Bank().extract(messages(TASK, *turns)).experiences
 
 
 def lessons(*turns):
@@ -394,8 +392,8 @@ def test_an_edit_is_a_fix_only_if_the_error_names_what_it_changed(old, count):
 def test_fixes_in_a_daedalus_trace(first, error, then):
     turns = [{"code": first, "execution_output": error, "execution_success": False}]
     turns += [{"code": code, "execution_output": "ok"} for code in then]
-    trace = json.dumps({"task_instruction": "List my orders", "turns": turns})
-    ((lesson,),) = (each.lessons for each in learn(parse_transcripts(trace.encode(), "run")).experiences)
+    trace = {"task_instruction": "List my orders", "turns": turns}
+    ((lesson,),) = (each.lessons for each in Bank().extract(trace).experiences)
     assert then[0].split("\n")[0] in lesson.content
 
 

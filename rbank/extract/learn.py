@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from operator import length_hint
-from typing import NamedTuple
 
 from rbank.errors import RbankError
 from rbank.extract.contrast import RunsByTask, contrast
@@ -13,35 +12,12 @@ from rbank.extract.method import judge, teach
 from rbank.extract.prompts import RunExcerpt, lessons_prompt, study_of
 from rbank.extract.rules import stated_lessons
 from rbank.extract.runs import Result, Run, Task, file_lessons, task_of
-from rbank.extract.settings import DEFAULTS, Settings
-from rbank.extract.sources import Source, source_of
-from rbank.llm.asking import Asker, Usage
+from rbank.extract.settings import Settings
+from rbank.extract.sources import Source
+from rbank.llm.asking import Asker
 from rbank.llm.batch import in_order
-from rbank.llm.model import Model
-from rbank.pool.lessons import Experience, Lesson
+from rbank.pool.lessons import Lesson
 from rbank.progress import Progress, silent, stage
-from rbank.transcripts.transcript import Transcript
-
-
-class Learned(NamedTuple):
-    # Redacted and ready to bank. A run whose call failed is here too, with its episode and no lessons.
-    experiences: list[Experience]
-    failures: list[str]
-    usage: Usage
-
-
-def learn(
-    transcripts: Iterable[Transcript], settings: Settings = DEFAULTS, model: Model | None = None
-) -> Learned:
-    """What these runs teach: offline, unless a model is given."""
-    asker = Asker(model, settings.max_calls) if model else None
-    sources = (source_of(transcript, f"run {transcript.run_id}", settings) for transcript in transcripts)
-    results = list(stream(sources, settings, asker))
-    return Learned(
-        [experience for result in results for experience in result.experiences],
-        [result.failure for result in results if result.failure],
-        asker.usage if asker else Usage(),
-    )
 
 
 def stream(
@@ -57,6 +33,24 @@ def stream(
         for done, result in enumerate(results, 1):
             progress(done, length_hint(sources))
             yield result
+
+
+def record(
+    sources: Iterable[Source], settings: Settings, asker: Asker | None
+) -> Generator[Result, None, None]:
+    """Each run's episode and no lesson. A model only judges the outcome."""
+    for source in sources:
+        if isinstance(source, Result):
+            yield source._replace(experiences=())
+            continue
+        episode, verdict = source.episode, Result()
+        if asker:
+            study, verdict = judge(study_of(source, settings), asker, settings)
+            episode = study.episode
+        # Banking would derive lessons from these.
+        episode.pop("obstacles", None)
+        episode.pop("commands", None)
+        yield verdict._replace(experiences=file_lessons(episode, task_of(source, 0, settings), {}))
 
 
 def prompt_for(sources: Iterable[Source], settings: Settings) -> str:

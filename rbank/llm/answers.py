@@ -17,6 +17,8 @@ FOLDER = "answers"
 
 def recall(model: Model, prompt: str) -> Answer | None:
     """What this model said to this prompt before, if it was kept."""
+    if not model.name:
+        return None
     try:
         text = jsonio.loads(_path(model, prompt).read_bytes())
     except (OSError, RbankError):
@@ -26,7 +28,7 @@ def recall(model: Model, prompt: str) -> Answer | None:
 
 def keep(model: Model, prompt: str, answer: Answer) -> None:
     """Keep an answer that proved usable. One that was cut off is left out, so that a rerun asks again."""
-    if not answer.cut_off:
+    if model.name and not answer.cut_off:
         with suppress(OSError):
             replace_file(_path(model, prompt), jsonio.dumps(redact(answer.text)))
 

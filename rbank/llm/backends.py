@@ -1,9 +1,13 @@
-"""Which model the user named: one at an OpenAI-compatible endpoint, or a command."""
+"""Which model the user named: one at an OpenAI-compatible endpoint, a command, or a function."""
 
 import os
+from typing import TYPE_CHECKING, cast
 
 from rbank.errors import RbankError
-from rbank.llm.model import Model
+from rbank.llm.model import AnyModel, Model
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 DEFAULT_TIMEOUT = 180.0
 
@@ -28,3 +32,20 @@ def choose_model(
 
         return ChatModel(name, base_url, timeout)
     return None
+
+
+def as_model(
+    model: AnyModel | None, base_url: str | None = None, loop: "AbstractEventLoop | None" = None
+) -> Model | None:
+    """Whatever a caller gave as a model. An async function will run on `loop`."""
+    if model is None or isinstance(model, str):
+        return choose_model(model, None, base_url)
+    if hasattr(model, "ask") and hasattr(model, "stop"):
+        return cast(Model, model)
+    if not callable(model):
+        raise RbankError(
+            f"a model is a name, or a function from a prompt to its reply, not {type(model).__name__}"
+        )
+    from rbank.llm.function import FunctionModel
+
+    return FunctionModel(model, DEFAULT_TIMEOUT, loop)

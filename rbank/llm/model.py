@@ -1,5 +1,6 @@
 """What every model offers, and how a call fails."""
 
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple, Protocol
 
 from rbank.errors import RbankError
@@ -29,7 +30,7 @@ class Answer(NamedTuple):
 
 
 class Model(Protocol):
-    # Tells one model's cached answers from another's.
+    # Tells one model's cached answers from another's. With none, they are not cached.
     name: str
 
     def ask(self, prompt: str) -> Answer:
@@ -37,6 +38,11 @@ class Model(Protocol):
 
     def stop(self) -> None:
         """End the calls that other threads are waiting for, each with ModelError."""
+
+
+ModelFunction = Callable[[str], str | Awaitable[str]]
+# What a caller may give as a model. A name is one at an OpenAI-compatible endpoint.
+AnyModel = Model | ModelFunction | str
 
 
 def brief(message: str) -> str:

@@ -28,6 +28,9 @@ class Episode(TypedDict, total=False):
     task_type: str | None
     agent: str | None
     outcome: str
+    # Only where the caller gave them.
+    trial: str | int
+    reward: float
     occurred_at: str | None
     duration_seconds: float | None
     tokens_used: int | None

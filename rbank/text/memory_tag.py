@@ -51,6 +51,10 @@ def find_markers(text: str) -> list[Marker]:
     return markers
 
 
+def opening_tags(text: str) -> list[str]:
+    return [match[0] for match in re.finditer(OPENING, text)]
+
+
 def strip_blocks(text: str) -> str:
     """The text without rbank's own blocks, so that rbank never learns from itself."""
     if TAG not in text:

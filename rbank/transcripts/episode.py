@@ -1,7 +1,7 @@
 """The facts of a run, as the episode that the pool keeps."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rbank.pool.episodes import Episode, ToolError
 from rbank.pool.lessons import task_id_for
@@ -48,8 +48,13 @@ def episode_of(
         "context_chars": len(request) or None,
         "actions": actions if shows_tools else None,
         "errors": errors if shows_tools else None,
-        **_memory(list(_markers(transcript)), transcript.lessons_given),
+        **memory_of(transcript),
     }
+
+
+def memory_of(transcript: Transcript, unseen: Sequence[Marker] = ()) -> Episode:
+    """The episode's fields on what the agent was given. `unseen` are blocks that the messages leave out."""
+    return _memory([*unseen, *_markers(transcript)], transcript.lessons_given)
 
 
 def _episode_id(transcript: Transcript, outcome: str | None, agent: str | None) -> str:

@@ -1,0 +1,1 @@
+"""Plugs rbank into agent frameworks. Only the module of each framework imports it."""
