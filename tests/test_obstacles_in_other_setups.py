@@ -93,6 +93,31 @@ CHANGED = {
         "MSBUILD : error MSB1011: Specify which project or solution file to use",
         "dotnet test Shop.sln",
     ),
+    "Use `bin/box` in place of `php`": (
+        "php artisan migrate",
+        "getaddrinfo for db failed: Name or service not known",
+        "bin/box artisan migrate",
+    ),
+    "Use `./gradlew :app:testDebugUnit": (
+        "./gradlew :app:testUnit --tests NAME",
+        "FAILURE: Build failed with an exception.\nCannot locate tasks that match ':app:testUnit'",
+        "./gradlew :app:testDebugUnit --tests NAME",
+    ),
+    "Use `analyse --memory=1G`": (
+        "analyse src/NAME.php",
+        "Fatal error: the allowed memory size is exhausted",
+        "analyse --memory=1G",
+    ),
+    "Run `ctest` as in `cd build && ctest": (
+        "ctest -R NAME",
+        "No test configuration file found!",
+        "cd build && ctest -R NAME --output-on-failure",
+    ),
+    "Run `kubectl get pods` with `-n`": (
+        "kubectl get pods",
+        "Error from server (Forbidden): pods is forbidden",
+        "kubectl get pods -n staging",
+    ),
     "Keep such files in `$TMPDIR/`, not in `/tmp/`": (
         "bin/export > /tmp/NAME.csv",
         "zsh: operation not permitted: /tmp/NAME.csv",
@@ -129,6 +154,11 @@ OTHER_REMEDIES = {
         fail("cargo fmt --check", "Diff in src/NAME.rs:3:"),
         ok("cargo fmt"),
     ],
+    "Run `tidy -i <files>` after editing and before `tidy --dry-run <files>`": [
+        fail("tidy --dry-run NAME.c", "error: code should be tidy-formatted"),
+        ok("tidy -i NAME.c"),
+    ],
+    "with `CI=true`": [fail("yarn test NAME", "Command timed out after 2m"), ok("CI=true yarn test NAME")],
     "stage those again with `git add`": [
         fail("git commit -m 'Add NAME'", "format.....Failed\n2 files reformatted"),
         ok("git add -u && git commit -m 'Add NAME'"),
@@ -160,6 +190,7 @@ def test_other_remedies_stand_once(standing_after, advice):
             "  = help: for more, visit https://lints.example/index.html#needless_return",
             "needless_return",
         ),
+        ("src/a.css\n  3:7  ✖  Expected a short colour  hex-length", "hex-length"),
         ("web:lint: src/a.ts\nweb:lint:   3:7  error  Unexpected var, use let  no-var", "no-var"),
     ],
 )
@@ -209,12 +240,22 @@ def test_chance_is_no_standing_lesson(standing_after, case):
         ("npm test", NO_DATABASE, ["npm test -- --headed &"]),
         ("npm test", NO_DATABASE, ["gh pr view 12", "npm test"]),
         ("cargo test", "thread panicked at a bad sum in the cart", ["RUST_BACKTRACE=1 cargo test"]),
+        ("git rebase origin/topic", "error: could not apply the commit", ["git rebase --abort"]),
         ("git merge topic", "Automatic merge failed; fix conflicts", ["git merge --abort"]),
     ],
 )
 def test_a_pass_that_mends_nothing_is_no_remedy_however_often(standing_after, failed, error, then):
     turns = [edit(), fail(failed, error), *(ok(command, "0") for command in then)]
     assert standing_after(turns, turns) == []
+
+
+def test_first_steps_that_differ_in_a_flag_stand_once(standing_after):
+    error = "Error: the generated file for {} is out of date"
+    runs = [
+        [ok("yarn test | tail", f"{error.format(name)}\nerror Command failed with exit code 1."), ok(step)]
+        for name, step in zip("abcd", ["yarn gen", "yarn gen -d"] * 2, strict=True)
+    ]
+    assert len(standing_after(*([*turns, ok("yarn test")] for turns in runs))) == 1
 
 
 def test_tests_in_another_folder_do_not_make_a_lesson_stale(standing_after):

@@ -127,6 +127,6 @@ def _advice(change: Change) -> str:
         if change.is_renamed and right != wrong:
             return f"{_swap(right, wrong).advice}, as in {_shown(change)}"
         if not change.lost:
-            how = f"with {code(flags)}, as in" if flags else "as in"
+            how = f"with {code(flags)}, as in" if flags and not change.scenery else "as in"
             return f"Run {name} {how} {_shown(change)}"
     return f"Use {_shown(change)} in place of {code(runnable([old.part]))}"

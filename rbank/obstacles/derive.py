@@ -82,7 +82,7 @@ def _recurring_points(solved: list[tuple[Obstacle, Choice]]) -> set[tuple[str, .
     runs = defaultdict(set)
     for obstacle, choice in solved:
         if choice.remedy.how in (BEFORE, INSTEAD) and choice.remedy.proven:
-            runs[_point(obstacle, choice), choice.met.meeting.call].add(choice.met.order)
+            runs[_point(obstacle, choice), _command(choice)].add(choice.met.order)
     return {point for (point, _), orders in runs.items() if len(orders) >= AGREEMENT}
 
 
@@ -97,7 +97,14 @@ def _point(obstacle: Obstacle, choice: Choice) -> tuple[str, ...]:
     if obstacle.failure.rule and not obstacle.failure.path:
         # So does one message that breaks several rules.
         return remedy.how, *(str(met.order) for met in obstacle.met)
-    return remedy.how, remedy.keys[0], "" if remedy.how == BEFORE else choice.met.meeting.call
+    if remedy.how == BEFORE:
+        return BEFORE, *(word for word in remedy.keys[0].split() if not word.startswith("-"))
+    return remedy.how, remedy.keys[0], _command(choice)
+
+
+def _command(choice: Choice) -> str:
+    """The program that failed, and its verb. Any further word may be one task's own."""
+    return " ".join(choice.met.meeting.call.split()[:2])
 
 
 def _former_remedy(obstacle: Obstacle, choice: Choice) -> list[Derived]:

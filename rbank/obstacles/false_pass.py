@@ -30,7 +30,8 @@ def checks_less(change: Change) -> bool:
         return False
     if any(re.match(SELECTOR, word) for word in change.added):
         return True
-    return old.purpose != "build" and bool(change.gained) and old.name == change.new.name
+    names_a_part = bool(change.gained) and not change.lost and old.name == change.new.name
+    return names_a_part and old.purpose != "build"
 
 
 def hides_result(new: Try, step: Step) -> bool:

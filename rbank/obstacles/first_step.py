@@ -29,8 +29,8 @@ ROUTINE = (
 def first_steps(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
     if trail.failure.cause is Cause.SLIP:
         return
-    if trail.failure.is_unformatted:
-        yield from _formatter(trail) or _formats_by_itself(trail)
+    if trail.failure.is_unformatted and (found := _formatter(trail) or _formats_by_itself(trail)):
+        yield from found
     elif trail.retry and (trail.culprit or trail.failure.missing):
         yield from _commands(trail, *trail.retry)
     elif trail.retry and not script_of(trail.step):
@@ -54,15 +54,25 @@ def _install(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
 def _formatter(trail: Trail) -> list[tuple[Step, Remedy]]:
     for _, step in trail.later():
         for job in step.safe_command.jobs if step.safe_command and trail.is_past(step) else ():
-            if purpose_of(job) == "format":
-                # The files that one run formatted are not the next one's.
-                words = [word for word in job.typed if not re.search(r"\w\.\w+['\"]?$", word)]
-                command = " ".join(words) + (" <files>" if words != job.typed else "")
+            if purpose_of(job) == "format" or _stops_checking(trail, job):
                 is_its_own_check = trail.culprit and name_of(job) == trail.call
-                check = runnable([trail.culprit]) if trail.culprit and is_its_own_check else trail.call
-                advice = f"Run {code(command, LONGEST)} after editing and before {code(check)}"
+                check = _for_any_files(trail.culprit) if trail.culprit and is_its_own_check else trail.call
+                advice = f"Run {code(_for_any_files(job), LONGEST)} after editing and before {code(check)}"
                 return [(step, Remedy(BEFORE, [name_of(job)], advice, proven=True))]
     return []
+
+
+def _for_any_files(job: SimpleCommand) -> str:
+    """The files that one run formatted are not the next one's."""
+    words = [word for word in job.typed if not re.search(r"\w\.\w+['\"]?$", word)]
+    return " ".join(words) + (" <files>" if words != job.typed else "")
+
+
+def _stops_checking(trail: Trail, job: SimpleCommand) -> bool:
+    """Whether it is the formatter that complained, without the flag that made it only check."""
+    if trail.culprit is None or name_of(job) != trail.call or purpose_of(job):
+        return False
+    return any(word.startswith("--") and word not in job.words for word in trail.culprit.words)
 
 
 def _formats_by_itself(trail: Trail) -> list[tuple[Step, Remedy]]:

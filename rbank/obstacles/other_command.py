@@ -18,7 +18,7 @@ MOST_CHANGES = 8
 
 def other_commands(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
     """The first few tries at the same job that got past the failure."""
-    if trail.culprit is None or trail.step.safe_command is None or trail.failure.rule:
+    if trail.culprit is None or trail.step.safe_command is None or trail.failure.cause is Cause.RULE:
         return
     old, found = Try(trail.step.safe_command, trail.culprit), 0
     for between, step in trail.later():

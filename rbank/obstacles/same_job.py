@@ -59,9 +59,10 @@ def _takes_over(change: Change) -> bool:
         return False
     if old.arguments and old.arguments == new.arguments[-len(old.arguments) :]:
         is_twin = old.arguments == new.arguments and _are_alike(old.part.program, new.part.program)
-        return failure.cause is not Cause.BUG and (
-            is_twin or bool(old.purpose) or change.blames(old.part.program)
-        )
+        # Many programs take one file, but few take the same two verbs.
+        has_verbs = sum(not is_path(word) for word in old.operands) > 1
+        is_linked = is_twin or has_verbs or bool(old.purpose) or change.blames(old.part.program)
+        return is_linked and failure.cause is not Cause.BUG
     # A rival takes over only from a program that could not do the job at all.
     if failure.cause is not Cause.SETTING or not change.shares_object:
         return False
@@ -81,7 +82,11 @@ def _keeps_its_object(change: Change) -> bool:
         return old.name.split()[:2] == new.name.split()[:2]
     if not change.lost:
         return not change.gained or failure.timed_out or change.wanted_more
-    return bool(change.gained) and _is_same_object(change)
+    if not change.gained:
+        # A check that is given no file takes them all.
+        lost_files = all(re.search(r"\.[a-z]{1,4}$", word) for word in change.lost)
+        return lost_files and bool(change.new_flags) and not change.is_renamed
+    return _is_same_object(change)
 
 
 def _is_same_object(change: Change) -> bool:
@@ -101,7 +106,9 @@ def _is_same_object(change: Change) -> bool:
     if lost not in verbs:
         return all(map(change.blames, change.lost))
     # Another verb is another job, unless the first does not exist and the second is like it.
-    return change.failure.cause is Cause.SETTING and (is_alike or old.purpose == new.purpose != "")
+    if change.failure.cause is Cause.SETTING:
+        return is_alike or old.purpose == new.purpose != ""
+    return is_alike and change.failure.cause is Cause.OTHER
 
 
 def is_other_script(change: Change) -> bool:

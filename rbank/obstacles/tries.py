@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
@@ -45,6 +46,11 @@ class Change:
         # The operands among them.
         self.lost = [word for word in old.operands if word in self.dropped]
         self.gained = [word for word in new.operands if word in self.added]
+        if not self.lost:
+            # A new word after a new flag is that flag's value.
+            pairs = pairwise(new.words)
+            values = [word for flag, word in pairs if flag.startswith("-") and flag in self.added]
+            self.gained = [word for word in self.gained if is_path(word) or word not in values]
         # A `cd` that is left out is no change: the shell may still be there.
         old_scenery = [part.words for part in old.scenery]
         self.scenery = [part for part in new.scenery if part.words not in old_scenery]

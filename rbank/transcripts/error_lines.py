@@ -43,7 +43,7 @@ NOISE = (
 # A runner's word on a command that it ran, whose own error stands on another line.
 RELAYED_EXIT = (
     r"(?i)\b(?:exited with|exit) (?:code|status) \d+\W*$|\btask failed$|^make.*\*\*\* \["
-    r"|err(?:or|!)\W* code \w+$|^error: (?:tests? failed|usage:)"
+    r"|err(?:or|!)\W* code \w+$|^error: (?:tests? failed|usage:)|^\W*(?:\w+\W+)?build fail(?:ed|ure)\b[^:]*$"
 )
 # Linters that spread one finding over several lines. Each gives `place`, `message` and `rule`.
 SPREAD_FINDINGS = (
@@ -61,7 +61,7 @@ TASK_LABEL = (
     r"|[\w-]{1,60}-\d +\|)(?: |$)"
 )
 # Under a line with the file's name.
-INDENTED_FINDING = r" +(\d+:\d+) +error +(\S.*?) {2,}([\w@/-]+)$"
+INDENTED_FINDING = r" +(\d+:\d+) +(?:error|✖) +(\S.*?) {2,}([\w@/-]+)$"
 
 
 def failure_in(output: str, *, is_log: bool = True) -> Failure:
@@ -115,7 +115,9 @@ def _searchable(output: str) -> str:
 
 def _lines(text: str) -> list[str]:
     noise = re.compile(NOISE)
-    return [line for line in map(str.strip, text.split("\n")) if not noise.match(line)]
+    # Some programs draw a frame round their errors.
+    lines = (line.strip().lstrip("│┃ ") for line in text.split("\n"))
+    return [line for line in lines if not noise.match(line)]
 
 
 def _most_telling(lines: list[str]) -> str:

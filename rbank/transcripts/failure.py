@@ -38,7 +38,7 @@ MISSING = (
 TIMED_OUT = r"(?i)\bcommand\b.*\btimed out\b|^timed out\b|automatically cancelled.*timeout"
 UNFORMATTED = (
     r"(?i)\breformat|\b(?:not|n't|badly) (?:\w+ )?(?:formatted|`?gofmt)|\bformatter would"
-    r"|code style issues|^diff in "
+    r"|\bstyle issues?\b|^diff in |should be \S*formatted|format(?:ting)? violations"
 )
 NOT_THERE = r"(?i)no such file|not found|not exist|cannot (?:access|find|open)|\b404\b|\bunknown\b|ENOENT"
 NO_FILE = r"(?i)no such file|ENOENT|(?:file|path|directory) (?:does not exist|not found)"

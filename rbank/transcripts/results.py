@@ -43,6 +43,7 @@ ENDS_FAILED = re.compile(
 FAILED_CHECK = (
     r"(?m)^(?:[^\w\n]*+(?:(?:Tests?|Test \w+|Found|tests? \w+):? +)?(?:\d+ \w+, )*[1-9]\d* "
     r"(?:failed|failing|fail|failures?|errors?|exceptions|problems?|issues?)\b|FAIL(?:ED|URES?)?\b|--- FAIL"
+    r"|[\w ]{0,20}(?i:command failed with exit code) [1-9]"
     r"|\(fail\) |test result: FAILED|error(?:\[\w+\])?: |panic: |E {3}\S"
     r"|[^\s:(]{1,300}\.\w+(?::\d+:\d+:? (?!warning|note)|\(\d+,\d+\): error))"
 )
