@@ -12,6 +12,7 @@ from rbank.system.files import decode
 from rbank.text.redact import redact_all
 from rbank.transcripts.formats import chat
 from rbank.transcripts.formats.chat_messages import parts_of
+from rbank.transcripts.formats.lists import saved_lists
 from rbank.transcripts.message import Message
 from rbank.transcripts.records import Record, as_flag, as_records, records_in
 from rbank.transcripts.step import steps_of
@@ -48,7 +49,7 @@ def messages_to_send(transcript: Transcript, span: Span, briefing: str, data: by
 
 def _saved_list(transcript: Transcript, data: bytes) -> Record | list[Record] | None:
     texts = [message.text for message in transcript.messages]
-    for saved in chat.saved_lists(records_in(decode(data, "").encode())):
+    for saved in saved_lists(records_in(decode(data, "").encode())):
         if [message.text for message in chat.conversation(saved).messages] == texts:
             return saved
     return None

@@ -45,6 +45,12 @@ RELAYED_EXIT = (
     r"(?i)\b(?:exited with|exit) (?:code|status) \d+\W*$|\btask failed$|^make.*\*\*\* \["
     r"|err(?:or|!)\W* code \w+$|^error: (?:tests? failed|usage:)|^\W*(?:\w+\W+)?build fail(?:ed|ure)\b[^:]*$"
 )
+# A framework repeats the call before the error, and adds advice after it. Neither says what went wrong.
+CALL_ECHO = (
+    r"\AError (?:executing|invoking) tool '\S+' with (?:kwargs|arguments) .*?"
+    r"(?: with error:|\}:(?= [A-Z]\w*:))"
+    r"|\n ?Please (?:fix|try again)[^\n]*\Z"
+)
 # Linters that spread one finding over several lines. Each gives `place`, `message` and `rule`.
 SPREAD_FINDINGS = (
     # The rule and message, then an arrow to the place.
@@ -99,7 +105,7 @@ def failures_in(output: str, *, is_log: bool = True) -> list[Failure]:
 
 
 def _searchable(output: str) -> str:
-    text = strip_blocks(output)
+    text = re.sub(CALL_ECHO, "", strip_blocks(output))
     if len(text) > 2 * EDGE:
         head, tail = text[:EDGE], text[-EDGE:]
         # Whole lines only: half a secret has lost its shape.

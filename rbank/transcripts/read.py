@@ -4,13 +4,11 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any
 
 from rbank.errors import RbankError
-from rbank.system import jsonio
 from rbank.system.files import decode, display_name, read_expanded
 from rbank.text.plain import digest
 from rbank.transcripts.formats import readers
@@ -46,30 +44,20 @@ def read_transcripts(name: str) -> list[Transcript]:
 
 
 def read_messages(messages: object) -> list[Transcript]:
-    """The runs in a list of messages, or in an object that a file could hold: at least one."""
+    """The runs in a list of messages, a framework's result, or what a file could hold: at least one."""
     if runs := parse_transcripts(messages_as_json(messages), "the messages"):
         return runs
-    raise RbankError("the messages are not a conversation; each needs a role and a content")
+    raise RbankError(
+        f"the messages are not a conversation (got {type(messages).__name__}); give a list in which each has "
+        "a role and a content, OpenTelemetry spans, or the result of a run of pydantic-ai, openai-agents, "
+        "LangChain, smolagents or inspect-ai"
+    )
 
 
 def messages_as_json(messages: object) -> bytes:
-    try:
-        return jsonio.dumps(_plain(messages))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise RbankError(f"the messages cannot be read ({error})") from error
+    from rbank.transcripts.objects import as_json
 
-
-def _plain(value: Any) -> Any:
-    """As dicts and lists. A message list often holds a client library's reply objects."""
-    if isinstance(value, str | bytes):
-        return value
-    if hasattr(value, "model_dump"):
-        return _plain(value.model_dump())
-    if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, Iterable):
-        return [_plain(each) for each in value]
-    return value
+    return as_json(messages)
 
 
 def parse_transcripts(data: bytes, name: str) -> list[Transcript] | None:
@@ -150,8 +138,13 @@ def _recognise(records: Iterator[Record]) -> tuple[Reader | None, list[Record]]:
         if "messages" not in record and ("items" in record or record.keys() >= {"id", "outcome"}):
             break
         opening.append(record)
+        forms = [record]
+        if "role" in record:
+            # The first message seldom shows whose list it is.
+            opening += islice(records, LOOK_AHEAD)
+            forms.append({"messages": opening})
         for reader in readers():
-            if reader.matches(record):
+            if any(map(reader.matches, forms)):
                 return reader, opening
     return None, opening
 

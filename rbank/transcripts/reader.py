@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from rbank.transcripts.records import Record
 from rbank.transcripts.tools import ToolKind
@@ -23,3 +24,5 @@ class Reader:
     wording: Wording = PLAIN
     # Given the matching record and its file's name: records from a file nearby, for `read` to get first.
     heading: Callable[[Record, str], list[Record]] | None = None
+    # For a framework's classes, each named "package.Class": a function from an object to what `read` takes.
+    objects: Mapping[str, Callable[[Any], object]] = field(default_factory=dict)

@@ -10,7 +10,7 @@ EDGE = 400
 REFUSED = re.compile(
     r"(?:Error: )?(?:The user doesn't want to |\[Request interrupted by user|\[Operation Cancelled\]"
     r"|(?:The )?[Uu]ser (?:rejected|denied|declined|cancelled)"
-    r"|(?:[a-z_ ]{1,20} )?(?:rejected|aborted) by user)"
+    r"|(?:[a-z_ ]{1,20} )?(?:rejected|aborted) by user|Tool execution was not approved)"
 )
 HOOK_DENIAL = re.compile(
     r"(?:<tool_use_error>|Error: )?(?:PreToolUse:\S+ hook (?:blocking )?error|Hook PreToolUse:\S+ denied"
@@ -22,6 +22,7 @@ OPENS_FAILED = re.compile(
     r"| while)|\[error\]|(?:[\w.]{0,60}(?:Error|Exception)|Syntax Error)(?::|\()|npm (?:ERR!|error)"
     r"|(?:Script|Execution|Command|Tool call) (?:failed|timed out)"
     r"|(?:[\w/]{1,30} ){1,2}failed(?::| in sandbox)"
+    r"|An error occurred\b|Tool '[^'\n]{1,100}' (?:timed out|not found)"
     r"|failed to parse |unsupported call|Your proposed edit has introduced|Your edit was not applied"
     r"""|\{\s*+(?:"(?:status": ?"(?:error|failed)"|(?:success|ok)": ?false|error": ?(?:"[^"]|\{|true))))"""
 )

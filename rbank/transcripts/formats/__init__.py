@@ -25,6 +25,9 @@ MODULES = (
     "openhands",
     "openhands_sdk",
     "openhands_events",
+    "pydantic_ai",
+    "openai_agents",
+    "langchain",
     "cline",
     "chat",
 )

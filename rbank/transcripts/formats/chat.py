@@ -5,50 +5,20 @@ from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
 from rbank.text.plain import clip, one_line, plural, printable
-from rbank.transcripts.formats import any_wording, mini_swe_agent
-from rbank.transcripts.formats.chat_messages import RESULT_ROLES, SPEAKERS, messages_of, token_counts
-from rbank.transcripts.labels import joined, scored
+from rbank.transcripts.formats import mini_swe_agent
+from rbank.transcripts.formats.chat_messages import RESULT_ROLES, SPEAKERS, messages_of
+from rbank.transcripts.formats.lists import has_role, holds, listed_run, saved_lists
 from rbank.transcripts.reader import Reader
-from rbank.transcripts.records import (
-    END_OF_LIST,
-    Record,
-    as_records,
-    at,
-    time_span,
-)
+from rbank.transcripts.records import Record, as_records
 from rbank.transcripts.transcript import Transcript
-from rbank.transcripts.turns import (
-    opening,
-    run_id,
-    said,
-    text_of,
-)
-
-RUN_IDS = ("id", "session_id", "conversation_id", "run_id")
-IDENTITY = (*RUN_IDS, "task_id", "trial", "agent", "model", "created_at")
 
 
 def matches(record: Record) -> bool:
-    return "role" in record or any("role" in entry for entry in as_records(record.get("messages")))
+    return holds(record, has_role)
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
     return map(conversation, saved_lists(records))
-
-
-def saved_lists(records: Iterable[Record]) -> Iterator[Record | list[Record]]:
-    """Each conversation as it was saved: a list of messages, or an object that holds one."""
-    loose: list[Record] = []
-    for record in records:
-        if "role" not in record and isinstance(record.get("messages"), list):
-            yield record
-        elif record is not END_OF_LIST:
-            loose.append(record)
-        elif loose:
-            yield loose
-            loose = []
-    if any("role" in record for record in loose):
-        yield loose
 
 
 def conversation(saved: Record | list[Record]) -> Transcript:
@@ -58,33 +28,18 @@ def conversation(saved: Record | list[Record]) -> Transcript:
         run = mini_swe_agent.trajectory(record)
         run.known_by_opening = run.started_at is None and run.task_id is None
         return run
-    everything = said("system", text_of(record.get("system")), "system") + messages_of(entries)
-    dead = _edited_away(entries)
-    started, ended = time_span(entry.get("timestamp") or entry.get("created_at") for entry in entries)
-    tokens = token_counts([record["usage"]] if record.get("usage") else (at(e, "usage") for e in entries))
-    verdicts = (record[key] for key in ("outcome", "reward", "success", "resolved") if key in record)
-    outcome = scored(next(verdicts, None))
-    # A run with a verdict has ended, so all of it can name it.
-    telling = opening(everything) if outcome == "unknown" else everything
-    facts = [record.get(key) for key in IDENTITY]
-    return Transcript(
+    run = listed_run(
         "messages",
-        run_id("messages", *facts, started, messages=telling),
-        [message for message in everything if message.id not in dead],
-        [message for message in everything if message.id in dead and message.is_tool],
-        task_id=joined(record.get("task_id")),
-        one_task=record.get("task_id") is not None,
-        task_type=joined(record.get("task_type")),
-        agent=joined(record.get("agent"), record.get("model")),
-        outcome=outcome,
-        wording=any_wording(),
-        known_by_opening=outcome == "unknown" and started is None and not record.keys() & RUN_IDS,
-        warnings=_unread(entries),
-        started_at=started,
-        ended_at=ended,
-        input_tokens=tokens[0],
-        output_tokens=tokens[1],
+        record,
+        messages_of(entries),
+        times=(entry.get("timestamp") or entry.get("created_at") for entry in entries),
+        usages=(entry.get("usage") for entry in entries),
     )
+    dead = _edited_away(entries)
+    run.abandoned = [message for message in run.messages if message.id in dead and message.is_tool]
+    run.messages = [message for message in run.messages if message.id not in dead]
+    run.warnings = _unread(entries)
+    return run
 
 
 def _unread(entries: list[Record]) -> list[str]:
