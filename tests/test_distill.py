@@ -441,7 +441,7 @@ def test_every_edited_path_in_the_corpus_survives(rbank, corpus):
     expected = json.loads((corpus / "transcripts/expected.json").read_text())["files"]
     for name, facts in expected.items():
         # The fork's facts include its parent's work.
-        if name.startswith("otel/") or name == "codex/long-compacted-0.118.jsonl":
+        if name == "codex/long-compacted-0.118.jsonl":
             continue
         runs = range(1, facts["runs"] + 1) if facts.get("edited_paths") else [1]
         briefings = [rbank("distill", corpus / "transcripts" / name, "--only", n).out for n in runs]

@@ -5,7 +5,6 @@ from collections import Counter
 
 import pytest
 
-from rbank.errors import RbankError
 from rbank.transcripts.episode import episode_of
 from rbank.transcripts.read import parse_transcripts, read_transcripts
 from rbank.transcripts.requests import first_request, split_requests
@@ -17,7 +16,7 @@ FORK = "transcripts/codex/long-compacted-0.118.jsonl"
 @pytest.fixture
 def files(corpus, tmp_path):
     expected = json.loads((corpus / "transcripts/expected.json").read_bytes())["files"]
-    found = {corpus / "transcripts" / name: facts for name, facts in expected.items() if "otel/" not in name}
+    found = {corpus / "transcripts" / name: facts for name, facts in expected.items()}
     # A fork's facts count its parent's work too. Without its own header it reads as one thread.
     whole = tmp_path / "fork-with-its-parent.jsonl"
     whole.write_bytes((corpus / FORK).read_bytes().partition(b"\n")[2])
@@ -108,9 +107,3 @@ def test_scored_runs(corpus):
 def test_replies_and_banks_are_not_transcripts(corpus):
     for path in (*corpus.glob("replies/*"), *corpus.glob("banks/*.*")):
         assert parse_transcripts(path.read_bytes(), path.name) is None, path.name
-
-
-def test_traces_are_refused_by_name(corpus):
-    for path in corpus.glob("transcripts/otel/*"):
-        with pytest.raises(RbankError, match="OpenTelemetry"):
-            read_transcripts(str(path))

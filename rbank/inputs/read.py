@@ -62,6 +62,9 @@ Content = Runs | Records | Reply | Rules | Prose | Other
 def read_any(data: bytes, path: str) -> Content:
     """Raises RbankError for a file that is damaged, or that holds runs in a form which cannot be read."""
     name, file = files.display_name(path), Path(path)
+    # An Inspect log is a zip archive.
+    if data.startswith(files.ZIP) and (runs := _read_runs(data, path)):
+        return runs
     if binary := other_files.binary_kind(data):
         return Other(binary)
     # Its examples may look like any kind.

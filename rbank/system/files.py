@@ -15,6 +15,7 @@ from rbank.errors import RbankError
 STDIN = "-"
 MAX_BYTES = 1 << 30
 GZIP, ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+ZIP = b"PK\x03\x04"
 
 
 def list_inputs(names: Sequence[str] | None) -> list[str]:

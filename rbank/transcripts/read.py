@@ -9,14 +9,13 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from rbank.errors import RbankError
-from rbank.system.files import decode, display_name, read_expanded
+from rbank.system.files import ZIP, decode, display_name, read_expanded
 from rbank.text.plain import digest
 from rbank.transcripts.formats import readers
 from rbank.transcripts.losses import damage_warning, pairing_warnings
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import (
     Record,
-    as_records,
     is_json_from_second_line,
     records_in,
     with_plain_labels,
@@ -62,6 +61,9 @@ def messages_as_json(messages: object) -> bytes:
 
 def parse_transcripts(data: bytes, name: str) -> list[Transcript] | None:
     """The runs in this content: None if it is no transcript, and empty if nothing was said in it yet."""
+    if data.startswith(ZIP):
+        log = _unpacked(data, name)
+        return None if log is None else parse_transcripts(log, name)
     if json.detect_encoding(data) != "utf-8":
         data = data[len(BOM_UTF8) :] if data.startswith(BOM_UTF8) else decode(data, name).encode()
     damaged: list[int] = []
@@ -93,6 +95,15 @@ def parse_transcripts(data: bytes, name: str) -> list[Transcript] | None:
     return runs
 
 
+def _unpacked(data: bytes, name: str) -> bytes | None:
+    from rbank.transcripts.formats.inspect_archive import unpacked_log
+
+    try:
+        return unpacked_log(data)
+    except RbankError as error:
+        raise RbankError(f"{display_name(name)}: {error}") from error
+
+
 def _read_text(data: bytes, name: str, damaged: list[int]) -> list[Transcript] | None:
     """Plain text, or else JSON lines of which the first is damaged."""
     if is_json_from_second_line(data):
@@ -114,8 +125,6 @@ def _read_json(data: bytes, name: str, damaged: list[int]) -> list[Transcript] |
             raise
         return None
     if reader is None:
-        if any(_is_trace(record) for record in opening):
-            raise RbankError("OpenTelemetry traces are not read; give the agent's own transcript")
         return None
     heading = reader.heading(opening[-1], name) if reader.heading else []
     runs = list(reader.read(chain(heading, opening, records)))
@@ -155,9 +164,3 @@ def _is_reply(run: Transcript) -> bool:
     return (bool(run.messages) or run.format == "messages") and all(
         message.role == "assistant" for message in run.messages
     )
-
-
-def _is_trace(record: Record) -> bool:
-    keys = {"resourceSpans", "resource_spans", "batches", "spans", "spanId", "span_id", "spanID"}
-    nested = [*as_records(record.get("data"))[:1], *as_records([record.get("context")])]
-    return any(each.keys() & keys for each in (record, *nested))

@@ -1,6 +1,7 @@
 """Builds messages from the pieces that most formats share."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby, islice
 from typing import Any
@@ -188,3 +189,17 @@ def turned_down(reply: str, complaint: str, id: str) -> list[Message]:
         Message("assistant", reply, id, hidden=not reply.strip()),
         Message("user", complaint, id, hidden=True, rejection=True),
     ]
+
+
+def with_task(messages: list[Message], task: str) -> list[Message]:
+    """Make `task` the first request, where a prompt holds it. Its template and earlier turns are hidden."""
+    task = task.strip()
+    asking = [at for at, message in enumerate(messages) if message.typed and task and task in message.text]
+    if not asking:
+        return messages
+    # A demonstration may hold the task's words too, so a prompt that is just the task comes first.
+    start = next((at for at in asking if messages[at].text.strip() == task), asking[0])
+    earlier = [replace(each, hidden=each.role != "system") for each in messages[:start] if not each.is_tool]
+    prompt = messages[start]
+    template = [] if prompt.text.strip() == task else [replace(prompt, hidden=True)]
+    return [*earlier, *template, replace(prompt, text=task), *messages[start + 1 :]]

@@ -28,6 +28,10 @@ MODULES = (
     "pydantic_ai",
     "openai_agents",
     "langchain",
+    "smolagents",
+    "inspect_ai",
+    "otel",
+    "genai_messages",
     "cline",
     "chat",
 )
