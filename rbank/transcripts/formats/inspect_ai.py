@@ -1,4 +1,4 @@
-"""Inspect's logs. A sample's target, metadata and explanations of its score are the answer key: never read."""
+"""Inspect's logs. The target, metadata and score explanations of a sample are never read."""
 
 from collections.abc import Iterable, Iterator
 from itertools import takewhile

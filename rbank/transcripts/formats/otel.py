@@ -41,7 +41,7 @@ def _run(by_id: dict[str, Span]) -> Transcript:
             history.add_tool_use(*content.tool_use(span))
         else:
             history.add_conversation(content.conversation(span), span.id)
-    task = next(filter(None, (content.plain_input(span) for span in own if span.parent not in by_id)), "")
+    task = content.task(own)
     messages = with_task(history.messages, task)
     if messages and not any(message.typed for message in messages):
         messages = said("user", task, "task") + messages

@@ -37,9 +37,10 @@ def model(span: Span) -> str:
     return as_text(span.get("gen_ai.request.model", "llm.model_name")) if any(tokens(span)) else ""
 
 
-def plain_input(span: Span) -> str:
-    """What a chain or an agent was asked, if that was just a text."""
-    value = _data(span.get("input.value"))
+def task(spans: list[Span]) -> str:
+    """What the outermost chain or agent was asked, if that was just a text."""
+    first = next((span for span in spans if _kind(span) in ("chain", "agent")), None)
+    value = _data(first.get("input.value")) if first else None
     if isinstance(value, dict):
         value = value.get("task") or value.get("input")
     return value if isinstance(value, str) else ""
