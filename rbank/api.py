@@ -19,6 +19,7 @@ from rbank.errors import raise_problems
 from rbank.pool.choice import Pools, named_pools, project_pools
 from rbank.pool.store import DEFAULT_POOL, existing, open_store
 from rbank.progress import Progress, silent
+from rbank.system.program import is_silenced
 from rbank.text.handouts import Handouts
 
 if TYPE_CHECKING:
@@ -32,9 +33,13 @@ if TYPE_CHECKING:
     from rbank.curate.edit import Edited, Feedback
     from rbank.curate.forget import Forgetting
     from rbank.curate.merge import Merging
+    from rbank.curate.prune import Case, Pruning
     from rbank.curate.publish import Publication
     from rbank.curate.review import Review
     from rbank.distill.run import Distilled
+    from rbank.evaluate.result import Evaluation
+    from rbank.evaluate.run import Evaluator
+    from rbank.evaluate.tasks import Tasks
     from rbank.extract.run import Extraction
     from rbank.extract.runs import Result
     from rbank.inject.block import Injection
@@ -161,6 +166,7 @@ class Bank:
 
         With `error`, the output of a failed call, only its lessons. `into` keeps the block in a file.
         """
+        from rbank.inject.block import Block
         from rbank.inject.holdout import draw
         from rbank.inject.recall import Request, recall
 
@@ -168,7 +174,10 @@ class Bank:
             context = self.context(context) if context else None
         drawn = draw(holdout, options.get("error") or query, seed)
         request = Request(query, k, whole_bank=all, context=context, holdout=drawn, **options)
-        if into is None:
+        if into is None and is_silenced():
+            # Inside an evaluation, which decides what the agent is given.
+            block = Block(request.budget, context=context).finish()
+        elif into is None:
             block = recall(self._retriever, request)
         else:
             from rbank.inject.into import recall_into
@@ -471,6 +480,44 @@ class Bank:
 
         personal, team = self.pools.personal_and_team()
         return publish(personal, team, ids, episodes=episodes, confirm=confirm, dry_run=dry_run)
+
+    # Measuring the lessons.
+
+    @operation
+    def eval(
+        self,
+        tasks: Tasks,
+        agent_command: str,
+        *,
+        progress: Progress = silent,
+        **options: Unpack[keywords.Eval],
+    ) -> Evaluation:
+        """Run an agent on each task with and without memory, bank the runs, and say whether lessons help."""
+        return self.prepare_eval(tasks, agent_command, **options).run(progress)
+
+    @operation
+    def prepare_eval(self, tasks: Tasks, agent_command: str, **options: Unpack[keywords.Eval]) -> Evaluator:
+        """`eval` in two steps: `.plan()` says how many runs it would make, and `.run()` makes them."""
+        from rbank.evaluate.run import Evaluator
+        from rbank.evaluate.settings import Settings
+
+        return Evaluator(self.pools, self._retriever, tasks, Settings(agent_command, **options))
+
+    @redacting
+    def prune(
+        self, *, yes: bool = False, confirm: Callable[[Case], bool] | None = None, dry_run: bool = False
+    ) -> Pruning:
+        """Take out of use the lessons that hurt or are stale. A user's rule needs `yes`, or `confirm`."""
+        from rbank.curate.prune import prune
+
+        return prune(self.pools, lambda case: yes or bool(confirm and confirm(case)), dry_run=dry_run)
+
+    @redacting
+    def undo_pruning(self, *, dry_run: bool = False) -> builtins.list[StoredLesson]:
+        """Put back what the latest pruning took, and get those lessons."""
+        from rbank.curate.prune import undo
+
+        return undo(self.pools, dry_run=dry_run)
 
     # Working memory.
 

@@ -14,8 +14,9 @@ T = TypeVar("T")
 # The least that each keyword may be, in any method. The commands' parser checks their flags.
 LEAST = {
     **dict.fromkeys(("keep_last", "limit", "max_calls", "min_rate"), 0),
-    **dict.fromkeys(("jobs", "max_insights", "max_items", "min_samples"), 1),
-    **dict.fromkeys(("baseline_days", "recent_hours"), 0.001),
+    **dict.fromkeys(("jobs", "max_insights", "max_items", "min_samples", "trials"), 1),
+    **dict.fromkeys(("baseline_days", "recent_hours", "timeout"), 0.001),
+    "max_runs": 2,
     "min_baseline": 3,
 }
 

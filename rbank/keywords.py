@@ -66,6 +66,23 @@ class Reflect(TypedDict, total=False):
     max_insights: int
 
 
+class Eval(TypedDict, total=False):
+    check_command: str | None
+    trials: int
+    per_lesson: bool
+    max_runs: int | None
+    jobs: int
+    timeout: float
+    seed: object
+    restart: bool
+    fail_on: Sequence[str]
+    k: int
+    all: bool
+    min_score: float | None
+    budget: int
+    task_type: str | None
+
+
 class Distill(TypedDict, total=False):
     budget: int
     keep_last: int | None

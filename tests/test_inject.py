@@ -1,5 +1,6 @@
 import os
 import stat
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -82,7 +83,7 @@ def test_budgets_hold_and_no_text_forges_a_tag(fields, budget, randomised, objec
         StoredLesson(f"k{at}", name, title, "", content, ())
         for at, (name, title, content) in enumerate(fields)
     ]
-    arms = [Holdout(0.25, False), Holdout(0.25, True)] if randomised else [None]
+    arms = [Holdout(0.25, "one"), Holdout(0.25, "another")] if randomised else [None]
     results = [
         build_block(lessons, budget, holdout=arm, context=Context(objective=objective)) for arm in arms
     ]
@@ -91,7 +92,7 @@ def test_budgets_hold_and_no_text_forges_a_tag(fields, budget, randomised, objec
         assert result.text.count(CLOSE) == len(find_markers(result.text)) == bool(result.text)
         for marker in find_markers(result.text):
             assert list(marker.used.values()) == [each.key for each in result.used]
-    assert results[0].used == results[-1].used + results[-1].withheld
+    assert {*results[0].used, *results[0].withheld} == {*results[-1].used, *results[-1].withheld}
 
 
 def test_repeated_text_and_skipped_keys_are_left_out():
@@ -122,10 +123,21 @@ def test_a_holdout_leaves_only_a_marker(rbank, banked):
 
 
 def test_a_seed_makes_a_fair_draw_repeatable():
-    first, again, other = ([draw(0.3, f"q{at}", seed).withhold for at in range(2000)] for seed in (0, "0", 1))
+    one = lesson("a", "Use pnpm.")
+    first, again, other = (
+        [draw(0.3, f"q{at}", seed).withholds(one) for at in range(2000)] for seed in (0, "0", 1)
+    )
     assert first == again != other
     assert 530 < sum(first) < 670
-    assert {draw(0.5, "q").withhold for _ in range(60)} == {True, False}
+    assert {draw(0.5, "q").withholds(one) for _ in range(60)} == {True, False}
+
+
+def test_each_lesson_has_a_draw_of_its_own():
+    both = [lesson("a", "Use pnpm."), lesson("b", "Run make.")]
+    blocks = [build_block(both, holdout=draw(0.5, f"q{at}", 0)) for at in range(400)]
+    counts = Counter(tuple(each.memory_id for each in block.withheld) for block in blocks)
+    assert len(counts) == 4 and all(70 < count < 130 for count in counts.values())
+    assert all(("pnpm" in block.text) == (both[0] in block.used) for block in blocks)
 
 
 def test_working_memory_shares_the_budget(rbank, banked):

@@ -171,6 +171,27 @@ def test_a_lesson_goes_stale_when_the_failing_command_works_unaided(rbank, learn
     assert len(standing()) == 1
 
 
+def test_prune_takes_an_accepted_lesson_whose_obstacle_has_gone(rbank, learn, standing):
+    learn(*BY_UV)
+    name = items()[0]["memory_id"]
+    rbank("review", "--accept", name)
+    assert rbank("prune", "--json").json["pruned"] == []
+    for _ in range(4):
+        learn(ok("pytest"))
+    assert rbank("prune", "--json").json["pruned"] == [name]
+    learn(*BY_UV)
+    assert standing() == []
+
+
+def test_an_evaluations_runs_are_no_evidence_of_an_obstacle(rbank, learn):
+    learn(*BY_UV)
+    learn(*BY_UV)
+    before = rbank("reflect", "--json").json["repeated_mistakes"], items()
+    task = json.dumps({"id": "t", "prompt": "Go."})
+    assert rbank("eval", "-", "--agent-command", "true", "--task-type", "shop", stdin=task).code == 0
+    assert (rbank("reflect", "--json").json["repeated_mistakes"], items()) == before
+
+
 def test_runs_that_apply_the_remedy_do_not_make_it_stale(learn, standing):
     learn(
         fail("npm test", "Error: connect ECONNREFUSED 127.0.0.1:5432"),

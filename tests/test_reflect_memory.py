@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from rbank.pool.store import open_store
-from rbank.reflect.report import lesson_evidence
+from rbank.reflect.memory.lookup import evidence_by_key
 from tests.episode_makers import lines, report_on, runs
 
 
@@ -126,9 +126,10 @@ def test_evidence_follows_renames_and_merges(rbank, project):
         "a#0": 40,
         "a#0@stranger": 3,
     }
-    evidence = lesson_evidence(open_store("pool.json").read(), "a#0")
+    by_key = evidence_by_key([open_store("pool.json").read()])
+    evidence = by_key["kept"]
     assert (evidence.verdict, evidence.counts["own_task_runs"]) == ("hurts", 4)
-    assert lesson_evidence(open_store("pool.json").read(), "unused#0") is None
+    assert "unused" not in by_key
 
 
 def test_the_command_for_a_harmful_lesson_works_and_clears_the_gate(rbank, project):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from rbank.bank.change import Change
 from rbank.pool import items
-from rbank.pool.curation import FORGOTTEN, LIVE, SET_ASIDE, STALE
+from rbank.pool.curation import FORGOTTEN, LIVE, PRUNED, SET_ASIDE, STALE
 from rbank.pool.edits import edit_count, with_text
 from rbank.pool.items import Item, Source, as_text, new_item, with_tags
 from rbank.pool.ledger import Ledger
@@ -67,7 +67,8 @@ def _keep(ledger: Ledger, derived: "Derived", runs: set[str], now: str) -> None:
     ledger.put(item if is_edited or is_accepted else _reworded(item, derived))
     by = as_text(ledger.marks.get(key, {}).get("by"))
     replaced_by_note = by in ledger.items and not ledger.is_obstacle(by)
-    if not (is_accepted or replaced_by_note) and (ledger.state(key) != derived.state or details):
+    is_settled = is_accepted or replaced_by_note or ledger.state(key) == PRUNED
+    if not is_settled and (ledger.state(key) != derived.state or details):
         ledger.mark(key, derived.state, **details)
 
 

@@ -16,7 +16,7 @@ from rbank.errors import RbankError
 COMMANDS = (
     *("demo", "learn", "extract", "bank", "retrieve", "inject", "reflect", "distill", "context", "validate"),
     *("list", "show", "add", "edit", "forget", "review", "feedback", "consolidate", "merge"),
-    *("setup", "status", "publish", "mcp", "hook", "merge-driver"),
+    *("eval", "prune", "setup", "status", "publish", "mcp", "hook", "merge-driver"),
 )
 # What to try, by how Typer's complaint starts.
 HINTS = {

@@ -50,7 +50,7 @@ def command(
         str | None, Option(metavar="FILE", help="Keep the block in a marked section of this file.")
     ] = None,
     holdout: Annotated[
-        float | None, Option(min=0, max=1, help="Withhold the lessons with this chance, to measure them.")
+        float | None, Option(min=0, max=1, help="Withhold each lesson with this chance, to measure it.")
     ] = None,
     seed: Annotated[str | None, Option(help="Make the holdout's draw repeatable for each query.")] = None,
     min_score: searching.MinScore = None,

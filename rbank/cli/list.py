@@ -18,12 +18,12 @@ def command(
     task_id: Annotated[str | None, Option("--task-id", "--task", help="Only this task's lessons.")] = None,
     outcome: Annotated[str | None, Option(help="Only lessons from runs that ended so.")] = None,
     state: Annotated[
-        Literal["live", "blocked", "proposed", "outdated", "stale", "merged", "forgotten"] | None,
+        Literal["live", "blocked", "proposed", "outdated", "stale", "pruned", "merged", "forgotten"] | None,
         Option(help="Only these. By default, live lessons and those that votes have blocked."),
     ] = None,
     since: Annotated[str | None, Option(metavar="DATE", help="Only lessons banked since then.")] = None,
     sort: Annotated[
-        Literal["pool", "newest", "oldest", "support", "votes", "title"],
+        Literal["pool", "newest", "oldest", "support", "votes", "evidence", "title"],
         Option(help="The order. Support is the number of runs or tasks that taught a lesson."),
     ] = "pool",
     limit: Annotated[

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from typer import Option
@@ -9,6 +10,7 @@ from typer import Option
 from rbank.api import Bank
 from rbank.cli import options, searching
 from rbank.cli.pools import chosen_pools
+from rbank.system.program import is_silenced
 
 
 def command(
@@ -29,6 +31,11 @@ def command(
 
     if project:
         os.chdir(project.expanduser())
+    if is_silenced():
+        # The agent keeps its tools, but they know nothing and what they save is thrown away.
+        with TemporaryDirectory() as folder:
+            build_server(Bank(Path(folder, "pool.json"))).run("stdio")
+        return
     # An agent may vote on any lesson that it is given.
     pools = chosen_pools(pool, also).all_own()
     build_server(Bank(pools, embedder=embedder, base_url=base_url)).run("stdio")

@@ -1,18 +1,16 @@
 """`rbank reflect`."""
 
-import os
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from rbank.cli.options import Json, PoolPath
 from rbank.cli.pools import open_bank, open_main
+from rbank.cli.views.report.page_file import check_page_name, write_page
 from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
 from rbank.errors import RbankError
 from rbank.reflect import gates
 from rbank.reflect.findings import Report, Settings
-from rbank.system import files
 from rbank.system.program import spare_numpy_threads
 
 DEFAULT = Settings()
@@ -77,7 +75,7 @@ def command(
     if not names and bank.pools.project and bank.pools.learned is not bank.pools.main:
         say("For the sessions that the hooks have learned from, add `--pool :personal`.")
     if html is not None:
-        _check_target(html, [bank.pools.main.name, *(names or ())])
+        check_page_name(html, [bank.pools.main.name, *(names or ())])
     with progress_bar("Reading") as progress:
         result = bank.report(
             names or None,
@@ -98,7 +96,9 @@ def command(
             progress=progress,
         )
     if html is not None:
-        _write_page(result.report, html)
+        from rbank.cli.views.report.page import to_html
+
+        write_page(html, to_html(result.report))
     if as_json:
         print_json(result.to_json())
     else:
@@ -125,19 +125,3 @@ def _print(report: Report, *, markdown: bool) -> None:
         from rbank.cli.views.report.terminal import print_report
 
         print_report(report)
-
-
-def _check_target(html: str, read: list[str]) -> None:
-    """`--html runs.jsonl`, typed as if the flag took no value, must not destroy the runs."""
-    if html in ("", files.STDIN):
-        raise RbankError("--html needs a file to write, such as report.html")
-    is_input = os.path.realpath(html) in map(os.path.realpath, read)
-    if is_input or (os.path.exists(html) and html.lower().endswith((".json", ".jsonl"))):
-        raise RbankError(f"--html would overwrite {html}; name a page, such as report.html")
-
-
-def _write_page(report: Report, html: str) -> None:
-    from rbank.cli.views.report.page import to_html
-
-    files.write_file(Path(html).expanduser(), to_html(report).encode())
-    say(f"Wrote {html}")

@@ -41,7 +41,7 @@ def command(
     k: Annotated[int, Option("-k", min=1, help="Past tasks to draw on for each prompt.")] = 1,
     holdout: Annotated[
         float | None,
-        Option(min=0, max=1, help="Withhold lessons from this share of sessions, to measure them."),
+        Option(min=0, max=1, help="Withhold each lesson from this share of sessions, to measure it."),
     ] = None,
     # No variable chooses a model here: one that was exported for other work must not send sessions away.
     model: Annotated[

@@ -1,13 +1,23 @@
 """What is in the pools, for `list` and `show`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rbank.curate.locate import Locator
 from rbank.errors import RbankError
 from rbank.pool.choice import Pools
-from rbank.pool.curation import BLOCKED, FORGOTTEN, LIVE, MERGED, OUTDATED, SET_ASIDE, Votes, count_votes
+from rbank.pool.curation import (
+    BLOCKED,
+    FORGOTTEN,
+    LIVE,
+    MERGED,
+    OUTDATED,
+    PRUNED,
+    SET_ASIDE,
+    Votes,
+    count_votes,
+)
 from rbank.pool.document import Pool
 from rbank.pool.episodes import parse_outcome
 from rbank.pool.items import Source, StoredLesson, as_text, tags_of
@@ -33,6 +43,10 @@ class Entry(NamedTuple):
     outdated_by: str | None = None
     # Which pool has it, where there are several: team, personal or global.
     pool: str | None = None
+    # What runs with a random draw say of it, where there are some.
+    evidence: "LessonEvidence | None" = None
+    # Why it was pruned, if it was.
+    reason: str | None = None
 
 
 class Listing(NamedTuple):
@@ -69,6 +83,7 @@ ORDERS: dict[str, Callable[[Entry], Any]] = {
         entry.votes.harmful - entry.votes.helpful,
     ),
     "votes": lambda entry: entry.votes.harmful - entry.votes.helpful,
+    "evidence": lambda entry: -_gain(entry),
     "title": lambda entry: entry.lesson.title.casefold(),
 }
 
@@ -79,9 +94,12 @@ def list_pools(
     """A `limit` of 0 is none."""
     if order not in ORDERS:
         raise RbankError(f"{order!r} is no order; use one of {', '.join(ORDERS)}")
+    read = {label: store.read() for label, store in pools.with_lessons().items()}
     entries = []
-    for label, store in pools.with_lessons().items():
-        entries += list_lessons(store.read(), filters, _shown_label(pools, label))
+    for label, pool in read.items():
+        entries += list_lessons(pool, filters, _shown_label(pools, label))
+    if evidence := _evidence(list(read.values()), "holdout"):
+        entries = [entry._replace(evidence=evidence.get(entry.lesson.key)) for entry in entries]
     entries.sort(key=ORDERS[order])
     shown = entries[: limit or None]
     if brief:
@@ -111,7 +129,8 @@ def list_lessons(pool: Pool, filters: Filters, label: str | None = None) -> list
 def show(pools: Pools, name: str) -> Details:
     homes = Locator(pools).homes(name)
     labels = " and ".join(home.label for home in homes)
-    return describe(homes[0].store.read(), homes[0].name, _shown_label(pools, labels))
+    others = [store.read() for store in pools.with_lessons().values() if store is not homes[0].store]
+    return describe(homes[0].store.read(), homes[0].name, _shown_label(pools, labels), others)
 
 
 def find_episode(pools: Pools, run_id: str) -> dict[str, Any] | None:
@@ -126,7 +145,8 @@ def _shown_label(pools: Pools, label: str) -> str | None:
     return label if len(pools.own) > 1 else None
 
 
-def describe(pool: Pool, name: str, label: str | None = None) -> Details:
+def describe(pool: Pool, name: str, label: str | None = None, others: Sequence[Pool] = ()) -> Details:
+    """The `others` may hold runs that were given the lesson."""
     ledger = Ledger(pool)
     key = ledger.find(name)
     entry = _entry(ledger, key, count_votes(pool.curation), label)
@@ -137,17 +157,25 @@ def describe(pool: Pool, name: str, label: str | None = None) -> Details:
         root.memory_id if root else None,
         [each for each in originals if key in ledger.ancestors(each.key)],
         as_text(tags_of(ledger.items.get(key, {})).get("episode")),
-        _evidence(pool, (root or entry.lesson).memory_id),
+        _evidence([pool, *others], "lessons_used", "lessons_withheld").get((root or entry.lesson).key),
     )
 
 
-def _evidence(pool: Pool, memory_id: str) -> "LessonEvidence | None":
-    if not any(episode.get("lessons_used") or episode.get("lessons_withheld") for episode in pool.episodes):
-        return None
+def _evidence(pools: Sequence[Pool], *fields: str) -> "dict[str, LessonEvidence]":
+    """By key. It is worked out only if some run has one of these fields."""
+    if not any(episode.get(field) for pool in pools for episode in pool.episodes for field in fields):
+        return {}
     # The statistics bring numpy with them.
-    from rbank.reflect.report import lesson_evidence
+    from rbank.reflect.memory.lookup import evidence_by_key
 
-    return lesson_evidence(pool, memory_id)
+    return evidence_by_key(pools)
+
+
+def _gain(entry: Entry) -> float:
+    """The least difference that its interval allows: 0 for a lesson whose interval holds zero."""
+    if not entry.evidence or entry.evidence.p_value is None or not (size := entry.evidence.size):
+        return 0
+    return max(size.low, 0) + min(size.high, 0)
 
 
 def _entry(ledger: Ledger, key: str, votes: dict[str, Votes], label: str | None) -> Entry:
@@ -160,7 +188,8 @@ def _entry(ledger: Ledger, key: str, votes: dict[str, Votes], label: str | None)
     state = BLOCKED if state == LIVE and cast.blocked else state
     banked_at = as_text(item.get("extraction_timestamp"))
     newer = _id_of(ledger, ledger.marks[key].get("by", "")) if state == OUTDATED else None
-    return Entry(ledger.lessons[key], state, cast, banked_at, found, ledger.is_accepted(key), newer, label)
+    entry = Entry(ledger.lessons[key], state, cast, banked_at, found, ledger.is_accepted(key), newer, label)
+    return entry._replace(reason=as_text(ledger.marks[key].get("reason"))) if state == PRUNED else entry
 
 
 def _id_of(ledger: Ledger, key: str) -> str | None:

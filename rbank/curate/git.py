@@ -16,9 +16,10 @@ def set_up_git(pool: Path, *, remove: bool = False, dry_run: bool = False) -> bo
     """Returns whether anything needed a change."""
     pool = pool.resolve()
     folder = next(parent for parent in pool.parents if parent.is_dir())
-    top = Path(_git(folder, "rev-parse", "--show-toplevel"))
+    top = Path(run_git(folder, "rev-parse", "--show-toplevel"))
     attributes, exclude = (
-        folder / _git(folder, "rev-parse", "--git-path", f"info/{name}") for name in ("attributes", "exclude")
+        folder / run_git(folder, "rev-parse", "--git-path", f"info/{name}")
+        for name in ("attributes", "exclude")
     )
     pattern = re.sub(r"([*?\[\\])", r"\\\1", pool.relative_to(top.resolve()).as_posix())
     rule = f"/{pattern.replace(' ', '[[:space:]]')} merge=rbank"
@@ -27,18 +28,18 @@ def set_up_git(pool: Path, *, remove: bool = False, dry_run: bool = False) -> bo
     # Another pool of this repository may still need the driver.
     needed = not remove or any(line.endswith(" merge=rbank") and line != rule for line in _lines(attributes))
     wanted = _driver() if needed else ""
-    differs = _git(folder, "config", "--local", "--default", "", "--get", SETTING) != wanted
+    differs = run_git(folder, "config", "--local", "--default", "", "--get", SETTING) != wanted
     if differs and not dry_run:
-        _git(folder, "config", "--local", *((SETTING, wanted) if wanted else ("--unset", SETTING)))
+        run_git(folder, "config", "--local", *((SETTING, wanted) if wanted else ("--unset", SETTING)))
     return differs or changed
 
 
 def is_in_history(version: Path, path: str) -> bool:
     """Whether the file at `path` has had this content on the current branch. In a cherry-pick it has not."""
     here = Path.cwd()
-    blob = _git(here, "hash-object", f"--path={path}", str(version))
+    blob = run_git(here, "hash-object", f"--path={path}", str(version))
     search = ("log", "-1", "-m", "--full-history", "--format=%H", f"--find-object={blob}")
-    return bool(_git(here, *search, "HEAD", "--", f":(top,literal){path}"))
+    return bool(run_git(here, *search, "HEAD", "--", f":(top,literal){path}"))
 
 
 def _driver() -> str:
@@ -62,9 +63,9 @@ def _set_line(path: Path, line: str, *, present: bool, dry_run: bool) -> bool:
     return True
 
 
-def _git(folder: Path, *arguments: str) -> str:
+def run_git(folder: Path, *arguments: str) -> str:
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
+        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, errors="replace")
     except FileNotFoundError as error:
         raise RbankError("git is not installed") from error
     if done.returncode:

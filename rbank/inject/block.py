@@ -50,7 +50,7 @@ class Injection(NamedTuple):
 
 
 class Block:
-    """Add each kind of lesson, best first, and `finish`. Both arms of a holdout choose the same lessons.
+    """Add each kind of lesson, best first, and `finish`. A holdout withholds some, and chooses no others.
 
     Working memory shares the budget. It gets half if it needs it, and whatever the lessons leave.
     """
@@ -72,9 +72,9 @@ class Block:
         self._standing: set[str] = set()
         # How many of the entries, from the first, are the standing part.
         self._standing_part = 0
-        # There is room for the longer of the two arms' tags.
-        chance, field = (holdout.chance, " withheld") if holdout else (None, " used")
-        self._frame_size = len(_frame(Marker({}, {}, chance), field))
+        # There is room for the tag however the draws fall.
+        chance, fields = (holdout.chance, " used withheld") if holdout else (None, " used")
+        self._frame_size = len(_frame(Marker({}, {}, chance), fields))
         self._room = budget - self._frame_size - len(_memory(context, budget // 2))
         # In a small budget, lessons matter more than the invitation.
         if len(self._invitation) > self._room // 2:
@@ -144,12 +144,12 @@ class Block:
         )
 
     def _withholds(self, entry: Entry) -> bool:
-        return self._holdout is not None and self._holdout.withhold and not entry.lesson.users_rule
+        return self._holdout is not None and self._holdout.withholds(entry.lesson)
 
     def _make_room_for_rules(self, lessons: list[StoredLesson]) -> None:
-        """Under a holdout, a user's rule adds two fields to the opening tag."""
+        """Under a holdout, a user's rule adds a field to the opening tag."""
         if self._holdout and any(lesson.users_rule for lesson in lessons):
-            size = len(f" used rules={len(lessons) + len(self._entries)}")
+            size = len(f" rules={len(lessons) + len(self._entries)}")
             self._frame_size += size
             self._room -= size
 

@@ -4,21 +4,26 @@ import os
 from typing import NamedTuple
 
 from rbank.errors import RbankError
+from rbank.pool.items import StoredLesson
 from rbank.text.plain import digest
 
 
 class Holdout(NamedTuple):
-    """The chance of withholding a block, and how the draw fell."""
+    """Each lesson has a draw of its own, so that those which always come together can be told apart."""
 
     chance: float
-    withhold: bool
+    seed: str
+
+    def withholds(self, lesson: StoredLesson) -> bool:
+        if lesson.users_rule:
+            return False
+        return int(digest(self.seed, lesson.key, length=12), 16) / 16**12 < self.chance
 
 
 def draw(chance: float | None, query: str, seed: object = None) -> Holdout | None:
-    """Decide at random whether to withhold. With a seed, one query always gets the same answer."""
+    """With a seed, one query always has the same lessons withheld."""
     if not chance:
         return None
     if not 0 <= chance <= 1:
         raise RbankError(f"the holdout is a chance between 0 and 1, not {chance}")
-    number = os.urandom(6).hex() if seed is None else digest(str(seed), query.strip(), length=12)
-    return Holdout(chance, int(number, 16) / 16**12 < chance)
+    return Holdout(chance, os.urandom(8).hex() if seed is None else digest(str(seed), query.strip()))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from rbank.inject.recall import Request, recall
-from rbank.pool.curation import FORGOTTEN, LIVE, PROPOSED, STALE, count_votes
+from rbank.pool.curation import FORGOTTEN, LIVE, PROPOSED, PRUNED, STALE, count_votes
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode
 from rbank.pool.items import StoredLesson, as_text
@@ -107,7 +107,7 @@ def _in_use_and_proposed(pools: list[Pool]) -> tuple[list[StoredLesson], int]:
         ledger = Ledger(pool)
         live |= {lesson.key: lesson for lesson in ledger.live()}
         proposed |= {key for key in ledger.lessons if ledger.state(key) == PROPOSED}
-        refused |= {key for key in ledger.marks if ledger.state(key) == FORGOTTEN}
+        refused |= {key for key in ledger.marks if ledger.state(key) in (FORGOTTEN, PRUNED)}
         refused |= {key for key, votes in count_votes(pool.curation).items() if votes.blocked}
     return [lesson for key, lesson in live.items() if key not in refused], len(proposed - refused - set(live))
 

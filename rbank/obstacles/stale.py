@@ -2,6 +2,7 @@
 
 from rbank.obstacles.record import BEFORE, INSTEAD, WITHOUT
 from rbank.obstacles.weigh import Choice, Obstacle
+from rbank.pool.episodes import Episode
 
 RUNS = 3
 
@@ -23,12 +24,17 @@ def has_gone(obstacle: Obstacle, choice: Choice) -> bool:
         for order, text in worked if is_the_call else ():
             if order <= last or not _is_failing_command(obstacle, choice, text):
                 continue
-            given = history.episodes[order].get("lesson_keys")
-            was_given = isinstance(given, dict) and obstacle.key in given.values()
-            was_withheld = not history.episodes[order].get("lessons_used")
-            if (not was_given or was_withheld) and not _applies(choice, text, history.commands_of(order)):
+            was_given = _was_given(obstacle.key, history.episodes[order])
+            if not was_given and not _applies(choice, text, history.commands_of(order)):
                 runs.add(order)
     return len(runs) >= RUNS
+
+
+def _was_given(key: str, episode: Episode) -> bool:
+    keys, used = episode.get("lesson_keys"), episode.get("lessons_used")
+    if not isinstance(keys, dict) or not isinstance(used, list):
+        return False
+    return any(keys[label] == key for label in keys if label in used)
 
 
 def _is_failing_command(obstacle: Obstacle, choice: Choice, text: str) -> bool:

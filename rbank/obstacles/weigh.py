@@ -113,7 +113,9 @@ def histories(episodes: Iterable[Episode]) -> dict[str, History]:
     """By project. Runs are in the order of their dates or, where some have none, of their banking."""
     projects: dict[str, list[Episode]] = defaultdict(list)
     for episode in episodes:
-        projects[as_text(episode.get("task_type"))].append(episode)
+        # An evaluation's runs must not change the lessons that they measure.
+        if not episode.get("evaluation"):
+            projects[as_text(episode.get("task_type"))].append(episode)
     for runs in projects.values():
         if all(episode.get("occurred_at") for episode in runs):
             runs.sort(key=lambda episode: (as_text(episode["occurred_at"]), as_text(episode.get("id"))))

@@ -1,8 +1,8 @@
 """The pool's `curation` section: what people and `consolidate` have decided about lessons, by key.
 
 `marks` maps a key to {state, revision, memory_id, ...}; docs/pool-format.md has every field.
-`originals` holds the items that were merged away, and `set_aside` those that are proposed, outdated
-or stale. `feedback` lists {id, key, vote, at}.
+`originals` holds the items that were merged away, and `set_aside` those that are proposed, outdated,
+stale or pruned. `feedback` lists {id, key, vote, at}.
 """
 
 from collections.abc import Mapping
@@ -15,7 +15,9 @@ LIVE, MERGED, FORGOTTEN = "live", "merged", "forgotten"
 UNDONE = "undone"
 # Kept outside `items`, so that no tool injects them. An outdated lesson's mark names the newer in `by`.
 PROPOSED, OUTDATED, STALE = "proposed", "outdated", "stale"
-SET_ASIDE = (PROPOSED, OUTDATED, STALE)
+# A pruned lesson's mark has the `reason`, and in `pruned_at` the time of its pruning.
+PRUNED = "pruned"
+SET_ASIDE = (PROPOSED, OUTDATED, STALE, PRUNED)
 # The parts of `curation` that hold items.
 ITEM_PARTS = ("originals", "set_aside")
 # Never stored: a live lesson that votes keep out of prompts.
@@ -67,8 +69,9 @@ def count_votes(curation: Curation) -> dict[str, Votes]:
 
 
 def refused_keys(curation: Curation) -> set[str]:
-    """Lessons that are forgotten, out of date or blocked by votes. No other pool's copy may be given."""
+    """Lessons that are forgotten, out of date, pruned or blocked. No other pool's copy may be given."""
     marks = marks_of(curation)
     blocked = {key for key, votes in count_votes(curation).items() if votes.blocked}
-    refused = blocked | {key for key in marks if marks[key].get("state") in (FORGOTTEN, OUTDATED, STALE)}
+    out_of_use = (FORGOTTEN, OUTDATED, STALE, PRUNED)
+    refused = blocked | {key for key in marks if marks[key].get("state") in out_of_use}
     return refused | {key for key in marks if current_key(curation, key) in refused}

@@ -9,6 +9,8 @@ from rbank.errors import RbankError
 from rbank.text.times import parse_time, stamp
 
 OUTCOMES = ("success", "failure", "partial", "unknown")
+# The arms of an evaluation: all of a task's lessons, none, or a draw for each.
+WITH, WITHOUT, PER_LESSON = "with", "without", "per-lesson"
 OUTCOME_SPELLINGS = {
     **dict.fromkeys(("success", "succeeded", "successful", "pass", "passed", "true"), "success"),
     **dict.fromkeys(("failure", "fail", "failed", "false"), "failure"),
@@ -42,6 +44,12 @@ class Episode(TypedDict, total=False):
     # The permanent key behind each id in the two lists above: a merge can rename an id.
     lesson_keys: dict[str, str] | None
     holdout: float | None
+    # Of a run that `eval` made: which evaluation, its side, and why it has no outcome if it has none.
+    evaluation: str | None
+    arm: str | None
+    fault: str | None
+    # Digests of its lessons' contents, which tell whether one has been reworded since.
+    lesson_contents: list[str] | None
     # Each failure with what followed it, and the commands that never failed.
     obstacles: list[dict[str, Any]] | None
     commands: list[str] | None
@@ -150,4 +158,7 @@ FIELDS: dict[str, Callable[[Any], object]] = {
     "lessons_withheld": _each(_name),
     "lesson_keys": lambda keys: {label: _name(key) for label, key in keys.items()},
     "holdout": _chance,
+    "evaluation": _name,
+    "arm": _name,
+    "lesson_contents": _each(_name),
 }

@@ -7,7 +7,7 @@ from msgspec import Struct, to_builtins
 from rbank.text.plain import clip, one_line, printable
 from rbank.text.redact import redact
 
-HELPS, HURTS, UNDECIDED = "helps", "hurts", "not enough evidence"
+HELPS, HURTS, NO_EFFECT, UNDECIDED = "helps", "hurts", "no effect", "not enough evidence"
 RANDOMISED, OBSERVED = "randomised", "observed"
 CRITICAL, WARNING, NOTE = "critical", "warning", "note"
 
@@ -111,18 +111,23 @@ class Evidence(Finding, kw_only=True):
 
     verdict: str
     basis: str
+    # With too little evidence, about how many more runs like these would give a verdict.
+    runs_needed: int | None = None
     # Figures from runs with no holdout, where the verdict rests on others.
     observed: Finding | None = None
 
 
 class LessonEvidence(Evidence, kw_only=True):
     memory_id: str
+    key: str
     title: str
-    # live, blocked (by feedback), forgotten, or unknown to the pool.
+    # live, blocked (by feedback), set aside (such as pruned), forgotten, or unknown to the pool.
     state: str
     # Lessons that always travel together have one group, and one verdict.
     group: int
     shared_with: list[str]
+    # The runs tell it apart from the lessons that it came with.
+    is_its_own: bool
     command: str | None
 
 

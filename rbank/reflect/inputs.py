@@ -48,6 +48,9 @@ class RunFacts(msgspec.Struct, gc=False):
     lessons_withheld: tuple[str, ...] | None = None
     lesson_keys: dict[str, str] | None = None
     holdout: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    evaluation: str | None = None
+    arm: str | None = None
+    lesson_contents: tuple[str, ...] | None = None
     # Only `rbank.obstacles` reads these, and checks them as it does.
     obstacles: Any = None
     commands: Any = None

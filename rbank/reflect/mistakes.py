@@ -65,7 +65,8 @@ class Mistakes:
         among: Sequence[RunFacts] | None = None,
     ) -> None:
         """Only `runs` and their `errors` count. Remedies come from all that they were chosen `among`."""
-        self._counted = runs
+        # An evaluation's runs record no obstacles, so would all seem to have met none.
+        self._counted = [run for run in runs if not run.evaluation]
         self._lessons = Lessons(pools)
         by_obstacle = self._obstacles(among or runs)
         by_error = self._bare_errors(runs, errors, by_obstacle)
@@ -110,7 +111,7 @@ class Mistakes:
             own = Recurrence(group.tool, group.errors[-1].message)
             for place in group.places:
                 run = runs[place]
-                if not run.obstacles and not run.commands:
+                if not (run.obstacles or run.commands or run.evaluation):
                     by_obstacle.get((run.task_type or "", group.failure.signature), own).add(run, 1)
             if len(own.runs) >= LEAST_RUNS and _is_obstacle(group):
                 found.append(own)
@@ -206,4 +207,5 @@ def _as_episode(run: RunFacts) -> Episode:
         "occurred_at": stamp(_time(run)) if run.occurred_at else None,
         "obstacles": run.obstacles,
         "commands": run.commands,
+        "evaluation": run.evaluation,
     }

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from rbank.pool.document import Pool
 from rbank.reflect import health, overview
 from rbank.reflect.agents import compare_agents
 from rbank.reflect.anomalies import Anomalies
@@ -15,7 +14,6 @@ from rbank.reflect.findings import (
     NOTE,
     Example,
     Finding,
-    LessonEvidence,
     MissingDataError,
     Mistake,
     Report,
@@ -109,15 +107,6 @@ def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
     report.insights = insights(report, settings.max_insights)
     report.examples = _named_runs(report, runs, inputs)
     return report
-
-
-def lesson_evidence(pool: Pool, memory_id: str) -> LessonEvidence | None:
-    """What the pool's episodes show about the lesson that has this id now, or None if no run names it."""
-    inputs = Inputs(pool.name)
-    inputs.add_pool(pool)
-    # All lessons are judged, since the verdict on one allows for how many were tested.
-    lessons = Memory(RunColumns(inputs.distinct_runs()), [pool], DEFAULTS).lessons
-    return next((lesson for lesson in lessons if lesson.memory_id == shown(memory_id)), None)
 
 
 def _patterns(

@@ -23,8 +23,9 @@ class TooMuchOutputError(Exception):
 class Shell:
     """Safe to share between threads."""
 
-    def __init__(self, timeout: float, most_bytes: int) -> None:
-        self.timeout, self._most_bytes = timeout, most_bytes
+    def __init__(self, timeout: float, most_bytes: int, *, end_children: bool = False) -> None:
+        """With `end_children`, what a command leaves running is ended as soon as the command ends."""
+        self.timeout, self._most_bytes, self._end_children = timeout, most_bytes, end_children
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def run(
@@ -75,18 +76,25 @@ class Shell:
                         _kill(process)
                         return
 
+        def end_children() -> None:
+            process.wait()
+            _kill(process)
+
         writer = threading.Thread(target=write, args=(process.stdin,), daemon=True)
         readers = [
             threading.Thread(target=read, args=(process.stdout, out), daemon=True),
             threading.Thread(target=read, args=(process.stderr, err), daemon=True),
         ]
-        for thread in (writer, *readers):
+        awaited = [*readers]
+        if self._end_children:
+            awaited.append(threading.Thread(target=end_children, daemon=True))
+        for thread in (writer, *awaited):
             thread.start()
-        for reader in readers:
-            reader.join(deadline - time.monotonic())
+        for thread in awaited:
+            thread.join(deadline - time.monotonic())
         if max(len(out), len(err)) > self._most_bytes:
             raise TooMuchOutputError
-        if any(reader.is_alive() for reader in readers):
+        if any(thread.is_alive() for thread in awaited):
             raise subprocess.TimeoutExpired(process.args, self.timeout)
         process.wait(deadline - time.monotonic())
         return bytes(out), bytes(err)

@@ -111,14 +111,15 @@ def _memory(markers: list[Marker], given_by_harness: list[str]) -> Episode:
         used.update(marker.used)
     # A lesson that was shown once was seen, however often it was withheld.
     withheld = {label: key for m in markers for label, key in m.withheld.items() if label not in used}
-    # The run is an experiment only if every block in it had the same chance and fell the same way.
+    # The run is an experiment only if every block in it had the same chance, and no lesson fell both ways.
     drawn = [marker for marker in markers if marker.withheld or len(marker.used) > marker.rules]
-    draws = {(marker.holdout, bool(marker.withheld)) for marker in drawn}
+    chances = {marker.holdout for marker in drawn}
+    fell_both_ways = any(label in used for marker in markers for label in marker.withheld)
     provenance = {
         "lessons_used": list(used),
         "lessons_withheld": list(withheld),
         "lesson_keys": {label: key for label, key in (used | withheld).items() if key} or None,
-        "holdout": draws.pop()[0] if len(draws) == 1 else None,
+        "holdout": chances.pop() if len(chances) == 1 and not fell_both_ways else None,
     }
     clean: Episode = redact_all(provenance)
     return clean

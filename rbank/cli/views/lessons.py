@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from msgspec import to_builtins
+
+from rbank.cli.views.report.parts import TONES
 from rbank.cli.views.terminal import Styled, outcome_cell, print_table
 from rbank.curate.browse import Details, Entry
 from rbank.pool.curation import BLOCKED, LIVE
 from rbank.pool.items import StoredLesson
+from rbank.reflect.findings import RANDOMISED
 from rbank.text.plain import clip, one_line, plural
 
 MASKED = "What looked like a secret was stored as [REDACTED]. If it was none, say it in other words."
@@ -58,6 +62,8 @@ def entry_json(entry: Entry) -> dict[str, Any]:
     lesson = lesson_json(entry.lesson)
     facts = {"state": entry.state, "banked_at": entry.banked_at or None, "found": entry.found or None}
     facts["outdated_by"] = entry.outdated_by
+    facts["reason"] = entry.reason
+    lesson["evidence"] = to_builtins(entry.evidence)
     if entry.pool:
         facts["pool"] = entry.pool
     lesson["accepted"] = entry.accepted
@@ -67,6 +73,9 @@ def entry_json(entry: Entry) -> dict[str, Any]:
 def print_entries(entries: Sequence[Entry], caption: str) -> None:
     columns = ["=id", "lesson", "=outcome", "notes"]
     rows = [_row(entry) for entry in entries]
+    if any(verdicts := [_verdict(entry) for entry in entries]):
+        columns.append("evidence")
+        rows = [(*row, verdict) for row, verdict in zip(rows, verdicts, strict=True)]
     if any(entry.pool for entry in entries):
         columns.append("=pool")
         rows = [(*row, entry.pool) for row, entry in zip(rows, entries, strict=True)]
@@ -103,6 +112,7 @@ def print_details(details: Details) -> None:
         ("pool", entry.pool),
         ("support", _support(lesson)),
         ("state", f"merged into {details.merged_into}" if details.merged_into else _state(entry).text),
+        ("why", entry.reason),
         ("banked", entry.banked_at),
         ("found", entry.found),
         ("run", details.episode),
@@ -136,6 +146,18 @@ def _support(lesson: StoredLesson) -> str:
         lesson.learned_at and f"last on {lesson.learned_at[:10]}",
     )
     return ", ".join(fact for fact in facts if fact)
+
+
+def _verdict(entry: Entry) -> Styled | None:
+    evidence = entry.evidence
+    if not evidence or evidence.basis != RANDOMISED or not evidence.size:
+        return None
+    text = f"{evidence.verdict}, {evidence.size.point()}"
+    if evidence.runs_needed:
+        text = f"{evidence.verdict}, needs about {evidence.runs_needed:,} more runs"
+    if not evidence.is_its_own:
+        text += ", shared with others"
+    return Styled(text, TONES.get(evidence.verdict, "dim"))
 
 
 def _state(entry: Entry) -> Styled:

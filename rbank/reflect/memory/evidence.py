@@ -12,6 +12,7 @@ from rbank.pool.store import DEFAULT_POOL
 from rbank.reflect.findings import (
     HELPS,
     HURTS,
+    NO_EFFECT,
     OBSERVED,
     RANDOMISED,
     UNDECIDED,
@@ -23,13 +24,14 @@ from rbank.reflect.findings import (
     percent,
     shown,
 )
+from rbank.reflect.memory.arms import Arms
 from rbank.reflect.memory.exposure import UNKNOWN, Exposure, exposures
-from rbank.reflect.memory.trials import Arms, Group, Holdouts
+from rbank.reflect.memory.trials import Group, Holdouts
 from rbank.reflect.runs import RunColumns
 from rbank.text.plain import plural
 
 COMPANIONS_NAMED = 50
-VERDICT_ORDER = (HURTS, HELPS, UNDECIDED)
+VERDICT_ORDER = (HURTS, HELPS, NO_EFFECT, UNDECIDED)
 
 
 class Memory:
@@ -67,7 +69,7 @@ class Memory:
         self.runs.need_outcomes()
         if not any(entry and entry.p_value is not None for entry in entries):
             raise MissingDataError(
-                "too few runs had lessons withheld at random; use `rbank inject --holdout`"
+                "too few runs had lessons withheld at random; use `rbank eval` or `rbank inject --holdout`"
             )
 
     def _need_lessons(self) -> None:
@@ -84,14 +86,18 @@ class Memory:
         if others:
             companions = plural(len(group.members) - 1, "other lesson")
             fields["message"] += f" It always travels with {companions}; they share the verdict."
+        elif group.is_joint:
+            fields["message"] += " It was drawn together with other lessons, which may be the cause."
         wanted = group.verdict == HURTS and lesson.state in (LIVE, UNKNOWN)
         return LessonEvidence(
             **fields,
             memory_id=name,
+            key=lesson.key,
             title=shown(lesson.title, 80),
             state=lesson.state,
             group=number,
             shared_with=[shown(other) for other in others[:COMPANIONS_NAMED]],
+            is_its_own=not (others or group.is_joint or group.caution),
             command=self._feedback(name, lesson.state) if wanted else None,
         )
 
@@ -111,9 +117,13 @@ class Memory:
             fields["observed"] = Finding(type=OBSERVED, name=name, **self._figures(observed, OBSERVED))
         if trial and group.q_value is not None:
             fields |= {"p_value": trial.p_value, "q_value": group.q_value}
-        claim = f"{name}: {UNDECIDED}" if group.verdict == UNDECIDED else f"{name} {group.verdict}"
+        if trial and group.verdict == UNDECIDED and not group.caution and (more := trial.runs_needed()):
+            fields["runs_needed"] = more
+            fields["message"] += f" About {more:,} more runs would tell."
+        has_effect = group.verdict in (HELPS, HURTS)
+        claim = f"{name} {group.verdict}" if has_effect else f"{name}: {group.verdict}"
         return fields | {
-            "type": kind if group.verdict == UNDECIDED else f"{kind}_{group.verdict}",
+            "type": f"{kind}_{group.verdict}" if has_effect else kind,
             "name": "memory" if kind == "memory" else name,
             "message": f"{claim}. {fields['message']} {group.caution}".strip(),
             "verdict": group.verdict,
@@ -128,7 +138,7 @@ class Memory:
         rates = arms.contrast.rates() if arms and arms.contrast else (None, None)
         sides = f"{plural(counts['runs_with'], 'run')} with it, {counts['runs_without']:,} without"
         if not arms:
-            message = "No run with a known outcome had it, outside the tasks that taught it."
+            message = "No run with a known outcome had it as it is now, outside the tasks that taught it."
         elif rates[0] is None:
             message = f"{basis.capitalize()}: {sides}, and no like runs to compare."
         else:

@@ -5,9 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbank.pool.curation import BLOCKED, FORGOTTEN, LIVE, UNDONE, count_votes, current_key, marks_of
+from rbank.pool.curation import (
+    BLOCKED,
+    FORGOTTEN,
+    LIVE,
+    SET_ASIDE,
+    UNDONE,
+    count_votes,
+    current_key,
+    marks_of,
+)
 from rbank.pool.document import Pool
+from rbank.pool.edits import former_contents
 from rbank.pool.items import as_text, read_item
+from rbank.pool.wordings import content_digest
 from rbank.reflect.runs import RunColumns, encode, rows_by_code
 from rbank.reflect.stats.distributions import Ints
 
@@ -21,6 +32,9 @@ class Identity(NamedTuple):
     # The tasks that taught it.
     tasks: frozenset[str]
     state: str
+    users_rule: bool = False
+    # Digests of what it said before a person reworded it.
+    former_contents: frozenset[str] = frozenset()
 
 
 class Exposure(NamedTuple):
@@ -30,6 +44,8 @@ class Exposure(NamedTuple):
     used: Ints
     withheld: Ints
     own_task: Ints
+    # The runs that measured it in a wording that it no longer has.
+    reworded_since: Ints
 
 
 class Catalogue:
@@ -43,18 +59,23 @@ class Catalogue:
             for key, mark in marks_of(pool.curation).items():
                 if memory_id := as_text(mark.get("memory_id")):
                     self.keys[memory_id] = key
-                    gone = mark.get("state") in (FORGOTTEN, UNDONE)
-                    self.by_key[key] = _by_id(memory_id, key, FORGOTTEN if gone else UNKNOWN)
+                    self.by_key[key] = _by_id(memory_id, key, _state_outside(mark.get("state")))
             self.keys |= {
                 old.memory_id: old.key for old in map(read_item, pool.curation.get("originals") or ())
             }
             votes = count_votes(pool.curation)
-            for lesson in pool.lessons():
+            for item, lesson in zip(pool.items, pool.lessons(), strict=True):
                 state = BLOCKED if lesson.key in votes and votes[lesson.key].blocked else LIVE
                 tasks = frozenset(source.task_id for source in lesson.sources)
                 title = lesson.title or lesson.content
                 self.keys[lesson.memory_id] = lesson.key
-                self.by_key[lesson.key] = Identity(lesson.memory_id, lesson.key, title, tasks, state)
+                former = frozenset(former_contents(item))
+                if former:
+                    # It may have been changed back.
+                    former -= {content_digest(lesson.content)}
+                self.by_key[lesson.key] = Identity(
+                    lesson.memory_id, lesson.key, title, tasks, state, lesson.users_rule, former
+                )
 
     def identify(self, memory_id: str, key: str | None) -> Identity:
         if not key and memory_id not in self.keys:
@@ -98,7 +119,23 @@ def exposures(runs: RunColumns, pools: Sequence[Pool]) -> list[Exposure]:
         own, rows = [codes[task] for task in lesson.tasks if task in codes], np.concatenate(sides)
         return np.sort(rows[np.isin(runs.task[rows], own)]) if own else rows[:0]
 
-    return [Exposure(*each, own_task(*each)) for each in zip(lessons, used, withheld, strict=True)]
+    found_in = zip(lessons, used, withheld, strict=True)
+    return [Exposure(*each, own_task(*each), _reworded_since(runs, *each)) for each in found_in]
+
+
+def _reworded_since(runs: RunColumns, lesson: Identity, used: Ints, withheld: Ints) -> Ints:
+    if not lesson.former_contents:
+        return used[:0]
+    rows = np.union1d(used, withheld)
+    contents = {row: runs.episode(row).lesson_contents or () for row in rows.tolist()}
+    return np.array([row for row in contents if lesson.former_contents.intersection(contents[row])], np.int64)
+
+
+def _state_outside(state: object) -> str:
+    """Of a lesson that is not among a pool's items."""
+    if state in SET_ASIDE:
+        return str(state)
+    return FORGOTTEN if state in (FORGOTTEN, UNDONE) else UNKNOWN
 
 
 def _by_id(memory_id: str, key: str, state: str) -> Identity:

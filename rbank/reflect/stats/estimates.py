@@ -58,8 +58,15 @@ def paired(differences: Floats) -> Estimate:
         # Agreement gives no spread to go by, yet this share of tasks could differ and go unseen.
         unseen = 1 - 0.025 ** (1 / count)
         return Estimate(mean, mean - unseen * (1 + mean), mean + unseen * (1 - mean))
-    reach = t95(count - 1) * float(differences.std(ddof=1)) / math.sqrt(count)
-    return Estimate(mean, max(mean - reach, -1.0), min(mean + reach, 1.0))
+    _, low, high = student(differences)
+    return Estimate(mean, max(low, -1.0), min(high, 1.0))
+
+
+def student(values: Floats) -> Estimate:
+    """The mean of two or more values, with Student's interval."""
+    mean = float(values.mean())
+    reach = t95(len(values) - 1) * float(values.std(ddof=1)) / math.sqrt(len(values))
+    return Estimate(mean, mean - reach, mean + reach)
 
 
 def sign_flip(differences: Floats) -> float:

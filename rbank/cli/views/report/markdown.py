@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rbank.cli.views.report.glyphs import draw, sparklines
 from rbank.cli.views.report.headline import headline, scope
-from rbank.cli.views.report.parts import COMMAND, Cell, Chart
+from rbank.cli.views.report.parts import COMMAND, Cell, Chart, Table
 from rbank.cli.views.report.sections import sections
 from rbank.reflect.findings import Report
 from rbank.text.plain import one_line
@@ -18,19 +18,23 @@ ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u200d"
 
 def to_markdown(report: Report) -> str:
     overview = [*headline(report), *sparklines(report)]
-    blocks = [
-        f"## Report on {_text(report.source)}",
-        _text(scope(report)),
-        _table(["Overview", ">", ""], overview),
-    ]
+    insights = []
     if report.insights:
         lines = (
             f"{number}. **{'Critical' if each.severity == 'critical' else each.type.capitalize()}:** "
             f"{_text(each.message)}\n    - Next: {_text(each.next_step)}"
             for number, each in enumerate(report.insights, 1)
         )
-        blocks += ["### Insights", "\n".join(lines)]
-    for section in sections(report):
+        insights = ["### Insights", "\n".join(lines)]
+    return document(f"Report on {report.source}", scope(report), overview, sections(report), insights)
+
+
+def document(
+    title: str, lead: str, overview: Iterable[Sequence[Cell]], tables: list[Table], middle: Sequence[str] = ()
+) -> str:
+    """`middle` is Markdown already, and goes before the tables."""
+    blocks = [f"## {_text(title)}", _text(lead), _table(["Overview", ">", ""], overview), *middle]
+    for section in tables:
         notes = "\n".join(f"- {_line(note)}" for note in section.caption.split("\n") if note)
         blocks += [f"### {section.title}", _table(section.columns, section.rows), notes]
     return "\n\n".join(filter(None, blocks)) + "\n"

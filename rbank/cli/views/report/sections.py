@@ -95,15 +95,7 @@ def _effects(title: str, findings: list[Finding], caption: str) -> Table:
 def _lessons(report: Report) -> Table:
     listed = report.lessons[: report.settings["limit"]]
     entries: list[Evidence] = [report.memory, *listed] if report.memory else []
-    scale = _scale(entries)
-    rows: list[Sequence[Cell]] = []
-    for entry in entries:
-        name = f"{entry.name} {entry.title}" if isinstance(entry, LessonEvidence) else "Memory as a whole"
-        verdict = _toned(entry.verdict) if entry.basis == RANDOMISED else Styled("observed only", QUIET)
-        rows.append(
-            [name.strip(), verdict, _sides(entry), *_difference(entry.size, verdict.style or QUIET, scale)]
-        )
-    notes = ["Only runs with a random holdout earn a verdict, which allows for how many lessons were tested."]
+    notes = ["Only runs with a random draw earn a verdict, which allows for how many lessons were tested."]
     told: set[int] = set()
     for lesson in listed:
         if lesson.shared_with and lesson.group not in told:
@@ -117,8 +109,20 @@ def _lessons(report: Report) -> Table:
             notes.append(block or f"{lesson.name} is already {lesson.state}.")
     if more := len(report.lessons) - len(listed):
         notes.append(f"--json has {more:,} more.")
-    columns = ["Lesson", "Verdict", ">With/without", ">Success, points", "="]
-    return Table("Does memory help?", columns, rows, "\n".join(notes))
+    return evidence_table("Does memory help?", entries, notes)
+
+
+def evidence_table(title: str, entries: list[Evidence], notes: list[str]) -> Table:
+    scale = _scale(entries)
+    rows: list[Sequence[Cell]] = []
+    for entry in entries:
+        name = f"{entry.name} {entry.title}" if isinstance(entry, LessonEvidence) else "Memory as a whole"
+        verdict = _toned(entry.verdict) if entry.basis == RANDOMISED else Styled("observed only", QUIET)
+        difference = _difference(entry.size, verdict.style or QUIET, scale)
+        needed = f"~{entry.runs_needed:,}" if entry.runs_needed else ""
+        rows.append([name.strip(), verdict, _sides(entry), *difference, needed])
+    columns = ["Lesson", "Verdict", ">With/without", ">Success, points", "=", ">More runs"]
+    return tidy(Table(title, columns, rows, "\n".join(notes)))
 
 
 def _task_types(report: Report) -> Table:

@@ -4,7 +4,7 @@ import shutil
 
 from rbank.cli.views.report.glyphs import draw, sparklines
 from rbank.cli.views.report.headline import headline, scope
-from rbank.cli.views.report.parts import EXAMPLE, QUIET, TONES, Cell, Chart
+from rbank.cli.views.report.parts import EXAMPLE, QUIET, TONES, Cell, Chart, Table
 from rbank.cli.views.report.sections import sections
 from rbank.cli.views.terminal import Styled, is_terminal, print_table, print_text
 from rbank.reflect.findings import Report
@@ -14,7 +14,6 @@ WIDE = 120
 
 
 def print_report(report: Report) -> None:
-    wide = not is_terminal() or shutil.get_terminal_size().columns >= WIDE
     overview: list[list[Cell]] = [
         [label, Styled(figure, "bold"), remark] for label, figure, remark in headline(report)
     ]
@@ -30,7 +29,12 @@ def print_report(report: Report) -> None:
             ]
         print_text("\n")
         print_table(["=", ""], rows, title="Insights")
-    for section in sections(report):
+    print_sections(sections(report))
+
+
+def print_sections(tables: list[Table]) -> None:
+    wide = not is_terminal() or shutil.get_terminal_size().columns >= WIDE
+    for section in tables:
         kept = len(section.columns)
         if section.columns[-1] == EXAMPLE and not wide:
             kept -= 1

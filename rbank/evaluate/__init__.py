@@ -1,0 +1,1 @@
+"""Runs the user's agent with and without its lessons, and says whether they help."""
