@@ -7,9 +7,10 @@ from typing import NamedTuple
 from rbank.pool.items import StoredLesson
 from rbank.pool.wordings import text_digest
 from rbank.progress import Progress, silent
+from rbank.similar.contradiction import contradiction
 from rbank.similar.near import is_near
 from rbank.similar.neighbours import Buckets, bands_of
-from rbank.similar.wording import Wording, opposition, overlap, swaps_one_fact, wording_of
+from rbank.similar.wording import Wording, opposition, overlap, wording_of
 
 # The share of their words that lessons have in common.
 ALIKE, SAME_SUBJECT = 0.4, 0.75
@@ -65,7 +66,6 @@ def find_alike(lessons: Sequence[StoredLesson]) -> list[list[StoredLesson]]:
 
 def find_likenesses(lessons: Sequence[StoredLesson], progress: Progress = silent) -> Likenesses:
     """Each lesson is set beside the first earlier one that it contradicts, or else that it is near."""
-    wordings: list[Wording] = []
     subjects: list[frozenset[str]] = []
     contradictions = []
     # By the place of each group's first lesson, and that place for each lesson.
@@ -73,23 +73,29 @@ def find_likenesses(lessons: Sequence[StoredLesson], progress: Progress = silent
     leaders: dict[int, int] = {}
     buckets = Buckets()
     for place, lesson in enumerate(_counted(lessons, progress)):
-        wordings.append(wording_of(lesson.content))
-        subjects.append(wordings[place].subject())
+        subjects.append(wording_of(lesson.content).subject())
         bands = bands_of(subjects[place])
         earlier = [at for at in buckets.near(bands) if _may_meet(lessons[at], lesson)]
         buckets.add(bands, place)
-        for at in earlier:
-            if _same_subject(subjects[at], subjects[place]) and (
-                reason := _conflict(wordings[at], wordings[place])
-            ):
-                contradictions.append(Contradiction(lessons[at], lesson, reason))
-                break
-        else:
-            near = next((at for at in earlier if is_near(lessons[at].content, lesson.content)), None)
-            if near is not None:
-                leader = leaders[place] = leaders.get(near, near)
-                groups.setdefault(leader, [lessons[leader]]).append(lesson)
+        on_subject = [lessons[at] for at in earlier if _same_subject(subjects[at], subjects[place])]
+        if found := _first_contradiction(on_subject, lesson):
+            contradictions.append(found)
+            continue
+        near = next((at for at in earlier if is_near(lessons[at].content, lesson.content)), None)
+        if near is not None:
+            leader = leaders[place] = leaders.get(near, near)
+            groups.setdefault(leader, [lessons[leader]]).append(lesson)
     return Likenesses(contradictions, list(groups.values()))
+
+
+def _first_contradiction(earlier: list[StoredLesson], lesson: StoredLesson) -> Contradiction | None:
+    for other in earlier:
+        # Lessons for different errors are never needed at once.
+        if other.on_error and lesson.on_error and set(other.on_error).isdisjoint(lesson.on_error):
+            continue
+        if reason := contradiction(other.content, lesson.content):
+            return Contradiction(other, lesson, reason)
+    return None
 
 
 def _may_meet(one: StoredLesson, other: StoredLesson) -> bool:
@@ -99,12 +105,6 @@ def _may_meet(one: StoredLesson, other: StoredLesson) -> bool:
 
 def _same_subject(one: frozenset[str], other: frozenset[str]) -> bool:
     return overlap(one, other) >= (WIDER_SUBJECT if one <= other or other <= one else SAME_SUBJECT)
-
-
-def _conflict(one: Wording, other: Wording) -> str | None:
-    if reason := opposition(one, other):
-        return reason
-    return "a different number, flag or path" if swaps_one_fact(one, other) else None
 
 
 def _counted(lessons: Sequence[StoredLesson], progress: Progress) -> Iterator[StoredLesson]:

@@ -52,13 +52,6 @@ def opposition(one: Wording, other: Wording) -> str | None:
     return None
 
 
-def swaps_one_fact(one: Wording, other: Wording) -> bool:
-    """Whether one value stands in place of another. Where more than one differs, so does the situation."""
-    mine = [word for word in one.words if word in one.facts and word not in other.facts]
-    theirs = [word for word in other.words if word in other.facts and word not in one.facts]
-    return len(mine) == len(theirs) == 1
-
-
 def _words(text: str) -> tuple[str, ...]:
     # This "avoid" gives a reason, and forbids nothing.
     text = text.replace(" to avoid ", " to prevent ")
