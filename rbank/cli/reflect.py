@@ -103,6 +103,8 @@ def command(
         print_json(result.to_json())
     else:
         _print(result.report, markdown=markdown)
+    if markdown and result.against_earlier:
+        print_text(f"\n### Against earlier runs\n\n{result.against_earlier}\n")
     for note in result.notes:
         say(f"rbank: {note}")
     if result.problems:

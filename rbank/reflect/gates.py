@@ -8,7 +8,10 @@ from rbank.errors import RbankError
 from rbank.reflect.findings import ANALYSES, HURTS, Report
 
 SUCCESS_RATE = "success_rate"
+# This one is no finding of the report: it sets the report's runs against the pool's.
+REGRESSION = "regression"
 ANALYSIS_OF = {kind: analysis for analysis, kinds in ANALYSES.items() for kind in kinds}
+ANALYSIS_OF[REGRESSION] = ANALYSIS_OF[SUCCESS_RATE]
 TYPES = [kind for kind in ANALYSIS_OF if kind != SUCCESS_RATE]
 
 

@@ -7,10 +7,11 @@ from rbank.errors import RbankError
 from rbank.inputs.given import Runs, names_in
 from rbank.pool.store import Store
 from rbank.progress import Progress
-from rbank.reflect import gates
+from rbank.reflect import gates, regression
 from rbank.reflect.findings import Report, Settings
-from rbank.reflect.inputs import read_files, read_pool
+from rbank.reflect.inputs import Inputs, read_files, read_pool
 from rbank.reflect.report import reflect
+from rbank.reflect.selection import select
 from rbank.text.plain import as_list
 
 
@@ -22,6 +23,8 @@ class Reflection(NamedTuple):
     # Why each gate that tripped did so, and why each that could not be checked could not.
     failed_on: list[str]
     unchecked: list[str]
+    # How the runs compare with the pool's, if the regression gate asked.
+    against_earlier: str = ""
 
     def to_json(self) -> dict[str, Any]:
         return {**self.report.to_json(), "failed_on": self.failed_on}
@@ -31,6 +34,9 @@ def reflect_on(
     store: Store, runs: Runs | None, settings: Settings, fail_on: Sequence[str], progress: Progress
 ) -> Reflection:
     wanted = gates.parse_gates(as_list(fail_on))
+    compares = gates.Gate(gates.REGRESSION) in wanted
+    if runs is None and compares:
+        raise RbankError("the regression gate compares new runs with the pool's: name their files or folder")
     if runs is None:
         inputs = read_pool(store)
     elif names := names_in(runs):
@@ -38,10 +44,25 @@ def reflect_on(
     else:
         raise RbankError("a report takes files or folders of runs; `learn` puts messages in the pool for it")
     report = reflect(inputs, settings)
-    return Reflection(
+    result = Reflection(
         report,
         problems=inputs.problems,
         notes=inputs.notes,
         failed_on=gates.tripped(report, wanted),
         unchecked=gates.unchecked(report, wanted),
     )
+    if compares and report.success_rate is not None:
+        verdict = _against_pool(inputs, store, settings)
+        result = result._replace(against_earlier=verdict.message)
+        if verdict.worse:
+            result.failed_on.append(f"{gates.REGRESSION}: {verdict.message}")
+        else:
+            result.notes.append(verdict.message)
+    return result
+
+
+def _against_pool(inputs: Inputs, store: Store, settings: Settings) -> regression.Verdict:
+    banked = read_pool(store).distinct_runs() if store.local_file() else []
+    # The dates choose among the new runs only.
+    earlier = select(banked, settings._replace(since=None, until=None))
+    return regression.judge(select(inputs.distinct_runs(), settings), earlier)
