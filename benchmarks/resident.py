@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 TEXTS = {name: Path(f"{name}.txt").read_text("utf-8") for name in ("queries", "long")}
+TRACEBACK = 'Traceback (most recent call last):\n  File "app.py", line 1, in <module>\n    import lib\n'
 
 
 async def measure(query, add):
@@ -38,7 +39,21 @@ async def python():
     async def add(text):
         bank.add(text)
 
-    return await measure(query, add)
+    return await measure(query, add) | {"known error": recall_by_error()}
+
+
+def recall_by_error():
+    from rbank import Bank
+
+    bank, times = Bank("triggers.json"), []
+    # Each error comes once, and the first only builds the index.
+    for number in range(0, 100, 2):
+        output = f"{TRACEBACK}ModuleNotFoundError: No module named 'lib{number}x'"
+        start = time.perf_counter()
+        block = bank.inject(error=output, command="python app.py")
+        times.append(time.perf_counter() - start)
+        assert block.used
+    return median(times[1:])
 
 
 async def mcp():

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from copy import deepcopy
 from pathlib import Path
-from typing import Annotated, Any, NotRequired, Unpack
+from typing import Annotated, Any, Unpack
 
 from langchain.agents.middleware.types import (
     AgentMiddleware,
@@ -31,12 +31,12 @@ from rbank.api import Bank
 from rbank.pool.store import DEFAULT_POOL
 
 
-class State(AgentState[Any]):
+class State(AgentState[Any], total=False):  # type: ignore[call-arg, unused-ignore]
     """The graph holds the run so far, so that it lasts through an interrupt."""
 
-    rbank_run: NotRequired[Annotated[RunSoFar, PrivateStateAttr]]
+    rbank_run: Annotated[RunSoFar, PrivateStateAttr]
     # The id of the message with which the run began.
-    rbank_prompt: NotRequired[Annotated[str | None, PrivateStateAttr]]
+    rbank_prompt: Annotated[str | None, PrivateStateAttr]
 
 
 class Memory(AgentMiddleware[State, Any]):

@@ -21,7 +21,7 @@ def _export(format: str) -> str:
     try:
         return shop.export(format)
     except ValueError as error:
-        raise ToolException(str(error)) from error
+        raise ToolException(f"Error: {error}") from error
 
 
 export = StructuredTool.from_function(_export, name="export", handle_tool_error=True)

@@ -8,7 +8,7 @@ from tests.adapters import shop
 
 agents.set_tracing_disabled(True)
 OUT_OF_TURNS = agents.MaxTurnsExceeded
-export = agents.function_tool(shop.export, failure_error_function=lambda context, error: str(error))
+export = agents.function_tool(shop.export, failure_error_function=lambda context, error: f"Error: {error}")
 
 
 def model(script):

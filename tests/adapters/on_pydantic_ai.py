@@ -16,7 +16,7 @@ def export(format: str) -> str:
     try:
         return shop.export(format)
     except ValueError as error:
-        raise ModelRetry(str(error)) from error
+        raise ModelRetry(f"Error: {error}") from error
 
 
 def model(script):

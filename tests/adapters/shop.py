@@ -15,7 +15,8 @@ os.environ.update(
 TASK = "Export the orders of March"
 INSTRUCTIONS = "You work for a shop."
 ANSWER = "The orders are exported."
-ERROR = "Error: the export needs a format of csv or json"
+CAUSE = "the export needs a format of csv or json"
+ERROR = f"Error: {CAUSE}"
 WRONG, RIGHT = {"format": "xlsx"}, {"format": "csv"}
 # Each reply takes these tokens.
 SENT, RECEIVED = 100, 10
@@ -25,7 +26,7 @@ _call_ids = count()
 def export(format: str) -> str:
     """Export the orders."""
     if format != "csv":
-        raise ValueError(ERROR)
+        raise ValueError(CAUSE)
     return "12 orders written"
 
 

@@ -16,6 +16,8 @@ from tests.pools import ROOT, reply
 
 PACKAGES = {"pydantic_ai": "pydantic_ai", "openai_agents": "agents", "langgraph": "langchain"}
 REMEDY = "Ask for csv."
+# None of these brings up the lessons of another.
+UNLIKE_TASKS = (TASK, "Send the accountant what she needs", "Back up everything before the move")
 
 
 def load(name):
@@ -39,7 +41,8 @@ def episodes():
 
 def test_a_mistake_is_learned_then_given_at_the_error_then_at_the_start(framework, caplog):
     scripts = [Script() for _ in range(3)]
-    results = [framework.Driver(script, task_type="shop").run() for script in scripts]
+    drivers = [framework.Driver(script, task_type="shop") for script in scripts]
+    results = [driver.run(task) for driver, task in zip(drivers, UNLIKE_TASKS, strict=True)]
     assert [framework.answer(result) for result in results] == [ANSWER] * 3
     (entry,) = Bank().list().entries
     first, second, third = (script.sent for script in scripts)
@@ -47,10 +50,10 @@ def test_a_mistake_is_learned_then_given_at_the_error_then_at_the_start(framewor
     assert TAG not in str(first)
     assert [sent.system for sent in second] == [INSTRUCTIONS] * 3
     at_error = second[1].results[0]
-    assert ERROR in at_error and "format=csv" in at_error.partition(TAG)[2]
+    assert ERROR in at_error and "`format` as `csv`" in at_error.partition(TAG)[2]
     # It stays in place, so that a provider's cache of the prompt holds.
     assert second[2].results[0] == at_error
-    assert third[0].system.startswith(INSTRUCTIONS) and "format=csv" in third[0].system
+    assert third[0].system.startswith(INSTRUCTIONS) and "`format` as `csv`" in third[0].system
     assert third[1].system == third[0].system
 
     failure = [{"tool": "export", "message": ERROR}]
@@ -62,10 +65,9 @@ def test_a_mistake_is_learned_then_given_at_the_error_then_at_the_start(framewor
         [["export", "export"], failure, 330, [entry.lesson.memory_id]],
         [["export"], [], 220, [entry.lesson.memory_id]],
     ]
-    for run in episodes():
-        assert (run["task_type"], run["outcome"], run["context_chars"]) == ("shop", "unknown", len(TASK))
+    for run, task in zip(episodes(), UNLIKE_TASKS, strict=True):
+        assert (run["task_type"], run["outcome"], run["context_chars"]) == ("shop", "unknown", len(task))
         assert run["occurred_at"] and run["duration_seconds"] is not None
-    assert len({run["task_id"] for run in episodes()}) == 1
     assert Bank().validate(strict=True).ok
     assert "rbank" not in caplog.text
 
@@ -212,6 +214,6 @@ def test_the_manuals_recipe(name):
     framework = load(name)
     page = (ROOT / "docs/frameworks.md").read_text("utf-8")
     (recipe,) = [code for code in re.findall(r"(?ms)^```py\n(.*?)^```", page) if f"adapters.{name}" in code]
-    for _ in range(3):
+    for _ in range(2):
         exec(recipe, {"model": framework.model(Script()), "tools": [framework.export], "task": shop.TASK})
-    assert [len(run["errors"]) for run in episodes()] == [1, 1, 0]
+    assert [len(run["errors"]) for run in episodes()] == [1, 0]
