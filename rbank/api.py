@@ -240,7 +240,11 @@ class Bank:
         import logging
 
         from rbank.bank.add import bank
+        from rbank.bank.change import Banking
 
+        if is_silenced():
+            # The evaluation records this run itself, and must not change the lessons.
+            return Banking()
         found = self.extract(run, model=model, record_only=record_only, check=False, **options)
         result = bank(self.pools.learned, found.experiences)
         result.notes += found.notes

@@ -167,6 +167,8 @@ def test_rbank_is_silent_inside_the_agent(evaluate, rbank, monkeypatch):
     assert "alpha" in rbank("inject", "--standing").out
     monkeypatch.setenv("RBANK_SILENT", "1")
     assert rbank("inject", "--standing").out == ""
+    messages = [{"role": "user", "content": "Go."}, {"role": "assistant", "content": "Done."}]
+    assert Bank().learn(messages, outcome="success").episodes == 0
 
 
 @pytest.mark.parametrize("design", [(), ("--per-lesson",)])
