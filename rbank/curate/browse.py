@@ -1,5 +1,6 @@
 """What is in the pools, for `list` and `show`."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -73,6 +74,9 @@ class Details(NamedTuple):
     evidence: "LessonEvidence | None"
 
 
+# Searching the episodes' text is much faster than parsing it, and most pools have no such run.
+RANDOMISED_RUN = rb'"holdout"\s*:\s*"?\d'
+RUN_WITH_LESSONS = rb'"lessons_(?:used|withheld)"\s*:\s*\[\s*[^\s\]]'
 STATES = (LIVE, BLOCKED, *SET_ASIDE, MERGED, FORGOTTEN)
 ORDERS: dict[str, Callable[[Entry], Any]] = {
     "pool": lambda entry: 0,
@@ -98,7 +102,7 @@ def list_pools(
     entries = []
     for label, pool in read.items():
         entries += list_lessons(pool, filters, _shown_label(pools, label))
-    if evidence := _evidence(list(read.values()), "holdout"):
+    if evidence := _evidence(list(read.values()), RANDOMISED_RUN):
         entries = [entry._replace(evidence=evidence.get(entry.lesson.key)) for entry in entries]
     entries.sort(key=ORDERS[order])
     shown = entries[: limit or None]
@@ -157,13 +161,13 @@ def describe(pool: Pool, name: str, label: str | None = None, others: Sequence[P
         root.memory_id if root else None,
         [each for each in originals if key in ledger.ancestors(each.key)],
         as_text(tags_of(ledger.items.get(key, {})).get("episode")),
-        _evidence([pool, *others], "lessons_used", "lessons_withheld").get((root or entry.lesson).key),
+        _evidence([pool, *others], RUN_WITH_LESSONS).get((root or entry.lesson).key),
     )
 
 
-def _evidence(pools: Sequence[Pool], *fields: str) -> "dict[str, LessonEvidence]":
-    """By key. It is worked out only if some run has one of these fields."""
-    if not any(episode.get(field) for pool in pools for episode in pool.episodes for field in fields):
+def _evidence(pools: Sequence[Pool], wanted: bytes) -> "dict[str, LessonEvidence]":
+    """By key. It is worked out only if some episode matches the pattern."""
+    if not any(re.search(wanted, pool.stored_text("episodes")) for pool in pools):
         return {}
     # The statistics bring numpy with them.
     from rbank.reflect.memory.lookup import evidence_by_key
