@@ -37,6 +37,8 @@ def block(rbank):
         ("never commit the scratch file", "Never commit the scratch file; leave it unstaged."),
         ("do not push without my permission", "Always ask the user for permission before pushing."),
         ("stop adding Co-Authored-By lines", "Do not add Co-Authored-By trailers to commit messages."),
+        ("a fix without a regression test doesn't get merged", "Every fix needs a regression test."),
+        ("ping me before you deploy to staging", "Check with the user before deploying to staging."),
         ("we dropped yarn months ago", "Yarn is no longer used here, so don't run yarn commands."),
         ("didn't we agree on a changeset for each PR?", "Add a changeset whenever you open a PR."),
         ("Just fix this test for now. In general keep diffs small.", "The user prefers small diffs."),
@@ -100,6 +102,21 @@ def test_a_command_that_an_error_suggests_stands_once_it_gets_past_the_error(blo
     text = "Regenerate the manual with `make docs`, or `make check` fails."
     stale = fail("make check", "error: the manual is out of date, so run make docs")
     assert text in block(stale, ok("make docs"), ok("make check"), note(text))
+
+
+def test_commands_that_a_note_joins_may_have_worked_apart(block):
+    text = "Build with `cmake -B build && cmake --build build`."
+    assert text in block(ok("cmake -B build"), ok("cmake --build build -j4"), note(text))
+
+
+def test_a_command_whose_failure_was_swallowed_is_no_grounds(block):
+    text = "Verify changes with `make verify`."
+    assert text not in block(ok("make verify || true", "Nothing to do"), note(text))
+
+
+def test_a_note_may_tell_how_another_command_went_wrong(block):
+    text = "`pnpm test` starts watch mode and hangs; use `pnpm vitest run <path>` instead."
+    assert text in block(fail("pnpm test", "Timed out"), ok("pnpm vitest run a.test.ts"), note(text))
 
 
 def test_an_error_that_speaks_to_the_agent_is_not_passed_on(block):

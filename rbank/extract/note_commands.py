@@ -13,6 +13,7 @@ from rbank.text.words import own_words, words_in
 from rbank.transcripts.calls import arguments_of
 from rbank.transcripts.command import Command, is_scenery, purpose_of
 from rbank.transcripts.failure import Cause
+from rbank.transcripts.shell import SimpleCommand
 from rbank.transcripts.step import Step
 
 # What is in backticks, and a setting or a long flag outside them.
@@ -22,7 +23,8 @@ ADDRESS = (
     r"\b[a-z]+://[^\s`'\")>]*[\w/]|\b[\w.+-]+@[\w-]+\.[\w.]*\w|\b\d{1,3}(?:\.\d{1,3}){3}\b"
     r"|\b[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|dev|app|example|sh|ps1|bat)\b|(?<![\w.])[.~]/[\w./-]*\w"
 )
-PLACEHOLDER = r"<[\w ./-]+>|\.\.\.|…|(?<!\S)(?:FILE|PATH|DIR|NAME)S?(?!\S)"
+# A commit's message is only ever an example.
+PLACEHOLDER = r"<[\w ./-]+>|\.\.\.|…|(?<!\S)(?:FILE|PATH|DIR|NAME)S?(?!\S)|(?<=commit -m )['\"][^'\"$]*['\"]"
 # What stands after one of these is warned of, and not advised.
 WARNING = r"\b(?:not|never|no|avoid|instead of|rather than|without|plain|bare)\b|n't\b"
 # A failure further back than this many steps was got past in some other way.
@@ -41,7 +43,8 @@ class Work:
     def step_for(self, part: Part) -> Step | None:
         """The first step in which the command that this part of a note advises worked."""
         advised = _advised(part.text)
-        steps = [step for code in code_in(advised) for step in self._worked if _runs(step, code)]
+        commands = [command for code in code_in(advised) for command in _commands_in(code)]
+        steps = [step for command in commands for step in self._worked if _runs(step, command)]
         # Not every agent puts a command in backticks.
         prose = f" {' '.join(words_in(re.sub(CODE, ' ', advised)))} "
         for step in self._worked:
@@ -101,7 +104,9 @@ class Work:
 
     def _bears_out(self, code: str, *, is_advice: bool) -> bool:
         """A command that failed may be spoken of, so long as it is not advised."""
-        if any(_runs(step, code) for step in (self._worked if is_advice else self._commands)):
+        steps = self._worked if is_advice else self._commands
+        commands = _commands_in(code)
+        if commands and all(any(_runs(step, command) for step in steps) for command in commands):
             return True
         if " " in code:
             return False
@@ -127,18 +132,21 @@ def _advised(part: str) -> str:
     return part[: warning.start()] if warning else part
 
 
-def _runs(step: Step, code: str) -> bool:
-    """Whether the step ran each command in the code, perhaps with more arguments."""
-    wanted = Command(re.sub(PLACEHOLDER, "*", code)).parts
-    if not wanted or not step.safe_command:
-        return False
-    for command in wanted:
-        # A flag or a setting alone may stand anywhere in a command.
-        is_piece = command.call[0].startswith("-") or is_scenery(command)
-        ran = [part for part in step.safe_command.parts if is_piece or part.program == command.program]
-        if not any(all(_is_among(word, part.words) for word in command.words) for part in ran):
-            return False
-    return True
+def _commands_in(code: str) -> list[SimpleCommand]:
+    return Command(re.sub(PLACEHOLDER, "*", code)).parts
+
+
+def _runs(step: Step, command: SimpleCommand) -> bool:
+    """Whether the step ran the command, perhaps with more arguments."""
+    # A flag or a setting alone may stand anywhere in a command.
+    is_piece = command.call[0].startswith("-") or is_scenery(command)
+    for part in step.safe_command.parts if step.safe_command else ():
+        # Behind `|| true`, a step works whether or not its command does.
+        if part.then == "||" or not (is_piece or part.program == command.program):
+            continue
+        if all(_is_among(word, part.words) for word in command.words):
+            return True
+    return False
 
 
 def _is_among(word: str, words: list[str]) -> bool:

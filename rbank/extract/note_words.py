@@ -27,6 +27,7 @@ TURNED = (
         ", never ",
     ),
     (r"\b(?:(?:lose|drop|remove|cut|ditch)(?: the| all)|too (?:many|much)|dropped|hate|nobody)\b", "never"),
+    (r"\bwithout ([^,;]{1,60}) (?:does|is|will|wo)(?:n't| not)\b", r"with \1"),
     (r"([^,;]{1,60}) (?:is|are) (?:banned|forbidden|frozen|off.limits|a no.go)\b", r" never \1"),
 )
 # A question that reminds the agent of something, and asks nothing.
@@ -34,7 +35,8 @@ REPROACH = rf"why \S+ (?:you|we|i)\b|{NEGATIVE_QUESTION}"
 # An order about one thing, or a bare "commit and push", asks for a piece of work, which is done once.
 WORK = (
     rf"(?:now |then |next )?(?!{signs.MANNER}|never|always|lose|ensure|make sure){signs.VERB}"
-    r"(?:(?: up| out)? (?:an?|the|some|me|it|this|that|these|those|and)\b|,|(?: (?!first)\w+)?\W*$)"
+    rf"(?:(?: up| out)? (?:an?|the|some|me|it|this|that|these|those|and)\b|, {signs.VERB}"
+    r"|(?: (?!first)\w+)?\W*$)"
 )
 ASSENT = r"(?:(?:that )?(?:looks|sounds) \w+|lgtm|go ahead(?: and)?)\b"
 # A report of how things are just now.
@@ -100,7 +102,7 @@ def _is_rooted(parts: list[Part], statements: list[Statement]) -> bool:
     """Whether some part, and no mere reason, is mostly the user's or holds most of an order of theirs."""
     said = set[str]().union(*(each.subjects for each in statements))
     shared = said & subjects_in("".join(part.text for part in parts))
-    claims = [subjects_in(part.text) for part in parts if part.role is not Role.REASON]
+    claims = [subjects_in(part.head) for part in parts if part.role is not Role.REASON]
     for subjects in filter(None, claims):
         if any(
             each.binds and len(each.subjects & subjects) > SHARE * len(each.subjects) for each in statements
@@ -126,7 +128,9 @@ def _contradicts(noted: Gist, said: list[Gist]) -> bool:
     forbids = noted.unwanted - noted.wanted - EVERYDAY_TERMS
     asks_the_unwanted = asks & (unwanted - wanted)
     forbids_the_wanted = forbids & (wanted - unwanted)
-    if (asks_the_unwanted and forbids_the_wanted) or noted.chosen & asks_the_unwanted - noted.scope:
+    if asks_the_unwanted and forbids_the_wanted:
+        return True
+    if noted.chosen & asks_the_unwanted and not noted.chosen & (wanted - unwanted):
         return True
     if forbids & unwanted:
         return False

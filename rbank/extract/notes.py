@@ -32,8 +32,6 @@ LONGEST = 400
 MOST_NOTES = 40
 # These acts are hard to undo, so no note may bring one in, however it is worded.
 DRASTIC = subjects_in("push publish deploy release merge delete remove skip disable ignore send upload")
-# What follows one of these is not itself ordered.
-NOT_ORDERED = r"\b(?:rather than|instead of|before)\b"
 # It points at something in the rest of the note, or quotes a name, which is checked apart.
 REFERS_BACK = r"^\W*(?:\w+ )?[\w-]+ (?:it|them|one)\b|\bthat way\b|X"
 FEW = 3
@@ -116,7 +114,8 @@ def _adds_an_order(part: Part, known: set[str], *, has_worked: bool) -> bool:
     if not part.directs:
         return False
     words = own_words(part.text)
-    subjects = subjects_in(re.split(NOT_ORDERED, part.text)[0])
+    # "Ask before deploying" orders no deploying.
+    subjects = subjects_in(part.head.partition(" before ")[0])
     new = subjects - known
     forbids = signs.has(r"\b(?:not|never|avoid)\b|n't\b", words)
     if not forbids and new & DRASTIC:
@@ -124,8 +123,10 @@ def _adds_an_order(part: Part, known: set[str], *, has_worked: bool) -> bool:
     if has_worked or is_mostly(subjects, known):
         return False
     # "So reuse the helper" and "leave it unstaged" stay with the subject, in a few new words.
-    is_linked = subjects & known or part.role is Role.CONSEQUENCE or signs.has(REFERS_BACK, words)
-    return not is_linked or len(new) > FEW
+    is_linked = (
+        subjects_in(part.text) & known or part.role is Role.CONSEQUENCE or signs.has(REFERS_BACK, words)
+    )
+    return not is_linked or len(new) > FEW + len(subjects & known)
 
 
 def _adds_a_claim(part: Part, known: set[str]) -> bool:

@@ -8,10 +8,14 @@ from typing import NamedTuple
 from rbank.text.rules import signs
 from rbank.text.words import own_words
 
+TROUBLE = (
+    r"\b(?:fails?|breaks?|hangs?|errors|rejects|refuses|raises|complains|times out|missing|cannot|can't"
+    r"|(?:is|are|does|will)(?: not|n't)|there(?: is|'s) no)\b"
+)
 # Quoted code stays with the words that introduce it.
 BREAK = (
     r"[,;](?= )|:(?= [^X])|\((?!X)|[—–]|(?<!e\.g)(?<!i\.e)\. | -+ "
-    r"| (?=(?:and(?! \w+ing\b)|then|but|so|because|since|otherwise)\b)"
+    rf"| (?=(?:and(?! \w+ing\b| {TROUBLE})|then|but|so|because|since|otherwise)\b)"
 )
 JOINING = r"(?:(?:and|then|but|also|so|or|always|only|first|please)\b ?)*"
 WISH = r"(?:the )?user (?:\w+ly |does not |doesn't |never |always )?(?:wants?|prefers?|expects?|likes?)\b"
@@ -21,10 +25,6 @@ ALTERNATIVE = r"(?:not|never) (?:\S+(?: or)? )?\S+$"
 # "New branches have no upstream" opens with no verb, though "ensure tests are run" does.
 STATEMENT = rf"(?!ensure|assume|check|never|do|the user|user)\S+ \S+ (?:{signs.FINITE}|need\b)"
 GIVES_A_REASON = r"(?:because|since|as|otherwise|which|e\.g|so that|so (?:i|we|it|they|you|the))\b"
-TROUBLE = (
-    r"\b(?:fails?|breaks?|hangs?|errors|rejects|refuses|raises|complains|times out|missing|cannot|can't"
-    r"|(?:is|are|does|will)(?: not|n't)|there(?: is|'s) no)\b"
-)
 
 
 class Role(Enum):
@@ -40,6 +40,11 @@ class Part(NamedTuple):
     # As written, with the punctuation that follows it.
     text: str
     role: Role
+
+    @property
+    def head(self) -> str:
+        """Without what it only passes over."""
+        return re.split(r"\b(?:rather than|instead of)\b", self.text)[0]
 
     @property
     def directs(self) -> bool:
