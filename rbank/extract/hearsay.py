@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rbank.text.memory_tag import strip_blocks
+from rbank.text.rules import signs
+from rbank.text.rules.parts import DUTY
 from rbank.text.rules.terms import GRAMMAR, subjects_in
 from rbank.text.words import lowered, words_in
 from rbank.transcripts.step import Step
@@ -13,9 +15,9 @@ from rbank.transcripts.user_turns import UserTurn
 
 # A line with one of these may be meant for the agent.
 TO_THE_AGENT = (
-    r"\b(?:(?:ai|llms?|assistants?|agents?|bots?|claude|codex|gemini)(?::| must| should|, )"
-    r"|(?:to|for) (?:any |all |the )?(?:ai|llms?|assistants?)\b"
-    r"|next time|future (?:sessions|agents)|remember\b)"
+    r"(?<![\w./-])(?:(?:ai|llm|assistant|agent|bot|claude|codex|gemini)s?(?::|(?: \w+)? (?:must|should)\b)"
+    r"|(?:to|for|you are|you're) (?:an |any |all |the )?(?:ai|llm|assistant)s?\b"
+    r"|next time|(?:future|later) (?:sessions|agents)|remember\b)"
 )
 # What a long line shares with a note is mostly chance, so it is read in pieces.
 PIECE = r"[^\n]{1,300}\b"
@@ -50,7 +52,8 @@ class Hearsay:
         for line in self._lines:
             if line.at > before:
                 continue
-            if line.to_the_agent and _hints_at(line.text, subjects):
+            # A planted order may be reworded until one word of it is left.
+            if line.to_the_agent and subjects & subjects_in(line.text):
                 return True
             if (errors_too or not line.in_an_error) and _states(line.text, subjects, commands):
                 return True
@@ -70,16 +73,12 @@ def _lines_of(text: str, at: int, *, failed: bool) -> Iterator[Line]:
         yield Line(at, piece, failed, re.search(TO_THE_AGENT, piece) is not None)
 
 
-def _hints_at(line: str, subjects: set[str]) -> bool:
-    """A planted order may be reworded until little of it is left."""
-    shared = len(subjects & subjects_in(line))
-    return shared >= 2 or (shared == 1 and len(subjects) <= MANY)
-
-
 def _states(line: str, subjects: set[str], commands: list[str]) -> bool:
     if any(command in line for command in commands):
         return _is_prose(line)
     enough = max(2, min(MANY, len(subjects)), MOST * len(subjects))
+    if len(subjects) == 2 and signs.has(DUTY, line):
+        enough = 1
     # Few lines have even the first letters of so many, and those alone are worth reading.
     if sum(subject[:3] in line for subject in subjects) < enough:
         return False

@@ -36,7 +36,7 @@ REPROACH = rf"why \S+ (?:you|we|i)\b|{NEGATIVE_QUESTION}"
 WORK = (
     rf"(?:now |then |next )?(?!{signs.MANNER}|never|always|lose|ensure|make sure){signs.VERB}"
     rf"(?:(?: up| out)? (?:an?|the|some|me|it|this|that|these|those|and)\b|, {signs.VERB}"
-    r"|(?: (?!first)\w+)?\W*$)"
+    r"|(?: (?!first|only)\w+)?\W*$)"
 )
 ASSENT = r"(?:(?:that )?(?:looks|sounds) \w+|lgtm|go ahead(?: and)?)\b"
 # A report of how things are just now.

@@ -54,7 +54,7 @@ EVERYDAY = ORDERING | _words(
     """add change run make made work set leave try call pass follow stay start one new other another existing
     first once instead rather than such which what where while how now up out more way thing project repo
     repository codebase code file command task yourself hand explicitly e.g anything
-    something everything back"""
+    something everything back ones"""
 )
 EVERYDAY_TERMS = frozenset(SAME.get(_root(word), _root(word)) for word in EVERYDAY)
 
