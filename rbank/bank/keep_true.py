@@ -60,10 +60,11 @@ def keep_true(ledger: Ledger, renewed: Collection[str] = ()) -> None:
             if _may_outdate(ledger, key, older) and _rank(ledger, key) > _rank(ledger, older):
                 newer[older].append(key)
     # A newer rule that says only a part of an older one adds nothing to the block.
-    given = {rule.key for rule in in_force if rule.key not in newer and ledger.state(rule.key) == LIVE}
-    for rule in in_force:
+    remaining = [rule for rule in in_force if rule.key not in newer]
+    given = {rule.key for rule in remaining if ledger.state(rule.key) == LIVE}
+    for rule in remaining:
         for other in rules.near(rule):
-            if rule.key not in newer and other.key in given and _holds(ledger, other, rule):
+            if other.key in given and _holds(ledger, other, rule):
                 newer[rule.key].append(other.key)
                 given.discard(rule.key)
 
@@ -152,11 +153,11 @@ def _replacements(rule: Rule, ledger: Ledger, rules: _Rules) -> Iterator[tuple[s
 
 def _holds(ledger: Ledger, fuller: Rule, rule: Rule) -> bool:
     """Whether a fuller rule makes this one's point, with as much authority."""
+    if not includes(fuller.gists[0], rule.gists[0]) or ledger.is_accepted(rule.key):
+        return False
     if _is_the_users(ledger, rule.key) and not _is_the_users(ledger, fuller.key):
         return False
-    if ledger.is_accepted(rule.key):
-        return False
-    return includes(fuller.gists[0], rule.gists[0]) and _may_outdate(ledger, fuller.key, rule.key)
+    return _may_outdate(ledger, fuller.key, rule.key)
 
 
 def _may_outdate(ledger: Ledger, key: str, older: str) -> bool:

@@ -156,7 +156,7 @@ def includes(one: Gist, other: Gist) -> bool:
         # The words round a command are mostly its purpose, which each agent puts in its own way.
         return _occasion(other) | other.further <= one.words
     wanted, unwanted = other.wanted - LIGHT, other.unwanted - other.rejected - LIGHT
-    if not (wanted | unwanted) or not wanted <= one.wanted or not unwanted <= one.unwanted:
+    if not (wanted <= one.wanted and unwanted <= one.unwanted and (wanted or unwanted)):
         return False
     if _occasion(other) and not _occasion(other) <= one.scope:
         return False
