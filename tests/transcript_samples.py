@@ -275,5 +275,79 @@ SAMPLES = {
         ],
         "evaluation": {"details": KEY},
     },
+    "pydantic-ai": [
+        {"kind": "request", "parts": [{"part_kind": "user-prompt", "content": TASK, "timestamp": START}]},
+        {
+            "kind": "response",
+            "usage": USAGE,
+            "parts": [{"part_kind": "tool-call", "tool_name": "bash", "args": MAKE, "tool_call_id": "c1"}],
+        },
+        {"kind": "request", "parts": [{"part_kind": "retry-prompt", "tool_name": "bash", "content": ERROR}]},
+    ],
+    "openai-agents": {
+        "original_input": TASK,
+        "model_responses": [{"usage": USAGE}],
+        "generated_items": [
+            {"raw_item": {"type": "function_call", "name": "bash", "arguments": MAKE, "call_id": "c1"}},
+            {"raw_item": {"type": "function_call_output", "output": ERROR, "call_id": "c1"}},
+        ],
+    },
+    "langchain": [
+        {"type": "human", "content": TASK},
+        {
+            "type": "ai",
+            "content": "",
+            "tool_calls": [{"name": "bash", "args": MAKE}],
+            "usage_metadata": USAGE,
+        },
+        {"type": "tool", "content": ERROR, "status": "error"},
+    ],
+    "smolagents": [
+        {"task": TASK, "task_images": None},
+        {
+            "step_number": 1,
+            "model_output": "",
+            "tool_calls": [{"id": "c1", "function": {"name": "bash", "arguments": MAKE}}],
+            "error": {"type": "AgentToolExecutionError", "message": ERROR},
+            "token_usage": USAGE,
+        },
+    ],
+    "inspect": {
+        "version": 2,
+        "eval": {"eval_id": "e1", "task": "builds", "model": "m"},
+        "samples": [
+            {
+                "id": 1,
+                "epoch": 1,
+                "input": TASK,
+                "target": KEY,
+                "scores": {"match": {"value": "I", "explanation": KEY}},
+                "model_usage": {"m": {"input_tokens": 100, "output_tokens": 7}},
+                "messages": [
+                    user(TASK),
+                    assistant("", tool_calls=[{"id": "c1", "function": "bash", "arguments": MAKE}]),
+                    {"role": "tool", "tool_call_id": "c1", "error": {"type": "unknown", "message": ERROR}},
+                ],
+            }
+        ],
+    },
+    "otel": [
+        {
+            "trace_id": "t1",
+            "span_id": "a",
+            "start_time": START,
+            "attributes": {
+                "llm.input_messages": [{"message": user(TASK)}],
+                "llm.token_count": {"prompt": 100, "completion": 7},
+            },
+        },
+        {
+            "trace_id": "t1",
+            "span_id": "b",
+            "start_time": START,
+            "status": {"code": 2, "message": ERROR},
+            "attributes": {"openinference.span.kind": "TOOL", "tool.name": "bash", "input.value": MAKE},
+        },
+    ],
 }
 WITHOUT_TOKENS = ("codex-legacy", "openai", "openai-responses", "plain-list", "tau-bench", "mini-swe-agent-1")

@@ -1,22 +1,25 @@
 """What a caller may give as runs: the names of files or folders, or one conversation's messages."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence, Sized
 from pathlib import Path
 from typing import Any
 
 from rbank.errors import RbankError
 
-# A list of OpenAI or Anthropic messages, or an object with such a list as `messages`.
-Messages = Sequence[Mapping[str, Any]] | Mapping[str, Any]
+# A message list, an object with one as `messages`, a framework's result, or the JSON of any of these.
+Messages = Any
 Run = str | Path | Messages
 Runs = Run | Sequence[str | Path]
 
 
 def names_in(runs: Runs) -> list[str] | None:
     """The files and folders that are meant, or None for messages."""
+    if isinstance(runs, str) and re.match(r'[\s\[]*+\{\s*+"', runs):
+        return None
     if isinstance(runs, str | Path):
         return [str(runs)]
-    if not runs:
+    if runs is None or (isinstance(runs, Sized) and len(runs) == 0):
         raise RbankError("no run was given; give a file, a folder or the messages of a conversation")
     if isinstance(runs, list | tuple) and all(isinstance(each, str | Path) for each in runs):
         return [str(each) for each in runs]

@@ -80,6 +80,8 @@ WRONG_CALL = (
     r"|choice|task)|missing script|script not found|no rule to make|is not a \w+ command"
     r"|(?:command|task|recipe) \S+ not found"
 )
+# What the OpenAI Agents SDK says of any exception in any tool.
+NO_CAUSE_GIVEN = "An error occurred while running the tool."
 SETTING = DENIED + (
     # Other rights.
     r"|unauthori[sz]ed|authenticat|not logged in|credentials|\bblocked\b|sandbox|protected branch"
@@ -153,7 +155,7 @@ class Failure:
         """Whether it takes the command's name too to say which failure this is."""
         if self.missing or self.rule or self.is_unformatted:
             return False
-        if self.timed_out or re.match(NO_NAMED_FILE, self.message):
+        if self.timed_out or re.match(NO_NAMED_FILE, self.message) or self.line == NO_CAUSE_GIVEN:
             return True
         # What is wrong with the set-up is wrong for any command, and takes few words to say.
         least = TELLING_WORDS - 1 if self.cause is Cause.SETTING else TELLING_WORDS

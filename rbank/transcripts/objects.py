@@ -16,6 +16,8 @@ from rbank.transcripts.formats.chat_messages import SPEAKERS
 def as_json(run: object) -> bytes:
     if isinstance(run, bytes):
         return run
+    if isinstance(run, str):
+        return run.encode(errors="replace")
     try:
         if isinstance(run, Mapping) and "messages" in run:
             run = {**run, "messages": _listed(run["messages"])}

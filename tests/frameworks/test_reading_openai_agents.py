@@ -38,6 +38,7 @@ def test_a_result_and_its_state_are_one_episode():
     assert story.check(result.to_state()) == found
     # Neither of these holds the instructions.
     assert story.check(Path("state.json"), lessons=())["id"] == found["id"]
+    story.check(result.to_state().to_string(), lessons=())
     story.check(result.to_input_list(), tokens=None, lessons=())
 
 
@@ -45,6 +46,8 @@ def test_the_default_error_message_is_a_failure():
     result = run(agent())
     for form in (result, result.to_input_list()):
         assert [error["tool"] for error in story.episode(form)["errors"]] == ["refund", "notify"]
+    # It is the same for every tool, so it must not make two failures one.
+    assert read_messages(result)[0].steps[0].failure.is_vague
 
 
 def test_a_streamed_run():

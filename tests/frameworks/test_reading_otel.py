@@ -149,6 +149,28 @@ def test_a_subagent_inside_a_tool_adds_only_its_tokens():
     assert "Look up" not in repr(read_messages(spans))
 
 
+def test_a_judges_prompt_is_left_out():
+    judge = span("judge", 10, {"openinference.span.kind": "EVALUATOR"})
+    asked = span("asked", 11, genai([("user", "The answer is 42")], ("assistant", "Right.")), "judge")
+    assert "The answer" not in repr(read_messages(flat([*trace(), judge, asked])))
+
+
+def test_a_later_turn_of_a_chat_does_not_count_the_earlier_ones_again():
+    before = [("user", story.TASK), ("call", ("c1", "refund", {})), ("tool", ("c1", "Error: no"))]
+    history = [*before, ("assistant", "I failed."), ("user", "Tell the customer why")]
+    calling = ("call", ("c2", "notify", {}))
+    later = genai([*history, calling, ("tool", ("c2", "sent"))], ("assistant", "Done."))
+    (run,) = read_messages(flat([span("a", 1, genai(history, calling)), span("b", 2, later)]))
+    assert first_request(run) == "Tell the customer why"
+    assert [(step.tool, step.worked) for step in run.steps] == [("notify", True)]
+
+
+def test_a_chat_that_names_its_span_is_still_a_chat():
+    ids = {"trace_id": "t1", "span_id": "s1"}
+    chat = {"trace": ids, "messages": [{"role": "user", "content": story.TASK, **ids}]}
+    assert [read_messages(form)[0].format for form in (chat, chat["messages"])] == ["messages"] * 2
+
+
 def test_words_that_are_said_twice_are_kept_twice():
     history = [("user", story.TASK), ("assistant", "Sure?"), ("user", "yes")]
     again = [*history, ("assistant", "Sure?"), ("user", "yes")]

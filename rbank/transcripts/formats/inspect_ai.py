@@ -131,4 +131,24 @@ def _parts(entry: Record, position: int) -> list[Message]:
     return [message]
 
 
-READER = Reader(matches, read, sign='"(?:eval_id|epoch)" *:', tools=tool_table(aid="submit"))
+def _saved_log(log: Any) -> Record:
+    return {"version": log.version, "eval": log.eval, "samples": log.samples}
+
+
+def _saved_sample(sample: Any) -> Record:
+    """Each of its model events repeats the conversation, and only their token counts are read."""
+    saved: Record = sample.model_dump(exclude={"events", "events_data", "attachments", "store", "timelines"})
+    saved["events"] = [
+        event.model_dump(include={"event": True, "type": True, "output": {"usage"}})
+        for event in sample.events
+    ]
+    return saved
+
+
+READER = Reader(
+    matches,
+    read,
+    sign='"eval_id" *:',
+    tools=tool_table(aid="submit"),
+    objects={"inspect_ai.EvalLog": _saved_log, "inspect_ai.EvalSample": _saved_sample},
+)

@@ -52,8 +52,9 @@ def _kind(fields: Record) -> str:
 
 
 def _is_message(entry: Record) -> bool:
+    """Other formats have lines of type `system` or `tool` too, so only the two speakers show this one."""
     fields = _fields(entry)
-    return _kind(fields) in KINDS and "content" in fields and "role" not in fields
+    return _kind(fields) in ("human", "ai") and "content" in fields and "role" not in fields
 
 
 def _parts(entry: Record, position: int) -> list[Message]:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from rbank.errors import RbankError
 from rbank.transcripts.formats import otel_content as content
@@ -34,7 +35,7 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
 
 def _run(by_id: dict[str, Span]) -> Transcript:
     spans = sorted(by_id.values(), key=lambda span: span.started.timestamp() if span.started else 0)
-    own = _outside_tools(spans)
+    own = _agents_own(spans)
     history = History()
     for span in own:
         if content.is_tool(span):
@@ -61,13 +62,13 @@ def _run(by_id: dict[str, Span]) -> Transcript:
     )
 
 
-def _outside_tools(spans: list[Span]) -> list[Span]:
-    """What happens inside a tool, such as a subagent's conversation, is not the agent's own."""
+def _agents_own(spans: list[Span]) -> list[Span]:
+    """Not those inside a tool, such as a subagent's, or inside a judge, which may be shown the answer."""
     children = defaultdict(list)
     for span in spans:
         children[span.parent].append(span.id)
     inside: set[str] = set()
-    waiting = [span.id for span in spans if content.is_tool(span)]
+    waiting = [span.id for span in spans if content.is_tool(span) or content.is_judge(span)]
     while waiting:
         found = children.pop(waiting.pop(), [])
         inside.update(found)
@@ -87,6 +88,12 @@ def _token_counts(by_id: dict[str, Span]) -> list[tuple[int | None, int | None]]
     return [tokens for id, tokens in counts.items() if id not in outer]
 
 
+def _earlier_turns(messages: list[Message]) -> int:
+    """How much of a trace's first prompt is history. Each turn of a chat counts in its own trace."""
+    asked = max((at for at, message in enumerate(messages) if message.typed), default=0)
+    return max((at + 1 for at in range(asked) if messages[at].role not in ("user", "system")), default=0)
+
+
 class History:
     """The run so far. Each model span repeats the ones before it, and a tool's span repeats a call."""
 
@@ -100,7 +107,8 @@ class History:
 
     def add_conversation(self, messages: list[Message], span_id: str) -> None:
         here: Counter[tuple[str, str]] = Counter()
-        for message in messages:
+        earlier = 0 if self.messages else _earlier_turns(messages)
+        for position, message in enumerate(messages):
             if message.role == "tool_result" and message.call_id in self._results:
                 self._correct(self._results[message.call_id], message)
                 continue
@@ -109,7 +117,10 @@ class History:
             if here[key] > self._said[key]:
                 self._said[key] += 1
                 message.id = f"{span_id}-{message.id}"
-                self._add(message)
+                if position >= earlier:
+                    self._add(message)
+                elif not message.is_tool:
+                    self._add(replace(message, hidden=message.role != "system"))
 
     def add_tool_use(self, call: Message, result: Message) -> None:
         asked = self._calls.get(call.call_id) or self._first_not_yet_run(call.tool)

@@ -27,6 +27,10 @@ def is_tool(span: Span) -> bool:
     return _kind(span) in ("tool", "execute_tool")
 
 
+def is_judge(span: Span) -> bool:
+    return _kind(span) in ("evaluator", "guardrail")
+
+
 def tokens(span: Span) -> tuple[int | None, int | None]:
     if _kind(span).startswith("embed"):
         return None, None

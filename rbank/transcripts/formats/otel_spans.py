@@ -54,9 +54,11 @@ def spans_in(record: Record) -> Iterator[Span]:
 
 
 def _saved_spans(record: Record) -> Iterator[Record]:
-    """A span is known by its ids. A chat's messages may carry those too."""
+    # A chat or its messages may say which span they belong to.
+    if record.keys() & {"role", "messages", "content"}:
+        return
     ids = record.keys() | as_record(record.get("context")).keys()
-    if ids & set(SPAN_IDS) and ids & set(TRACE_IDS) and not record.keys() & {"role", "messages", "content"}:
+    if ids & set(SPAN_IDS) and ids & set(TRACE_IDS):
         yield record
         return
     for key in (*RESOURCES, *SCOPES, "data", "trace", "spans"):

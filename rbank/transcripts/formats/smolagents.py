@@ -52,10 +52,7 @@ def _as_list(record: Record) -> Record:
 
 def _is_entry(entry: Record) -> bool:
     if "role" in entry:
-        is_task = entry["role"] == "user" and isinstance(entry.get("content"), list)
-        return entry["role"] == "tool-response" or (
-            is_task and text_of(entry["content"]).startswith(NEW_TASK)
-        )
+        return entry["role"] in ("tool-call", "tool-response")
     return "task_images" in entry or entry.keys() >= {"step_number", "model_output"}
 
 
