@@ -32,6 +32,13 @@ def test_a_function_teaches_from_plain_and_from_async_code(model):
         assert [lesson.content for lesson in result.added] == ["Wait for the redirect."]
 
 
+def test_a_name_is_a_model_at_the_banks_endpoint():
+    with ScriptedServer(REPLY) as server:
+        bank = Bank(base_url=server.url)
+        assert asyncio.run(bank.alearn(RUN, reward=1, model="scripted")).added
+        assert bank.extract(RUN, reward=0, model="scripted").lessons == 1
+
+
 def test_one_function_never_gets_the_answers_of_another():
     for text in ("Use port 1.", "Use port 2."):
         found = Bank().extract(RUN, reward=1, model=lambda prompt, text=text: reply(("Port", text)))

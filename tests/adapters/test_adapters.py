@@ -209,6 +209,28 @@ def test_a_history_that_the_server_keeps(remedy):
     assert [(run["actions"], run["lessons_used"]) for run in episodes()] == [(["export"] * 2, [remedy])]
 
 
+def test_an_agent_that_is_a_node_of_another_graph(remedy):
+    framework, script = load("langgraph"), Script()
+    from langgraph.graph import MessagesState, StateGraph
+
+    agent = framework.create_agent(framework.model(script), [framework.export], middleware=[framework.Memory()])
+    graph = StateGraph(MessagesState).add_node("shop", agent).set_entry_point("shop").compile()
+    assert list(graph.invoke({"messages": [("user", TASK)]})) == ["messages"]
+    assert REMEDY in script.sent[1].results[0]
+    assert [(run["actions"], run["lessons_used"]) for run in episodes()] == [(["export"] * 2, [remedy])]
+
+
+def test_a_session_of_the_agents_sdk(remedy):
+    framework, script = load("openai_agents"), Script()
+    driver, session = framework.Driver(script), framework.agents.SQLiteSession("chat")
+    for task in UNLIKE_TASKS[:2]:
+        driver.run(task, session=session)
+    assert [(run["context_chars"], len(run["errors"])) for run in episodes()] == [
+        (len(task), 1) for task in UNLIKE_TASKS[:2]
+    ]
+    assert TAG not in str(asyncio.run(session.get_items()))
+
+
 @pytest.mark.parametrize("name", PACKAGES)
 def test_the_manuals_recipe(name):
     framework = load(name)
