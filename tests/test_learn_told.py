@@ -118,6 +118,14 @@ def test_it_can_be_told_what_was_injected(bank, as_given):
     assert (episode["lessons_used"], episode["lessons_withheld"], episode["holdout"]) == ([], ["login#0"], 1)
 
 
+def test_a_grade_that_follows_later_keeps_what_was_told(bank):
+    bank.learn(PLAIN, id="a", tokens=9, injected=bank.inject(TASK))
+    before = bank.episode("a")
+    Bank().learn(PLAIN, id="a", reward=1)
+    assert before["lessons_used"] == ["login#0"]
+    assert bank.episode("a") == before | {"outcome": "success", "reward": 1}
+
+
 def test_a_block_that_the_messages_leave_out_is_found_by_its_task(bank, caplog):
     bank.inject(TASK)
     bank.inject("bake a cake")

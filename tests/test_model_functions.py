@@ -10,6 +10,7 @@ import pytest
 from rbank import Bank, RbankError
 from tests.made_up_runs import agent, messages, ok, user
 from tests.pools import reply
+from tests.scripted_server import ScriptedServer
 
 TASK = "fix the flaky login test"
 RUN = messages(user(TASK), ok("pytest", "3 passed"), agent("Fixed."))
@@ -33,7 +34,7 @@ def test_a_function_teaches_from_plain_and_from_async_code(model):
 
 
 def test_a_name_is_a_model_at_the_banks_endpoint():
-    with ScriptedServer(REPLY) as server:
+    with ScriptedServer([REPLY]) as server:
         bank = Bank(base_url=server.url)
         assert asyncio.run(bank.alearn(RUN, reward=1, model="scripted")).added
         assert bank.extract(RUN, reward=0, model="scripted").lessons == 1

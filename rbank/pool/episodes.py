@@ -17,6 +17,7 @@ OUTCOME_SPELLINGS = {
     **dict.fromkeys(("unknown", "none", ""), "unknown"),
     "partial": "partial",
 }
+MEMORY_FIELDS = ("lessons_used", "lessons_withheld", "lesson_keys", "holdout")
 
 
 class ToolError(TypedDict):
@@ -89,7 +90,15 @@ def update_episode(old: Episode, new: Episode) -> Episode:
     known = {name: value for name, value in new.items() if value is not None or name not in old}
     if known.get("outcome") == "unknown" and old.get("outcome"):
         del known["outcome"]
+    if _lessons_in(new) < _lessons_in(old):
+        # The old reading was told of blocks that the messages do not show.
+        known = {name: value for name, value in known.items() if name not in MEMORY_FIELDS}
     return cast(Episode, {**old, **known})
+
+
+def _lessons_in(episode: Episode) -> set[str]:
+    lists = (episode.get("lessons_used"), episode.get("lessons_withheld"))
+    return {str(label) for labels in lists if isinstance(labels, list) for label in labels}
 
 
 def occurred_before(episode: Episode, moment: datetime) -> bool:

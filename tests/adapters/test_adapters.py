@@ -213,7 +213,9 @@ def test_an_agent_that_is_a_node_of_another_graph(remedy):
     framework, script = load("langgraph"), Script()
     from langgraph.graph import MessagesState, StateGraph
 
-    agent = framework.create_agent(framework.model(script), [framework.export], middleware=[framework.Memory()])
+    agent = framework.create_agent(
+        framework.model(script), [framework.export], middleware=[framework.Memory()]
+    )
     graph = StateGraph(MessagesState).add_node("shop", agent).set_entry_point("shop").compile()
     assert list(graph.invoke({"messages": [("user", TASK)]})) == ["messages"]
     assert REMEDY in script.sent[1].results[0]
