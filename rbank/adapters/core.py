@@ -1,6 +1,6 @@
 """What every adapter does: gives lessons before each model call, and learns when the run has ended.
 
-Lessons go only into what the model is sent. The run's own history never holds them.
+Lessons go into what the model is sent, and not into the conversation's messages.
 """
 
 import asyncio

@@ -209,6 +209,17 @@ def test_a_history_that_the_server_keeps(remedy):
     assert [(run["actions"], run["lessons_used"]) for run in episodes()] == [(["export"] * 2, [remedy])]
 
 
+def test_an_earlier_turns_block_is_not_sent_again_to_an_agent_without_instructions():
+    framework, script = load("pydantic_ai"), Script()
+    Bank().add("Sign each export.", query=TASK)
+    memory = framework.Memory(record_only=True)
+    agent = framework.Agent(framework.model(script), tools=[framework.export], capabilities=[memory])
+    first = agent.run_sync(TASK)
+    second = agent.run_sync(UNLIKE_TASKS[2], message_history=first.all_messages())
+    assert ["Sign each" in sent.system for sent in script.sent] == [True] * 3 + [False] * 3
+    assert Bank().episode(second.run_id)["lessons_used"] == []
+
+
 def test_an_agent_that_is_a_node_of_another_graph(remedy):
     framework, script = load("langgraph"), Script()
     from langgraph.graph import MessagesState, StateGraph
