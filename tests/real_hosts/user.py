@@ -120,7 +120,7 @@ class User:
                 self._kill_all()
 
     def _has_saved(self, text):
-        return any(text.encode() in path.read_bytes() for path in self.home.rglob("*.jsonl"))
+        return any(text.encode() in path.read_bytes() for path in self.home.glob(self.host.TRANSCRIPTS))
 
     def _kill_all(self):
         while process_ids := self._processes():

@@ -10,6 +10,7 @@ WIRE = messages
 COMMAND = "claude"
 # The binary itself, since the package's install script is not run.
 PROGRAM = "@anthropic-ai/claude-code-linux-*/claude"
+TRANSCRIPTS = ".claude/projects/*/*.jsonl"
 # Only this format shows what a hook says to the person.
 START = ["claude", "--output-format", "stream-json", "--verbose", "-p"]
 RESUME = [*START, "--continue"]

@@ -9,6 +9,7 @@ NAME = "codex"
 WIRE = responses
 COMMAND = "codex"
 PROGRAM = "@openai/codex/bin/codex.js"
+TRANSCRIPTS = ".codex/sessions/*/*/*/*.jsonl"
 START = ["codex", "exec"]
 RESUME = ["codex", "exec", "resume", "--last"]
 WAIT = Call("wait_agent", {"timeout_ms": 120_000})

@@ -9,6 +9,7 @@ NAME = "gemini"
 WIRE = generate_content
 COMMAND = "gemini"
 PROGRAM = "@google/gemini-cli/bundle/gemini.js"
+TRANSCRIPTS = ".gemini/tmp/*/chats/*.jsonl"
 START = ["gemini", "--yolo", "-p"]
 RESUME = ["gemini", "--yolo", "-r", "latest", "-p"]
 
