@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from rbank.reflect.findings import UNDECIDED, Report, Settings
+from rbank.reflect.findings import HELPS, HURTS, Report, Settings
 from rbank.reflect.inputs import Inputs, RunFacts
 from rbank.reflect.report import reflect
 
@@ -144,7 +144,9 @@ CHECKS: dict[str, Callable[[Report], object]] = {
     "spike": lambda report: any(each.type == "failure_spike" for each in report.anomalies),
     "outlier": lambda report: any(each.type == "unusual_duration" for each in report.anomalies),
     "agents differ": lambda report: report.comparison.type != "agent_comparison",
-    "any verdict": lambda report: any(each.verdict != UNDECIDED for each in (report.memory, *report.lessons)),
+    "helps or hurts": lambda report: any(
+        each.verdict in (HELPS, HURTS) for each in (report.memory, *report.lessons)
+    ),
     "lesson hurts": lambda report: _verdict(report, 0) == "hurts",
     "companion hurts": lambda report: _verdict(report, 1) == "hurts",
     "interval misses": lambda report: _misses(report, -0.25),
@@ -154,7 +156,7 @@ CHECKS: dict[str, Callable[[Report], object]] = {
 Targets = dict[str, tuple[float, float] | None]
 QUIET: Targets = {"any factor": (0, 0.08), "any anomaly": (0, 0.08), "any insight but health": None}
 HARMLESS: Targets = {"tool is a factor": (0, 0.02), "tool is an association": None}
-NO_VERDICT: Targets = {"any verdict": (0, 0.08)}
+NO_VERDICT: Targets = {"helps or hurts": (0, 0.08)}
 
 UNEQUAL = World(100, success=(0.9, 0.75, 0.7, 0.65), shares=(70, 20, 7, 3))
 REPEATED = World(200, trials=4, task_spread=0.25)
