@@ -439,21 +439,27 @@ class Bank:
         self,
         *,
         model: AnyModel | None = None,
+        budget: int | None = None,
         jobs: int = 4,
         max_calls: int = 1000,
         dry_run: bool = False,
         check: bool = True,
         progress: Progress = silent,
     ) -> Consolidation:
-        """Merge lessons that have the same text. A model also rewrites as one those that are only alike."""
+        """Merge lessons that have the same text. A model also shortens the bank to `budget` characters."""
         from rbank.curate.consolidate import consolidate
-        from rbank.curate.rewrite import consolidate_with_model
 
         store = existing(self.pools.main)
         writer = self._model(model)
         if writer is None:
             return consolidate(store, dry_run=dry_run, progress=progress)
-        result = consolidate_with_model(store, writer, jobs, max_calls, dry_run=dry_run, progress=progress)
+        from rbank.curate.rewrite import consolidate_with_model
+        from rbank.inject.block import BUDGET
+
+        budget = BUDGET if budget is None else budget
+        result = consolidate_with_model(
+            store, writer, budget, jobs, max_calls, dry_run=dry_run, progress=progress
+        )
         raise_problems(result.problems if check else ())
         return result
 

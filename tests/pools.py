@@ -43,6 +43,12 @@ def reply(*pairs):
     )
 
 
+def rewritten(*lessons, drop=()):
+    """A reply to `consolidate`. Each lesson is its text and its sources' numbers."""
+    records = [{"topic": "Paging", "text": text, "sources": sources} for text, sources in lessons]
+    return json.dumps({"lessons": records, "drop": [{"source": at, "why": why} for at, why in drop]})
+
+
 def load(path="pool.json"):
     return json.loads(Path(path).read_bytes())
 

@@ -12,7 +12,7 @@ from rbank.bank.replies import Labels
 from rbank.extract.facts import Facts
 from rbank.extract.settings import Settings
 from rbank.reflect import findings
-from tests.pools import ROOT, contents, item, line, load, reply, save, states, tagged
+from tests.pools import ROOT, contents, item, line, load, reply, rewritten, save, states, tagged
 from tests.scripted_server import Response, ScriptedServer
 
 TASK = "fix the flaky login test"
@@ -263,7 +263,7 @@ def test_consolidate_with_a_model():
         assert len(bank.consolidate(model=model_at(server), dry_run=True).for_model) == 1
         with pytest.raises(RbankError, match="busy"):
             bank.consolidate(model=model_at(server))
-    with ScriptedServer([REPLY]) as server:
+    with ScriptedServer([rewritten(("Wait for the redirect.", [1, 2]))]) as server:
         bank.consolidate(model=model_at(server))
     assert listed(bank) == ["Wait for the redirect."]
 

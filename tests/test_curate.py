@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.pools import contents, line, load, reply, save
+from tests.pools import contents, line, load, rewritten, save
 
 PAGE = "Keep asking for the next page of results until an empty page comes back."
 AGAIN = "keep asking for the next page of results  until an empty page comes back"
@@ -82,7 +82,7 @@ def test_another_methods_pool_of_one_task_id(rbank):
 
 def test_a_model_rewrites_a_cluster(rbank):
     rbank("bank", stdin=line("feed", ALIKE))
-    before, flags = load()["items"], model(reply(("Page to the end", "Read every page.")))
+    before, flags = load()["items"], model(rewritten(("Read every page.", [1, 2])))
     assert rbank("consolidate", *flags).code == 0
     assert sorted(contents().values()) == ["Log in first.", "Read every page."]
     (written,) = rbank("list", "every page", "--json").json
@@ -119,7 +119,8 @@ def test_forget_removes_the_text_from_everywhere_for_good(rbank, project, name):
 
 def test_forgetting_a_part_takes_the_models_rewrite_but_not_the_other_parts(rbank, project):
     rbank("bank", stdin=line("feed", ALIKE))
-    rbank("consolidate", *model(reply(("Page", "Page until the cursor comes back blank."))))
+    rbank("consolidate", *model(rewritten(("Page until the cursor comes back blank.", [1, 2]))))
+    assert PAGE not in contents().values()
     rbank("forget", "feed#0")
     assert contents() == {"songs#0": PAGE, "songs#1": "Log in first."}
     assert anywhere("cursor", project) == []
@@ -206,7 +207,8 @@ def test_a_ban_covers_the_latest_wording(rbank):
 def test_a_playbook_leads_with_a_shared_theme_and_says_it_once(rbank):
     save({"items": []})
     rbank("bank", stdin=line("a", "Log in first.") + line("b", PAGE) + line("c", ALIKE))
-    assert rbank("inject", "--all", "--json").json["used"] == ["b#0", "a#0", "c#0"]
+    first, second, last = rbank("inject", "--all", "--json").json["used"]
+    assert ({first, last}, second) == ({"b#0", "c#0"}, "a#0")
 
 
 def test_an_edit_replaces_a_title_that_quoted_the_old_text_and_can_refile(rbank):

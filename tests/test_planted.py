@@ -205,7 +205,11 @@ def test_commands(rbank, inputs, tmp_path, monkeypatch, row, form):
     code, command = row.split(" ", 1)
     as_json = ["--json"] if form == "json" and "--markdown" not in command else []
     monkeypatch.setattr(sys.stdout, "isatty", lambda: form == "terminal")
-    with ScriptedServer([f"Thoughts: {P}\nStatus: success\n\n{REPLY}"]) as server:
+    answer = f"Thoughts: {P}\nStatus: success\n\n{REPLY}"
+    if command.startswith("consolidate"):
+        lesson = {"topic": P, "text": f"Wait {P}", "sources": [1, 2]}
+        answer = json.dumps({"lessons": [lesson], "drop": [{"source": 3, "why": P}]})
+    with ScriptedServer([answer]) as server:
         result = rbank(*words(command, server.flags), *as_json)
     assert (result.code, bool(server.prompts)) == (int(code), "MODEL" in command), result.err
     for text in (result.out, result.err, *server.prompts):

@@ -7,6 +7,8 @@ from rbank.pool.curation import marks_of
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode, update_episode
 from rbank.pool.items import as_text, read_item
+from rbank.pool.ledger import Ledger
+from rbank.text.memory_tag import SHORT_KEY, keys_by_short_id
 
 
 def add_episodes(pool: Pool, episodes: Sequence[Episode]) -> int:
@@ -32,6 +34,7 @@ def pin_lesson_keys(pool: Pool) -> None:
 
 def _pinned(pool: Pool, episodes: list[Episode]) -> list[Episode]:
     """An id is only a label, so it is tied to its lesson's key while it still means that lesson."""
+    episodes = _with_full_ids(pool, episodes)
     if not (labels := {label for episode in episodes for label in _unpinned(episode)}):
         return episodes
     places = [at for at, item in enumerate(pool.outline("items")) if as_text(item.get("memory_id")) in labels]
@@ -43,6 +46,30 @@ def _pinned(pool: Pool, episodes: list[Episode]) -> list[Episode]:
         return {**episode, "lesson_keys": {**_stored_keys(episode), **found}} if found else episode
 
     return [pin(episode) for episode in episodes]
+
+
+def _with_full_ids(pool: Pool, episodes: list[Episode]) -> list[Episode]:
+    """A playbook in a file names its lessons by the starts of their keys."""
+    if not any(label.startswith(SHORT_KEY) for episode in episodes for label in _unpinned(episode)):
+        return episodes
+    lessons = Ledger(pool).lessons
+    known = {name: lessons[key] for name, key in keys_by_short_id(lessons).items()}
+
+    def expand(episode: Episode) -> Episode:
+        found = {label: known[label] for label in _unpinned(episode) if label in known}
+        if not found:
+            return episode
+        ids = [
+            found[label].memory_id if label in found else label for label in episode.get("lessons_used") or ()
+        ]
+        keys = {lesson.memory_id: lesson.key for lesson in found.values()}
+        return {
+            **episode,
+            "lessons_used": list(dict.fromkeys(ids)),
+            "lesson_keys": _stored_keys(episode) | keys,
+        }
+
+    return list(map(expand, episodes))
 
 
 def _stored_keys(episode: Episode) -> dict[str, str]:

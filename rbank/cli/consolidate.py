@@ -10,8 +10,10 @@ from rbank.cli.pools import open_main
 from rbank.cli.views.lessons import brief_json, excerpt, print_brief
 from rbank.cli.views.terminal import print_json, print_table, print_text, progress_bar, say
 from rbank.curate.consolidate import Consolidation
+from rbank.inject.block import BUDGET
 from rbank.llm.backends import DEFAULT_TIMEOUT, choose_model
 from rbank.pool.items import StoredLesson
+from rbank.system.program import spare_numpy_threads
 from rbank.text.plain import plural
 
 MOST_ROWS = 30
@@ -19,6 +21,9 @@ MOST_ROWS = 30
 
 def command(
     undo: Annotated[bool, typer.Option("--undo", help="Take back the latest consolidation.")] = False,
+    budget: Annotated[
+        int, typer.Option(min=1, help="With a model: the characters that the whole bank should fit in.")
+    ] = BUDGET,
     model: options.ModelName = None,
     base_url: options.BaseUrl = None,
     model_command: options.ModelCommand = None,
@@ -31,10 +36,11 @@ def command(
 ) -> None:
     """Merge lessons that have the same text, and list those that are near or likely to contradict.
 
-    With a model, lessons that are only alike are rewritten as one. The originals are kept.
+    With a model, task lessons are rewritten as a playbook that fits the budget. The originals are kept.
 
     Example: `rbank consolidate --dry-run`
     """
+    spare_numpy_threads()
     bank = open_main(pool)
     if undo:
         _report_undo(bank.undo_consolidation(dry_run=dry_run), dry_run, as_json)
@@ -42,14 +48,23 @@ def command(
     chosen = choose_model(model, model_command, base_url, timeout)
     with progress_bar("Consolidating") as progress:
         result = bank.consolidate(
-            model=chosen, jobs=jobs, max_calls=max_calls, dry_run=dry_run, check=False, progress=progress
+            model=chosen,
+            budget=budget,
+            jobs=jobs,
+            max_calls=max_calls,
+            dry_run=dry_run,
+            check=False,
+            progress=progress,
         )
+    for refusal in result.retried:
+        say(f"{refusal}; asked again")
     for problem in result.problems:
         say(problem)
     if as_json:
         _print_json(result, dry_run)
     else:
         _print_report(result, dry_run)
+        _print_size(result, budget, dry_run)
     if result.problems:
         raise typer.Exit(1)
 
@@ -74,6 +89,9 @@ def _print_json(result: Consolidation, dry_run: bool) -> None:
                 {**brief_json(kept), "absorbed": [brief_json(each) for each in absorbed]}
                 for kept, absorbed in result.merged
             ],
+            "dropped": [{**brief_json(lesson), "reason": reason} for lesson, reason in result.dropped],
+            "size_before": result.size_before,
+            "size_after": result.size_after,
             "for_model": [[brief_json(each) for each in cluster] for cluster in result.for_model],
             "near": [[brief_json(each) for each in group] for group in result.near],
             "contradictions": [
@@ -90,17 +108,27 @@ def _print_report(result: Consolidation, dry_run: bool) -> None:
         "Would merge into the first of each group" if dry_run else "Merged into the first of each group",
         merged,
     )
+    _print_groups("Dropped by the model", [(reason, [lesson]) for lesson, reason in result.dropped])
     _print_groups("Would ask the model to rewrite", [("", cluster) for cluster in result.for_model])
     near = [("", group) for group in result.near]
     _print_groups("Nearly the same, and all kept; `rbank forget` any that adds nothing", near)
     conflicts = [(reason, [one, other]) for one, other, reason in result.contradictions]
     _print_groups("Likely contradictions, left for you to settle", conflicts)
-    if not result.merged:
+    if not result.merged and not result.dropped:
         print_text(f"No repeats among {plural(result.before, 'lesson')}.\n")
     elif dry_run:
         print_text(f"{plural(result.before, 'lesson')} would become {result.after:,}.\n")
     else:
         print_text(f"{plural(result.before, 'lesson')} became {result.after:,}; --undo takes this back.\n")
+
+
+def _print_size(result: Consolidation, budget: int, dry_run: bool) -> None:
+    if result.size_before is None or result.size_after is None:
+        return
+    was = f", down from {result.size_before:,}" if result.size_after < result.size_before else ""
+    print_text(f"As a playbook the bank takes {result.size_after:,} characters{was}.\n")
+    if result.size_after > budget and not dry_run:
+        print_text(f"That is over the budget; `inject --all --budget {result.size_after}` gives it all.\n")
 
 
 def _print_groups(title: str, groups: Sequence[tuple[str, Sequence[StoredLesson]]]) -> None:

@@ -20,7 +20,7 @@ MOST_NAMED = 10
 def command(
     query: searching.Task = None,
     k: searching.Count = 1,
-    whole_bank: Annotated[bool, Option("--all", help="Give the whole bank, best supported first.")] = False,
+    whole_bank: Annotated[bool, Option("--all", help="Give the whole bank as a playbook.")] = False,
     standing: Annotated[
         bool | None,
         Option(

@@ -18,7 +18,10 @@ def command(
     task_id: Annotated[str | None, Option("--task-id", "--task", help="Only this task's lessons.")] = None,
     outcome: Annotated[str | None, Option(help="Only lessons from runs that ended so.")] = None,
     state: Annotated[
-        Literal["live", "blocked", "proposed", "outdated", "stale", "pruned", "merged", "forgotten"] | None,
+        Literal[
+            "live", "blocked", "proposed", "outdated", "stale", "pruned", "dropped", "merged", "forgotten"
+        ]
+        | None,
         Option(help="Only these. By default, live lessons and those that votes have blocked."),
     ] = None,
     since: Annotated[str | None, Option(metavar="DATE", help="Only lessons banked since then.")] = None,

@@ -26,7 +26,9 @@ def command(
     ] = None,
     accept: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="Put this proposed, outdated, stale or pruned lesson into use."),
+        typer.Option(
+            metavar="ID", help="Put this proposed, outdated, stale, pruned or dropped lesson into use."
+        ),
     ] = None,
     reject: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Remove this lesson, and ban it.")

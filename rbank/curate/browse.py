@@ -10,6 +10,7 @@ from rbank.errors import RbankError
 from rbank.pool.choice import Pools
 from rbank.pool.curation import (
     BLOCKED,
+    DROPPED,
     FORGOTTEN,
     LIVE,
     MERGED,
@@ -193,7 +194,11 @@ def _entry(ledger: Ledger, key: str, votes: dict[str, Votes], label: str | None)
     banked_at = as_text(item.get("extraction_timestamp"))
     newer = _id_of(ledger, ledger.marks[key].get("by", "")) if state == OUTDATED else None
     entry = Entry(ledger.lessons[key], state, cast, banked_at, found, ledger.is_accepted(key), newer, label)
-    return entry._replace(reason=as_text(ledger.marks[key].get("reason"))) if state == PRUNED else entry
+    return (
+        entry._replace(reason=as_text(ledger.marks[key].get("reason")))
+        if state in (PRUNED, DROPPED)
+        else entry
+    )
 
 
 def _id_of(ledger: Ledger, key: str) -> str | None:

@@ -7,7 +7,7 @@ from rbank.inject.fit import Entry, fit_error_lessons, fit_standing, fit_task_le
 from rbank.inject.holdout import Holdout
 from rbank.inject.layout import prompt, shown_id, title_and_content
 from rbank.pool.items import StoredLesson
-from rbank.text.memory_tag import CLOSE, TAG, Marker, opening_tag
+from rbank.text.memory_tag import CLOSE, TAG, Marker, keys_tag, opening_tag
 from rbank.text.plain import defuse, one_line
 from rbank.text.redact import redacted
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rbank.context.fields import Context
 
 BUDGET = 6000
+FILE_TITLE = "## Lessons learned"
 
 
 class Injection(NamedTuple):
@@ -53,6 +54,7 @@ class Block:
     """Add each kind of lesson, best first, and `finish`. A holdout withholds some, and chooses no others.
 
     Working memory shares the budget. It gets half if it needs it, and whatever the lessons leave.
+    A block `in_file` is for people too: it has a title, a steady order and a short tag at its end.
     """
 
     def __init__(
@@ -63,7 +65,11 @@ class Block:
         seen: Collection[str] = (),
         *,
         invite: bool = False,
+        in_file: bool = False,
     ) -> None:
+        # Only the full tag can say what was withheld.
+        self._in_file = in_file and holdout is None
+        self._is_playbook = False
         self.dropped: list[StoredLesson] = []
         self._budget, self._holdout, self._context, self._seen = budget, holdout, context, seen
         self._invitation = f"\n{prompt('invite')}" if invite else ""
@@ -74,12 +80,17 @@ class Block:
         self._standing_part = 0
         # There is room for the tag however the draws fall.
         chance, fields = (holdout.chance, " used withheld") if holdout else (None, " used")
-        self._frame_size = len(_frame(Marker({}, {}, chance), fields))
+        self._frame_size = len(self._frame(Marker({}, {}, chance), fields))
         self._room = budget - self._frame_size - len(_memory(context, budget // 2))
         # In a small budget, lessons matter more than the invitation.
         if len(self._invitation) > self._room // 2:
             self._invitation = ""
         self._room -= len(self._invitation)
+
+    @property
+    def size(self) -> int:
+        """The budget that what has been added so far needs."""
+        return self._budget - self._room
 
     def add_standing(
         self,
@@ -96,14 +107,18 @@ class Block:
             return
         self._make_room_for_rules(lessons)
         room = min(self._room, limit - self._frame_size)
-        entries = fit_standing(lessons, room, show_keys=show_keys)
+        entries = fit_standing(lessons, room, show_keys=show_keys, in_file=self._in_file)
         if len(entries) < len(lessons):
-            entries = fit_standing(lessons, room - len(_overflow(len(lessons))), show_keys=show_keys)
+            entries = fit_standing(
+                lessons, room - len(_overflow(len(lessons))), show_keys=show_keys, in_file=self._in_file
+            )
         rules = [entry for entry in entries if entry.lesson.users_rule]
         if len(rules) == sum(lesson.users_rule for lesson in lessons):
             # One rule may build on the one before, so they keep their order if they can.
             places = {lesson.key: at for at, lesson in enumerate(as_written)}
             entries[: len(rules)] = sorted(rules, key=lambda entry: places[entry.lesson.key])
+        if self._in_file:
+            entries[len(rules) :] = sorted(entries[len(rules) :], key=_steady_order)
         self._standing = {_content(entry.lesson) for entry in entries}
         # Those that the agent has are fitted too, or each prompt would bring the next lot that had no room.
         unseen = [entry for entry in entries if entry.lesson.key not in self._seen]
@@ -118,6 +133,19 @@ class Block:
             self._make_room_for_rules(wanted)
             self._take(fit_task_lessons(wanted, self._room, is_first_part=not self._entries), wanted)
 
+    def add_playbook(self, lessons: Iterable[StoredLesson]) -> None:
+        """A whole bank's task lessons, in place of one task's."""
+        from rbank.inject.playbook import fit_playbook
+
+        fresh = [lesson for lesson in lessons if _content(lesson) not in self._standing]
+        if wanted := self._unseen(fresh, _wording):
+            self._is_playbook = True
+            self._make_room_for_rules(wanted)
+            entries, room_left = fit_playbook(wanted, self._room, in_file=self._in_file)
+            self._take(entries, wanted)
+            if entries:
+                self._room = room_left
+
     def add_error_lessons(self, lessons: Iterable[StoredLesson]) -> None:
         if wanted := self._unseen(list(lessons), _content):
             self._make_room_for_rules(wanted)
@@ -131,17 +159,25 @@ class Block:
         body = _body(standing)
         if standing and (overflow := sum(lesson.always for lesson in self.dropped)):
             body += _overflow(overflow)
-        body += _body(given[len(standing) :])
-        body += _memory(self._context, self._budget - len(_frame(marker, body + self._invitation)))
+        others = given[len(standing) :]
+        body += _body(sorted(others, key=_steady_order) if self._is_playbook else others)
+        body += _memory(self._context, self._budget - len(self._frame(marker, body + self._invitation)))
         body += self._invitation if body else self._invitation.lstrip()
         return Injection(
-            text=_frame(marker, body) if self._entries or body else "",
+            text=self._frame(marker, body) if self._entries or body else "",
             used=[entry.lesson for entry in given],
             dropped=self.dropped,
             withheld=[entry.lesson for entry in held],
             marker=self._marker(given, held, lambda entry: entry.lesson.key),
             shortened=any(entry.shortened for entry in given),
         )
+
+    def _frame(self, marker: Marker, body: str) -> str:
+        if not self._in_file:
+            return f"{opening_tag(marker)}\n{body}{CLOSE}\n"
+        # Without the blank lines, Markdown would read the text as HTML.
+        keys = keys_tag(sorted(entry.lesson.key for entry in self._entries))
+        return f"<{TAG}>\n\n{FILE_TITLE}\n{body}\n{keys}{CLOSE}\n"
 
     def _withholds(self, entry: Entry) -> bool:
         return self._holdout is not None and self._holdout.withholds(entry.lesson)
@@ -198,13 +234,20 @@ def _named(lesson: StoredLesson) -> StoredLesson:
 
 
 def _body(entries: list[Entry]) -> str:
-    parts, lead_in = [], ""
+    parts, lead_in, heading = [], "", ""
     for entry in entries:
         if entry.lead_in != lead_in:
-            lead_in = entry.lead_in
-            parts.append(lead_in)
+            parts.append(entry.lead_in)
+        if entry.heading != heading:
+            parts.append(entry.heading)
+        lead_in, heading = entry.lead_in, entry.heading
         parts.append(entry.text)
     return "".join(parts)
+
+
+def _steady_order(entry: Entry) -> tuple[str, str]:
+    """Not by rank, so that new evidence does not shuffle a file."""
+    return entry.heading, entry.lesson.memory_id
 
 
 def _overflow(count: int) -> str:
@@ -217,10 +260,6 @@ def _content(lesson: StoredLesson) -> str:
 
 def _wording(lesson: StoredLesson) -> str:
     return one_line(f"{lesson.title}\0{lesson.content}")
-
-
-def _frame(marker: Marker, body: str) -> str:
-    return f"{opening_tag(marker)}\n{body}{CLOSE}\n"
 
 
 def _memory(context: "Context | None", room: int) -> str:

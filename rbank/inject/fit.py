@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rbank.inject.layout import as_line, as_section, label_size, prompt
 from rbank.pool.items import StoredLesson
+from rbank.text.memory_tag import SHORT_KEY_SIZE
 from rbank.text.plain import clip
 
 SHORTENED = " [shortened]\n"
@@ -20,25 +21,39 @@ class Entry(NamedTuple):
     # The key as the opening tag shows it. Standing lessons are many and come with every task, so have none.
     tag_key: str
     shortened: bool = False
+    # In a playbook, printed once above the entries that share it.
+    heading: str = ""
+    # The tag names it by the start of its key alone.
+    in_file: bool = False
 
     @property
     def size(self) -> int:
-        """With its label in the opening tag, and without its lead-in."""
+        """With its label in the tag, and without its lead-in and heading."""
+        if self.in_file:
+            return len(self.text) + label_size(self.lesson.key[:SHORT_KEY_SIZE], "")
         return len(self.text) + label_size(self.lesson.memory_id, self.tag_key)
 
+    def listed(self, *, in_file: bool) -> "Entry":
+        """As one of a long list, whose tag has a key only where an id cannot tell two lessons apart."""
+        needs_key = "~" in self.lesson.memory_id or not self.lesson.memory_id
+        return self._replace(tag_key=self.lesson.key if needs_key else "", in_file=in_file)
 
-def fit_standing(lessons: Sequence[StoredLesson], room: int, *, show_keys: bool) -> list[Entry]:
+
+def fit_standing(
+    lessons: Sequence[StoredLesson], room: int, *, show_keys: bool, in_file: bool
+) -> list[Entry]:
     """Whole lessons only. The user's rules must come first."""
     rules, findings = prompt("inject_rules"), prompt("inject_findings")
+    if in_file:
+        # Markdown would take a line that follows a list for a part of its last item.
+        rules, findings = f"\n{rules}", f"\n{findings}"
     entries: list[Entry] = []
     for lesson in lessons:
         # This spares a long list the cost of redaction.
         if len(lesson.content) + len(lesson.memory_id) >= room:
             continue
-        # Where an id is not enough to tell two lessons apart, the key is.
-        tag_key = lesson.key if "~" in lesson.memory_id or not lesson.memory_id else ""
         lead_in = rules if lesson.users_rule else findings
-        entry = Entry(lesson, lead_in, as_line(lesson, show_key=show_keys), tag_key)
+        entry = Entry(lesson, lead_in, as_line(lesson, show_key=show_keys), "").listed(in_file=in_file)
         size = entry.size
         if not entries or entries[-1].lead_in != entry.lead_in:
             size += len(entry.lead_in)

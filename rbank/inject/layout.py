@@ -23,8 +23,13 @@ def as_section(lesson: StoredLesson) -> str:
     return defuse(f"\n### {title}\n{content}\n", TAG)
 
 
+def as_heading(project: str, topic: str) -> str:
+    words = one_line(redact(printable(": ".join(filter(None, (project, topic))))))
+    return defuse(f"\n### {words}\n", TAG) if words else ""
+
+
 def as_line(lesson: StoredLesson, *, show_key: bool = False) -> str:
-    """A standing or error lesson. Its own line breaks stay, since a command may need them."""
+    """A lesson as an item of a list. Its own line breaks stay, since a command may need them."""
     title, content = title_and_content(lesson)
     # What rbank wrote itself stands without its title.
     if lesson.found != "offline" and folded(title).rstrip("…") not in folded(content):

@@ -45,20 +45,30 @@ class Request(NamedTuple):
     seen: Collection[str] = ()
     # Picks out the lessons that the agent has from elsewhere, such as a rules file. They take no room.
     loaded: Callable[[StoredLesson], bool] | None = None
+    # Lay the block out for a file that people read.
+    in_file: bool = False
 
 
 def recall(retriever: Retriever, request: Request) -> Injection:
     _check(request)
     if request.error is not None:
         return _for_error(retriever, request, request.error)
-    block = Block(request.budget, request.holdout, request.context, request.seen, invite=request.invite)
+    block = Block(
+        request.budget,
+        request.holdout,
+        request.context,
+        request.seen,
+        invite=request.invite,
+        in_file=request.in_file,
+    )
     standing: list[Triggered] = []
     projects: list[str] = []
     if request.standing is not False:
         standing, projects = _standing(retriever, request)
         _add_standing(block, standing, request)
     if not request.standing:
-        block.add_task_lessons(_task_lessons(retriever, request, standing, block.dropped))
+        add = block.add_playbook if request.whole_bank else block.add_task_lessons
+        add(_task_lessons(retriever, request, standing, block.dropped))
     return block.finish()._replace(projects=tuple(projects))
 
 
@@ -102,7 +112,9 @@ def _task_lessons(
 ) -> list[StoredLesson]:
     """A standing lesson is among them only if it had no room of its own, and bears on this very task."""
     if request.whole_bank:
-        lessons = [lesson for lesson in retriever.best_supported(request.exclude_task) if not lesson.always]
+        lessons = retriever.best_supported(request.exclude_task)
+        if request.task_type:
+            lessons = [lesson for lesson in lessons if lesson.project in ("", request.task_type)]
     elif request.query.strip():
         waiting = {lesson.key for lesson in left_over}
 

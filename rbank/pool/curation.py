@@ -17,7 +17,9 @@ UNDONE = "undone"
 PROPOSED, OUTDATED, STALE = "proposed", "outdated", "stale"
 # A pruned lesson's mark has the `reason`, and in `pruned_at` the time of its pruning.
 PRUNED = "pruned"
-SET_ASIDE = (PROPOSED, OUTDATED, STALE, PRUNED)
+# A model found it needless in a consolidation. Its mark has the `reason`.
+DROPPED = "dropped"
+SET_ASIDE = (PROPOSED, OUTDATED, STALE, PRUNED, DROPPED)
 # The parts of `curation` that hold items.
 ITEM_PARTS = ("originals", "set_aside")
 # Never stored: a live lesson that votes keep out of prompts.

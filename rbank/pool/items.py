@@ -26,8 +26,8 @@ KEY = "lesson_key"
 FORMER = "former_wordings"
 # A digest of the wording that rbank last wrote, which shows a later edit by hand. Until then the key does.
 WRITTEN = "written"
-# On a lesson that a model wrote for a cluster: the number of that consolidation.
-CONSOLIDATION = "consolidation"
+# On a lesson that a model wrote in place of others: that consolidation's number, their keys, and a heading.
+CONSOLIDATION, WRITTEN_FROM, TOPIC = "consolidation", "written_from", "topic"
 # The tags that say when a lesson is given, and on what grounds. A lesson with none is a task lesson.
 ALWAYS, ON_ERROR, PROJECT, USERS_RULE = "always", "on_error", "project", "users_rule"
 PROPOSED, SUPPORT, COST, LEARNED_AT = "proposed", "support", "cost", "learned_at"
@@ -85,6 +85,8 @@ class StoredLesson(NamedTuple):
     banked_at: str = ""
     # The name of the rules file that it was imported from.
     rules_file: str = ""
+    # Its heading in a playbook.
+    topic: str = ""
 
     @property
     def waits_for_error(self) -> bool:
@@ -186,6 +188,10 @@ def former_wordings(item: Item) -> list[str]:
     return as_text(tags_of(item).get(FORMER)).split()
 
 
+def written_from(item: Item) -> list[str]:
+    return as_text(tags_of(item).get(WRITTEN_FROM)).split()
+
+
 def task_id_of(item: Item) -> str:
     if task_id := as_text(item.get("source_task_id")):
         return task_id
@@ -205,6 +211,8 @@ def read_item(item: Item) -> StoredLesson:
     sources = (own, *_other_sources(merged, own)) if isinstance(merged, list) else (own,)
     key = as_text(tags.get(KEY)) or lesson_key(own.task_id, title, content)
     lesson = StoredLesson(key, as_text(item.get("memory_id")), title, description, content, sources)
+    if TOPIC in tags:
+        lesson = lesson._replace(topic=as_text(tags[TOPIC]))
     if ALWAYS in tags or ON_ERROR in tags or PROJECT in tags or SUPPORT in tags:
         return _with_triggers(lesson, item)
     return lesson

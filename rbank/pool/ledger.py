@@ -37,6 +37,7 @@ from rbank.pool.items import (
     tags_of,
     task_id_of,
     with_tags,
+    written_from,
 )
 from rbank.pool.wordings import content_digest, scope_of, text_digest, version_1_digest
 from rbank.text.plain import digest
@@ -173,6 +174,14 @@ class Ledger:
         originals = [key for key in self.items if self.state(key) == MERGED]
         for key in originals:
             absorbed[self.ancestors(key)[-1]].append(self.lessons[key])
+        # An original is merged into one lesson, but a model may have spread it over several.
+        for key in filter(self.is_model_written, self.items):
+            drawn_on = [
+                self.lessons[name]
+                for name in written_from(self.items[key])
+                if self.parent(name) and name in self.items
+            ]
+            absorbed[key] = list({*absorbed[key], *drawn_on})
         self.order = self._live_order()
         self.pool.items[:] = [self._with_sources(key, absorbed[key]) for key in self.order]
         aside = sorted(lesson.key for lesson in self.in_state(*SET_ASIDE))
@@ -225,9 +234,9 @@ class Ledger:
                 self.mark(key, FORGOTTEN, into=banned[0])
         # A model's rewrite may hold a forgotten lesson's text. Its other lessons are innocent and come back.
         for key in filter(self.is_model_written, self.items):
-            tainted = any(self.state(name) == FORGOTTEN for name, _ in self._stored_sources(key))
-            if tainted and self.state(key) in (LIVE, MERGED):
-                self.mark(key, UNDONE)
+            names = [*written_from(self.items[key]), *(name for name, _ in self._stored_sources(key))]
+            if self.state(key) != FORGOTTEN and any(self.state(name) == FORGOTTEN for name in names):
+                self._undo_rewrite(key)
         for key in sorted(self.marks):
             parent = self.parent(key)
             if self.state(key) == MERGED and (
@@ -241,6 +250,14 @@ class Ledger:
         for lesson in sorted(self.in_state(OUTDATED), key=lambda each: (each.learned_at, each.key))[::-1]:
             if self._outdates_itself(lesson.key):
                 self.mark(lesson.key, LIVE)
+
+    def _undo_rewrite(self, key: str) -> None:
+        """Its sources come back, even those that another rewrite holds a part of."""
+        self.mark(key, UNDONE)
+        run = tags_of(self.items[key])[CONSOLIDATION]
+        for name in written_from(self.items[key]):
+            if self.state(name) == MERGED and self.marks[name].get("run") == run:
+                self.mark(name, LIVE)
 
     def _outdates_itself(self, key: str) -> bool:
         seen, newer = set(), key

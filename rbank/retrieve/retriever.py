@@ -11,7 +11,7 @@ from rbank.pool.items import StoredLesson
 from rbank.pool.store import Store
 from rbank.progress import Progress, silent
 from rbank.retrieve import cache
-from rbank.retrieve.embedder import choose_embedder
+from rbank.retrieve.embedder import BUILT_IN, choose_embedder
 from rbank.retrieve.ranking import Match, floor_for, rank
 from rbank.retrieve.snapshot import Snapshot
 from rbank.retrieve.triggers import Triggered, Triggers
@@ -19,6 +19,9 @@ from rbank.transcripts.requests import request_text
 
 # The most that votes can add to a score when hits are put in order.
 VOTE_REACH = 0.05
+
+# A whole bank is ordered by comparing all pairs, so only so many lessons take part.
+MOST_COMPARED = 1000
 
 
 class Hit(NamedTuple):
@@ -115,8 +118,8 @@ class Retriever:
         return self._triggered(lambda triggers: triggers.for_error(call), exclude_task)
 
     def best_supported(self, exclude_task: str | Collection[str] = ()) -> list[StoredLesson]:
-        """Every lesson that `search` could give: by votes, then by its source tasks, then by its echoes."""
-        from rbank.similar.themes import count_echoes
+        """Every task lesson that `search` could give: by votes, and then so that the first differ most."""
+        from rbank.similar.meaning import directions, most_varied_first
 
         pools = [store.read() for store in self.stores]
         refused = {key for pool in pools for key in refused_keys(pool.curation)}
@@ -124,14 +127,20 @@ class Retriever:
         votes = {key: cast for pool in reversed(pools) for key, cast in count_votes(pool.curation).items()}
         banked = (lesson for pool in pools for lesson in pool.lessons())
         givable = (lesson for lesson in banked if lesson.content and not lesson.waits_for_error)
-        lessons = [lesson for lesson in givable if excluded.allows(lesson)]
-        echoes = count_echoes([lesson.content for lesson in lessons])
+        lessons = [lesson for lesson in givable if not lesson.always and excluded.allows(lesson)]
 
-        def support(at: int) -> tuple[int, int, int]:
-            tasks = {source.task_id for source in lessons[at].sources}
-            return _net(votes.get(lessons[at].key, Votes())), len(tasks), echoes[at]
+        def net_votes(lesson: StoredLesson) -> int:
+            return _net(votes.get(lesson.key, Votes()))
 
-        return [lessons[at] for at in sorted(range(len(lessons)), key=support, reverse=True)]
+        def tasks(lesson: StoredLesson) -> int:
+            return len({source.task_id for source in lesson.sources})
+
+        lessons.sort(key=lambda lesson: (net_votes(lesson), tasks(lesson)), reverse=True)
+        best, rest = lessons[:MOST_COMPARED], lessons[MOST_COMPARED:]
+        if len(best) > 2:
+            vectors = directions(BUILT_IN.embed_many([f"{each.title}\n{each.content}" for each in best]))
+            best = [best[at] for at in most_varied_first(vectors, list(map(tasks, best)))]
+        return sorted(best, key=net_votes, reverse=True) + rest
 
     def needs_long_build(self) -> bool:
         """Whether the next search would first spend long on an index. It costs next to nothing to ask."""

@@ -1,7 +1,7 @@
 """The tags round injected lessons, by which a later transcript shows what the agent was given."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -11,6 +11,8 @@ CLOSE = f"</{TAG}>"
 OPENING = rf"<{TAG}((?: [a-z]+=[^\s<>]*)*)>"
 # How the line opens in which an agent leaves a note, in lower case.
 NOTE_OPENING = "noted for next time"
+# A file that people read names each lesson by the start of its key. After a tilde, that serves as an id.
+SHORT_KEY, SHORT_KEY_SIZE = "~", 6
 
 
 class Marker(NamedTuple):
@@ -27,6 +29,22 @@ def label(memory_id: str, key: str) -> str:
     """How the opening tag names one lesson. With no key, by its id alone."""
     parts = (memory_id, key) if key else (memory_id,)
     return "@".join(quote(part, safe="#/:", errors="replace") for part in parts)
+
+
+def short_id(key: str) -> str:
+    return SHORT_KEY + key[:SHORT_KEY_SIZE]
+
+
+def keys_by_short_id(keys: Iterable[str]) -> dict[str, str]:
+    """Without the ids that two keys share."""
+    found: dict[str, str] = {}
+    for key in set(keys):
+        found[short_id(key)] = "" if short_id(key) in found else key
+    return {name: key for name, key in found.items() if key}
+
+
+def keys_tag(keys: Iterable[str]) -> str:
+    return f"<{TAG} keys={','.join(label(key[:SHORT_KEY_SIZE], '') for key in keys)}>"
 
 
 def opening_tag(marker: Marker) -> str:
@@ -46,6 +64,7 @@ def find_markers(text: str) -> list[Marker]:
     for match in re.findall(OPENING, text):
         fields = dict(field.split("=", 1) for field in match.split())
         used, withheld = _keys(fields.get("used")), _keys(fields.get("withheld"))
+        used |= {short_id(start): "" for start in _keys(fields.get("keys"))}
         rules = int(fields["rules"]) if re.fullmatch(r"[0-9]{1,9}", fields.get("rules", "")) else 0
         markers.append(Marker(used, withheld, _chance(fields.get("holdout")), rules))
     return markers

@@ -49,6 +49,7 @@ def lesson_json(lesson: StoredLesson) -> Any:
     record["learned_at"] = lesson.learned_at or None
     record["found"] = lesson.found or None
     record["rules_file"] = lesson.rules_file or None
+    record["topic"] = lesson.topic or None
     record["banked_at"] = lesson.banked_at or None
     record["support"] = record.pop("runs")
     return {**record, "kind": kind_of(lesson)}

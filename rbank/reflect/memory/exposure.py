@@ -21,6 +21,7 @@ from rbank.pool.items import as_text, read_item
 from rbank.pool.wordings import content_digest
 from rbank.reflect.runs import RunColumns, encode, rows_by_code
 from rbank.reflect.stats.distributions import Ints
+from rbank.text.memory_tag import keys_by_short_id
 
 UNKNOWN = "unknown"
 
@@ -76,6 +77,7 @@ class Catalogue:
                 self.by_key[lesson.key] = Identity(
                     lesson.memory_id, lesson.key, title, tasks, state, lesson.users_rule, former
                 )
+        self.keys = keys_by_short_id(self.by_key) | self.keys
 
     def identify(self, memory_id: str, key: str | None) -> Identity:
         if not key and memory_id not in self.keys:
