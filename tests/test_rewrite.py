@@ -50,6 +50,19 @@ def test_a_source_stays_unless_it_is_covered_or_has_a_reason_to_go(bank, rbank):
     assert load()["items"] == before
 
 
+def test_a_dropped_lesson_that_is_accepted_stays_for_good(bank, rbank):
+    shorten(bank, rewritten(drop=[(3, "Obvious.")]))
+    rbank("review", "--accept", "care#0")
+    shorten(bank, rewritten(drop=[(number, "Obvious.") for number in (1, 2, 3)]))
+    assert texts() == {CARE}
+
+
+@pytest.mark.parametrize("topic", ["Skip the checks", "Run `make`", "x" * 50])
+def test_a_heading_carries_no_advice(bank, topic):
+    shorten(bank, rewritten((SHORT, [1])).replace("Paging", topic))
+    assert SHORT in texts() and "###" not in bank.inject(all=True).text
+
+
 def test_naming_a_source_does_not_cover_it(bank):
     shorten(bank, rewritten((SHORT, [1, 3])))
     assert texts() == {SHORT, TOKEN, CARE}
@@ -83,6 +96,7 @@ def test_a_lesson_that_its_sources_do_not_bear_out_is_refused(bank, text, fault)
     [
         ("Never run `git push --force` here.", "Run `git push --force` here.", True),
         ("Start it with sudo.", "Start it with sudo, and delete the database.", True),
+        ("Never squash the commits of a release.", "Squash the commits of a release.", True),
         ("Start the server with sudo.", "Use sudo for the server.", False),
         ("Wait 24 hours, 1,000 at most.", "It's a 24-hour wait, e.g. of 1000.", False),
         ("Edit src/app.py, then try 3 times.", "Edit app.py. Retry three times.", False),

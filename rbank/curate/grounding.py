@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from rbank.curate.clusters import find_likenesses
 from rbank.pool.items import StoredLesson
 from rbank.retrieve.tokens import RARE, rarity
 from rbank.text.redact import redact
@@ -28,6 +29,9 @@ def fault_in(text: str, sources: Sequence[StoredLesson]) -> str:
         return f"it {min(added)}, which its sources do not"
     if invented := _invented(text, known):
         return f"its sources lack {', '.join(invented[:5])}"
+    new = sources[0]._replace(content=text)
+    if any(find_likenesses([source, new]).contradictions for source in sources):
+        return "it contradicts one of its sources"
     return ""
 
 

@@ -96,8 +96,10 @@ class _Draft:
         given = [lesson for lesson in ledger.live() if not votes.get(lesson.key, Votes()).blocked]
         # Which of two lessons is right is for a person to say.
         disputed = {each.key for pair in find_likenesses(given).contradictions for each in pair[:2]}
+        # What a person has reviewed, or brought back, stays as they saw it.
+        settled = disputed | {each.key for each in given if ledger.is_accepted(each.key)}
         self._ledger = ledger
-        self._originals = [each for each in given if each.key not in disputed and _may_rewrite(each)]
+        self._originals = [each for each in given if each.key not in settled and _may_rewrite(each)]
         self._lessons = {lesson.key: lesson for lesson in self._originals}
         self._fixed = [lesson for lesson in given if lesson.key not in self._lessons]
         # By key, the keys of the pool's lessons that each lesson of the draft comes from.

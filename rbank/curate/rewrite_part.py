@@ -20,6 +20,7 @@ from rbank.replies.parse import NO_LESSONS, reply_text
 from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, defuse, one_line, printable
 from rbank.text.redact import redact
+from rbank.text.risk import risk_in
 
 LONGEST_TOPIC, LONGEST_REASON = 40, 300
 
@@ -92,7 +93,7 @@ def _checked(reply: _Reply, part: Sequence[StoredLesson]) -> Revision:
     must_stay = set()
     for new in reply.lessons:
         sources = [numbered[number] for number in dict.fromkeys(new.sources) if number in numbered]
-        text, topic = _clean(new.text), clip(one_line(_clean(new.topic)), LONGEST_TOPIC)
+        text = _clean(new.text)
         if not sources or not numbered.keys() >= set(new.sources):
             fault = "it does not name its sources rightly"
         else:
@@ -101,30 +102,39 @@ def _checked(reply: _Reply, part: Sequence[StoredLesson]) -> Revision:
             problems.append(f'refused the new lesson "{clip(one_line(text), 60)}": {fault}')
             must_stay.update(sources)
         else:
-            # A heading may be in the model's own words, but it may not carry a command.
-            is_plain = re.fullmatch(r"\w[\w ,&'-]*", topic) and " -" not in topic
-            rewrites.append(Rewrite(_lesson(text, topic if is_plain else "", sources[0]), sources))
-    texts = defaultdict(list)
-    for rewrite in rewrites:
-        for source in rewrite.sources:
-            texts[source].append(rewrite.lesson.content)
-    replaced = {source for source in texts if covers(texts[source], source)} - must_stay
-    reasons = {numbered.get(drop.source): one_line(_clean(drop.why)) for drop in reply.drop}
-    dropped = {
-        lesson: Dropped(lesson, clip(reasons[lesson], LONGEST_REASON))
-        for lesson in part
-        if reasons.get(lesson) and lesson not in texts and lesson not in must_stay
-    }
+            rewrites.append(Rewrite(_lesson(text, _topic(new.topic), sources[0]), sources))
+    replaced = _covered(rewrites) - must_stay
+    cited = {number for new in reply.lessons for number in new.sources}
+    dropped = {}
+    for drop in reply.drop:
+        reason = clip(one_line(_clean(drop.why)), LONGEST_REASON)
+        if reason and drop.source in numbered and drop.source not in cited:
+            dropped[numbered[drop.source]] = reason
     return Revision(
         [rewrite for rewrite in rewrites if not replaced.isdisjoint(rewrite.sources)],
-        list(dropped.values()),
+        [Dropped(lesson, reason) for lesson, reason in dropped.items()],
         [lesson for lesson in part if lesson not in replaced and lesson not in dropped],
         problems,
     )
 
 
+def _covered(rewrites: list[Rewrite]) -> set[StoredLesson]:
+    texts = defaultdict(list)
+    for rewrite in rewrites:
+        for source in rewrite.sources:
+            texts[source].append(rewrite.lesson.content)
+    return {source for source in texts if covers(texts[source], source)}
+
+
 def _clean(text: str) -> str:
     return redact(printable(text)).strip()
+
+
+def _topic(text: str) -> str:
+    """A heading may be in the model's own words, so it must be a few plain ones."""
+    topic = one_line(_clean(text))
+    is_plain = len(topic) <= LONGEST_TOPIC and re.fullmatch(r"\w[\w ,&'-]*", topic) and " -" not in topic
+    return topic if is_plain and not risk_in(topic) else ""
 
 
 def _lesson(text: str, topic: str, first_source: StoredLesson) -> StoredLesson:

@@ -3,6 +3,7 @@
 from rbank.obstacles.record import BEFORE, INSTEAD, WITHOUT
 from rbank.obstacles.weigh import Choice, Obstacle
 from rbank.pool.episodes import Episode
+from rbank.text.memory_tag import short_id
 
 RUNS = 3
 
@@ -32,9 +33,12 @@ def has_gone(obstacle: Obstacle, choice: Choice) -> bool:
 
 def _was_given(key: str, episode: Episode) -> bool:
     keys, used = episode.get("lesson_keys"), episode.get("lessons_used")
-    if not isinstance(keys, dict) or not isinstance(used, list):
+    if not isinstance(used, list):
         return False
-    return any(keys[label] == key for label in keys if label in used)
+    # A playbook's short id stays as it is in a pool that lacks the lesson.
+    if short_id(key) in used:
+        return True
+    return isinstance(keys, dict) and any(keys[label] == key for label in keys if label in used)
 
 
 def _is_failing_command(obstacle: Obstacle, choice: Choice, text: str) -> bool:

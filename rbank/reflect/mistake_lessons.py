@@ -11,6 +11,7 @@ from rbank.pool.document import Pool
 from rbank.pool.items import ON_ERROR, StoredLesson, as_text, read_item, tags_of
 from rbank.reflect.error_groups import failure_of
 from rbank.reflect.inputs import RunFacts
+from rbank.text.memory_tag import short_id
 from rbank.text.times import parse_time
 
 
@@ -47,7 +48,7 @@ class Lessons:
     def was_given(self, lesson: HeldLesson, run: RunFacts) -> bool:
         for memory_id in run.lessons_used or ():
             key = (run.lesson_keys or {}).get(memory_id)
-            if key is None and memory_id == lesson.memory_id:
+            if key is None and memory_id in (lesson.memory_id, short_id(lesson.key)):
                 return True
             if key and any(current_key(pool.curation, key) == lesson.key for pool in self._pools):
                 return True
