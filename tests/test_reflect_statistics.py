@@ -156,7 +156,7 @@ def test_an_outlier_depends_on_the_tails():
         (error_rates.BAD_TOOL, "tool is a factor", 0.8, 1),
         (error_rates.HARD_TOOL, "tool is a factor", 0, 0.04),
         (error_rates.SPIKE, "spike", 0.7, 1),
-        (error_rates.Bank(400, trials=5, task_spread=0.3), "any verdict", 0, 0.1),
+        (error_rates.Bank(400, trials=5, task_spread=0.3), "helps or hurts", 0, 0.1),
     ],
 )
 def test_error_rates_in_brief(world, check, low, high):
