@@ -34,8 +34,14 @@ def observe(transcript: Transcript) -> dict[int, list[Meeting]]:
     """The run's meetings, by the place of the message at which each began."""
     run = Run(transcript.steps)
     found = []
+    cures = set()
     for obstacle, trails in _trails(run).items():
         meeting = _meeting(obstacle, trails, transcript.root)
+        # One failure may print several errors. With one cure, they are one obstacle.
+        cure = trails[0].at, *(key for each in meeting.remedies if each.how != KNOWN for key in each.keys)
+        if len(cure) > 1 and cure in cures:
+            continue
+        cures.add(cure)
         # A bug or a slip with no remedy is ordinary work.
         if meeting.remedies or trails[0].failure.cause not in (Cause.BUG, Cause.SLIP):
             found.append((trails[0].step.at, meeting))

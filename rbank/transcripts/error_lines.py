@@ -17,7 +17,7 @@ MOST_FAILURES = 12
 EXCEPTION = (
     r"(?:E +)?(?:[\w.]*(?:Error|Exception|Exit|Interrupt)|\w+(?:\.\w+)+\.[A-Z]\w+)(?: \[\w+\])?(?::|$)"
 )
-FAILED_TEST = r"(?:--- FAIL: |FAILED |FAIL: |ERROR: test|\(fail\) )\S"
+FAILED_TEST = r"(?:--- FAIL: |FAILED |FAIL: |ERROR: test|\(fail\) )[^\s(]"
 # From the most telling kind of line to the least. In lower case, which is quicker than ignoring case.
 TELLING = (
     r"\b(?:error|fatal|panic)(?:\[\w+\]| [a-z]{2,6}\d+)?: +\S|^e {2,}\S|command not found|no such file"
