@@ -15,9 +15,12 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 
 def test_the_demo_runs_the_loop_and_leaves_nothing(project):
     done = subprocess.run([*RBANK, "demo"], capture_output=True, text=True, check=True)
-    block = done.stdout[done.stdout.index("<rbank-memory") :]
-    assert "Wait for the redirect" in block and "query plan" not in block
-    assert (done.stdout.count("</rbank-memory>"), list(project.iterdir())) == (1, [])
+    standing, at_error, for_task = done.stdout.split("<rbank-memory")[1:]
+    assert "- Don't use floats for money. Always use Decimal, with two places.\n" in standing
+    assert "Use `python -m pytest`" in standing
+    assert "Use `python -m pytest`" in at_error
+    assert "Wait for the redirect" in for_task
+    assert list(project.iterdir()) == []
 
 
 @pytest.mark.parametrize(

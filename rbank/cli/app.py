@@ -14,9 +14,10 @@ from rbank.errors import RbankError
 
 # Each name is a module in this folder whose `command` is a function or, for a group, a Typer app.
 COMMANDS = (
-    *("demo", "learn", "extract", "bank", "retrieve", "inject", "reflect", "distill", "context", "validate"),
-    *("list", "show", "add", "edit", "forget", "review", "feedback", "consolidate", "merge"),
-    *("eval", "prune", "setup", "status", "publish", "mcp", "hook", "merge-driver"),
+    *("extract", "bank", "retrieve", "inject", "reflect", "distill", "validate"),
+    *("demo", "setup", "learn", "status", "review", "eval", "prune"),
+    *("list", "show", "add", "edit", "forget", "feedback", "consolidate", "merge", "publish"),
+    *("context", "mcp", "hook", "merge-driver"),
 )
 # What to try, by how Typer's complaint starts.
 HINTS = {

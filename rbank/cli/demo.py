@@ -15,19 +15,20 @@ from rbank.errors import RbankError
 from rbank.system.folders import shipped
 from rbank.system.program import rbank_command
 
-FOLDER = "sample_pools/replies"
 TOUR = {
-    "A model's replies become lessons, and the lessons go into pool.json.": [
-        f'rbank extract {FOLDER}/flaky-login.txt -q "fix the flaky login test" --outcome failure'
+    "In a session, an agent met a failing command and was corrected by its user.": [
+        "rbank learn sample_pools/runs/session.jsonl"
+    ],
+    "The next session is told both, whatever its task.": ['rbank inject "add a dark theme"'],
+    "If the error comes again, so does its remedy.": [
+        "rbank inject --error \"ModuleNotFoundError: No module named 'billing'\""
+    ],
+    "A model's reply becomes a lesson for tasks like its own.": [
+        'rbank extract sample_pools/replies/flaky-login.txt -q "fix the flaky login test" --outcome failure'
         " | rbank bank",
-        f'rbank extract {FOLDER}/slow-report.txt -q "speed up the report" --outcome success | rbank bank',
-        "rbank list",
+        'rbank inject --no-standing "the login test is flaky again"',
     ],
-    "A new task gets the right lessons back, as a block for its prompt.": [
-        'rbank inject "the login test is flaky again"'
-    ],
-    "A task with nothing relevant gets nothing.": ['rbank inject "plan a weekend in Lisbon"'],
-    "The pool is plain JSON, and CI can check it.": ["rbank validate"],
+    "The pool is plain JSON, which you can list and CI can check.": ["rbank list", "rbank validate"],
 }
 
 
@@ -45,13 +46,15 @@ def command(
     with tempfile.TemporaryDirectory(prefix="rbank-") as scratch:
         place = folder or Path(scratch, "demo")
         shutil.copytree(shipped("sample_pools"), place / "sample_pools")
-        # The user's own pool, model and cache stay out of it.
+        # The user's own pool, model, cache and projects stay out of it.
         settings = {name: value for name, value in os.environ.items() if not name.startswith("RBANK_")}
+        settings["RBANK_CACHE_DIR"] = str(Path(scratch, "cache"))
+        settings["RBANK_DATA_DIR"] = str(Path(scratch, "data"))
         for heading, lines in TOUR.items():
             print_text(f"# {heading}\n")
             for line in lines:
                 print_text(f"$ {line}\n")
-                _run_pipeline(line, place, {**settings, "RBANK_CACHE_DIR": str(Path(scratch, "cache"))})
+                _run_pipeline(line, place, settings)
             print_text("\n")
     say(
         f"The samples and the pool are in {folder}."

@@ -1,1 +1,1 @@
-"""From transcripts and replies to experiences. `learn` is the way in."""
+"""`rbank extract`: from transcripts and replies to experiences. `run.py` is the way in."""

@@ -140,9 +140,12 @@ def _changed_call(trail: Trail, between: list[Step], later: Step) -> Remedy | No
             # One id was wrong and another right, which the next task has no use for.
             return None
     changes = [_change(name, old.get(name, []), new.get(name, [])) for name in changed[:MOST_CHANGES]]
-    if told := " and ".join(filter(None, changes)):
+    # To name only some of the changes could credit the wrong one.
+    if all(changes) or (any(changes) and len(arguments) == 1):
+        told = " and ".join(filter(None, changes))
         return Remedy(ARGUMENT, arguments, f"Call {tool} with {told}", proven=True)
-    if trail.step.kind is ToolKind.READ:
+    # Only the error can say what to check them for.
+    if trail.step.kind is ToolKind.READ or trail.failure.is_vague:
         return None
     return Remedy(ARGUMENT, arguments, f"Check {names} before calling {tool}", proven=True)
 

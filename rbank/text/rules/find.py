@@ -52,6 +52,7 @@ def find_rules(text: str, *, opening: bool = False, stopped: bool = False) -> It
             grade, instruction = Grade.SESSION, ""
         elif grade and following and _replaces(following.text, instruction):
             joined = following
+            grade = max(grade, _judge(following, lead_in, scene, in_brief=len(text) > DOCUMENT_FROM)[0])
             instruction += f" {following.text[0].upper()}{following.text[1:].rstrip('.!')}."
         constraint = constraint_in(sentence, pasted=pasted)
         if grade:
@@ -93,4 +94,8 @@ def _replaces(following: str, instruction: str) -> bool:
     words = own_words(following)
     forbids = signs.opens_with(f"never |{signs.PROHIBITION}", own_words(instruction))
     is_passing = signs.has(f"{signs.MOMENT}|{signs.POINTER}", words) or is_question(words)
-    return forbids and signs.opens_with(REPLACEMENT, words) and not is_passing
+    # After "don't use floats for money", "always use Decimal" is about money too.
+    is_other_choice = signs.has(r"^\S+(?: not)? us(?:e|ing) ", own_words(instruction)) and signs.opens_with(
+        r"(?:(?:we|always|only) )*use .{1,80}$", words
+    )
+    return forbids and (signs.opens_with(REPLACEMENT, words) or is_other_choice) and not is_passing
