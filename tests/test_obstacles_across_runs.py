@@ -220,7 +220,7 @@ def test_the_record_of_a_run_is_capped(rbank):
 
 
 def test_one_failure_that_prints_several_errors_is_one_obstacle(learn):
-    output = "ERROR: test_tax\nImportError: Failed to import the module\nKeyError: 'SHOP_REGION'\nFAILED (errors=1)"
+    output = "ERROR: test_tax\nImportError: Failed to import it\nKeyError: 'SHOP_REGION'\nFAILED (errors=1)"
     learn(fail("python -m unittest", output), ok("SHOP_REGION=eu python -m unittest"))
     (item,) = items()
     assert "KeyError: 'SHOP_REGION'" in item["tags"]["content"]
