@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rbank.extract.settings import Settings
-from rbank.obstacles.observe import evidence, observe
+from rbank.obstacles.observe import add_failures
 from rbank.obstacles.record import Meeting
 from rbank.pool.episodes import Episode, parse_outcome
 from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for
@@ -56,9 +56,8 @@ def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
     )
     episode["id"] = in_namespace(episode["id"], labels.namespace)
     episode["task_id"] = in_namespace(episode["task_id"] or "", labels.namespace)
-    meetings = observe(transcript)
-    episode.update(evidence(transcript, meetings))
     trusts_user = transcript.user_owns_project or settings.trust_user
+    meetings = add_failures(episode, transcript, trusts_user=trusts_user)
     if labels.query or labels.task_id or not trusts_user:
         requests = [Request(labels.query or first_request(transcript), transcript.messages)]
     else:

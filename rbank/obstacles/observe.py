@@ -16,6 +16,8 @@ from rbank.pool.episodes import Episode
 from rbank.text.plain import clip
 from rbank.text.risk import is_risky
 from rbank.transcripts.command import only_asks
+from rbank.transcripts.customer_data import without_customer_data
+from rbank.transcripts.episode import episode_of
 from rbank.transcripts.failure import Cause
 from rbank.transcripts.shell import SimpleCommand
 from rbank.transcripts.step import Step
@@ -28,6 +30,16 @@ MOST_MEETINGS, MOST_REMEDIES, MOST_COMMANDS = 24, 5, 30
 LONGEST_COMMAND, LONGEST_ADVICE = 200, 450
 # A run of thousands of failures is not searched for a remedy to each.
 MOST_FAILED_STEPS, MOST_TRAILS = 400, 4
+
+
+def add_failures(episode: Episode, transcript: Transcript, *, trusts_user: bool) -> dict[int, list[Meeting]]:
+    """Put the run's evidence in its episode, and return what `observe` found."""
+    shown = transcript if trusts_user else without_customer_data(transcript)
+    if shown is not transcript:
+        episode["errors"] = episode_of(shown)["errors"]
+    meetings = observe(shown)
+    episode.update(evidence(shown, meetings))
+    return meetings
 
 
 def observe(transcript: Transcript) -> dict[int, list[Meeting]]:

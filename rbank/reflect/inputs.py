@@ -161,11 +161,11 @@ def read_files(names: Sequence[str], store: Store, progress: Progress = silent) 
 
 def observed_episode(transcript: "Transcript") -> Episode:
     """The run's episode with its obstacles, as `extract` would record it."""
-    from rbank.obstacles.observe import evidence, observe
+    from rbank.obstacles.observe import add_failures
     from rbank.transcripts.episode import episode_of
 
     episode = episode_of(transcript)
-    episode.update(evidence(transcript, observe(transcript)))
+    add_failures(episode, transcript, trusts_user=transcript.user_owns_project)
     return episode
 
 

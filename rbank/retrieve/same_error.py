@@ -9,7 +9,7 @@ from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import folded, printable
 from rbank.transcripts.command import Command
 from rbank.transcripts.error_lines import failure_in
-from rbank.transcripts.failure import Failure, masked
+from rbank.transcripts.failure import BLANK, Failure, masked
 from rbank.transcripts.step import step_from_event
 from rbank.transcripts.tools import ToolKind
 
@@ -28,7 +28,8 @@ class KnownError:
         # rbank's own triggers are whole lines. A person or a model may give only a few words.
         self._may_be_fragment = lesson.found != "offline"
         # Every call follows a reply, so the harness's complaint about one may come with any of them.
-        needs_call = self._failure.is_vague and trigger.call != ToolKind.REPLY.value
+        says_little = self._failure.is_vague or BLANK in self._text
+        needs_call = says_little and trigger.call != ToolKind.REPLY.value
         # The program or tool that must have failed, or "" for any.
         self.program = _program(trigger.call) if needs_call else ""
 
@@ -42,9 +43,19 @@ class KnownError:
             return ""
         return self._failure.signature
 
+    @cached_property
+    def pieces(self) -> list[str]:
+        """The texts round its blanks, if it has any. One line must hold them all."""
+        if BLANK not in self._text:
+            return []
+        pieces = (folded(masked(piece)).strip(" .,:;()'\"…") for piece in self._failure.line.split(BLANK))
+        return [piece for piece in pieces if re.search(r"\w", piece)]
+
     @property
     def fragments(self) -> list[str]:
         """The texts to look for within a line."""
+        if self.pieces:
+            return [max(self.pieces, key=len)]
         if not self._may_be_fragment:
             return []
         line = self._failure.line
@@ -80,6 +91,8 @@ class FailedCall:
             return False
         if error.signature and error.signature in self.signatures:
             return True
+        if error.pieces:
+            return any(all(piece in line for piece in error.pieces) for line in self.lines)
         return any(self._holds(fragment) for fragment in error.fragments)
 
     def _holds(self, fragment: str) -> bool:

@@ -115,6 +115,8 @@ NUMBER = (
     r"(?<![\w-])(?=[a-f-]*+\d)[\da-f][\da-f-]{6,}+(?!\w)|(?<![^\W_])\d[\w.,:]*+(?<![.,:])|(?<![^\W_])\d++"
     r"|\b(?=[A-Z]*+\d[A-Z]*+\d*+[A-Z])[A-Z\d]{5,}\b|\b(?!TS|CS)[A-Za-z]{1,4}\d{5,}\b"
 )
+# It stands in a stored error where a customer's data stood, and any text may take its place.
+BLANK = "<value>"
 # An HTTP status says which error it is.
 STATUS = r"(?i)\b(?:http(?:/[\d.]+)?|status(?: code)?|error)[ :=]+([45]\d\d)\b"
 # With fewer words than this, a line says too little to tell one command's failure from another's.

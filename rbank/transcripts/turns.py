@@ -8,6 +8,7 @@ from typing import Any
 
 from rbank.pool.items import as_text
 from rbank.system.jsonio import dumps
+from rbank.text.bare_reply import is_bare_reply
 from rbank.text.memory_tag import TAG, strip_blocks
 from rbank.text.plain import digest
 from rbank.transcripts.message import Message, Role
@@ -171,7 +172,8 @@ def opening(messages: Sequence[Message]) -> Sequence[Message]:
             return messages[: position + 1]
         if answer is not None and message.id != answer and message.role != "tool_call":
             return messages[:position]
-        asked = asked or message.role == "user"
+        # Many chats open with one greeting, and get one answer to it.
+        asked = asked or (message.role == "user" and not is_bare_reply(message.text))
         if asked and message.role == "assistant":
             answer = message.id
     return messages
