@@ -160,7 +160,7 @@ class Core:
         run["task"] = task = split_requests(transcript)[-1].text
         block = self.bank.inject(task, self._k, budget=self._budget, task_type=self._task_type)
         if block.projects:
-            log.warning("rbank left out the standing lessons of several projects; name one with `task_type`")
+            log.warning("rbank left out the lessons of several projects; name one with `task_type`")
         if block.text:
             run["start"] = block.text
             run["given"].append(opening_tag(block.marker))

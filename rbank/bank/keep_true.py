@@ -177,10 +177,10 @@ def _is_the_users(ledger: Ledger, key: str) -> bool:
 
 def _rank(ledger: Ledger, key: str) -> tuple[bool, datetime, str]:
     """What the user said or accepted prevails over any other lesson, and then the newer over the older."""
-    return _is_the_users(ledger, key), _time_of(ledger.lessons[key], ledger), key
+    return _is_the_users(ledger, key), time_of(ledger.lessons[key], ledger), key
 
 
-def _time_of(lesson: StoredLesson, ledger: Ledger) -> datetime:
+def time_of(lesson: StoredLesson, ledger: Ledger) -> datetime:
     try:
         return parse_time(lesson.learned_at or ledger.items[lesson.key].get("extraction_timestamp"))
     except RbankError:
@@ -199,7 +199,7 @@ def _date_the_undated(change: Change) -> None:
     if not keys:
         return
     now = parse_time(change.now)
-    times = (_time_of(lesson, ledger) for lesson in ledger.lessons.values() if lesson.learned_at)
+    times = (time_of(lesson, ledger) for lesson in ledger.lessons.values() if lesson.learned_at)
     moment = max([now, *(time for time in times if time - now < timedelta(seconds=1))])
     for key in keys:
         moment += timedelta(microseconds=1)

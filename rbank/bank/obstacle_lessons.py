@@ -12,6 +12,7 @@ from rbank.pool.ledger import Ledger
 from rbank.pool.support import support_of
 
 if TYPE_CHECKING:
+    from rbank.bank.one_for_each_error import WrittenLessons
     from rbank.obstacles.derive import Derived
 
 EVIDENCE = (items.SUPPORT, items.COST, items.LEARNED_AT)
@@ -27,6 +28,7 @@ def learn_obstacles(change: Change) -> None:
 
 
 def update_obstacle_lessons(ledger: Ledger, projects: Collection[str], now: str) -> None:
+    from rbank.bank.one_for_each_error import WrittenLessons
     from rbank.obstacles.derive import derive
     from rbank.obstacles.weigh import histories
 
@@ -34,8 +36,9 @@ def update_obstacle_lessons(ledger: Ledger, projects: Collection[str], now: str)
     known = histories(ledger.pool.episodes)
     derived = {each.key: each for project in sorted(projects) for each in derive(known[project], banned)}
     runs = {as_text(episode.get("id")) for episode in ledger.pool.episodes}
+    written = WrittenLessons(ledger)
     for each in derived.values():
-        _keep(ledger, each, runs, now)
+        _keep(ledger, each, written, runs, now)
     for lesson in ledger.live():
         if lesson.key in derived or lesson.project not in projects or not ledger.is_obstacle(lesson.key):
             continue
@@ -44,15 +47,14 @@ def update_obstacle_lessons(ledger: Ledger, projects: Collection[str], now: str)
             ledger.mark(lesson.key, STALE)
 
 
-def _keep(ledger: Ledger, derived: "Derived", runs: set[str], now: str) -> None:
-    key, details = derived.key, {"by": derived.by} if derived.by else {}
+def _keep(ledger: Ledger, derived: "Derived", written: "WrittenLessons", runs: set[str], now: str) -> None:
+    key = derived.key
     if ledger.state(key) not in (LIVE, *SET_ASIDE):
         return
     if key not in ledger.items:
         # It took several runs, so it belongs to no one task.
         item = new_item(derived.lesson, "", Source(f"obstacle-{key[:6]}", "", "unknown"), now)
-        ledger.add(item, derived.state, **details)
-        return
+        ledger.add(item, derived.state)
     held = ledger.items[key]
     if ledger.lessons[key].runs > len(derived.lesson.tags[items.SUPPORT]) and not runs.issuperset(
         support_of(held)
@@ -65,11 +67,14 @@ def _keep(ledger: Ledger, derived: "Derived", runs: set[str], now: str) -> None:
     names = EVIDENCE if is_edited or edit_count(held, "triggers") else EVIDENCE + TRIGGERS
     item = with_tags(held, **{name: derived.lesson.tags.get(name) for name in names})
     ledger.put(item if is_edited or is_accepted else _reworded(item, derived))
-    by = as_text(ledger.marks.get(key, {}).get("by"))
-    replaced_by_note = by in ledger.items and not ledger.is_obstacle(by)
-    is_settled = is_accepted or replaced_by_note or ledger.state(key) == PRUNED
-    if not is_settled and (ledger.state(key) != derived.state or details):
-        ledger.mark(key, derived.state, **details)
+    if is_accepted or ledger.state(key) == PRUNED:
+        return
+    has_new_runs = support_of(item) != support_of(held)
+    state, by = written.settle(key, derived.state, derived.by, has_new_runs=has_new_runs)
+    if by:
+        ledger.mark(key, state, by=by)
+    elif ledger.state(key) != state:
+        ledger.mark(key, state)
 
 
 def _reworded(item: Item, derived: "Derived") -> Item:

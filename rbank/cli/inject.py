@@ -121,7 +121,7 @@ def command(
 def _report_projects(projects: tuple[str, ...]) -> None:
     names = ", ".join(projects[:MOST_NAMED]) + (", …" if len(projects) > MOST_NAMED else "")
     say(
-        f"rbank: the standing lessons come from several projects ({names}), so only those with no project"
+        f"rbank: the lessons come from several projects ({names}), so only those with no project"
         " are given; name one with --task-type"
     )
 

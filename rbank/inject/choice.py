@@ -7,8 +7,8 @@ from rbank.retrieve.triggers import Triggered
 
 
 def newest_for_each_error(found: Sequence[Triggered]) -> list[Triggered]:
-    """Without the learned lessons whose every error has a newer one. The order stays."""
-    answered: set[int] = set()
+    """Without the learned lessons whose every error has a newer or a reworded one. The order stays."""
+    answered = {error for each in found if each.lesson.reworded for error in each.errors}
     kept = set()
     for each in _newest_first(found):
         if not each.errors or not _is_learned(each.lesson):
@@ -44,4 +44,4 @@ def _time(found: Triggered) -> str:
 
 
 def _is_learned(lesson: StoredLesson) -> bool:
-    return not lesson.users_rule and lesson.found not in ("typed", "imported")
+    return not lesson.users_rule and not lesson.reworded and lesson.found not in ("typed", "imported")

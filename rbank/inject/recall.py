@@ -82,11 +82,22 @@ def _check(request: Request) -> None:
 
 def _for_error(retriever: Retriever, request: Request, output: str) -> Injection:
     found = retriever.for_error(output, request.command, request.tool, request.exclude_task)
-    if request.task_type:
+    left_out = [] if request.task_type or request.every_project else _projects_at_odds(found)
+    if request.task_type or left_out:
         found = [each for each in found if each.lesson.project in ("", request.task_type)]
     block = Block(min(request.budget, ERROR_BUDGET), request.holdout, request.context, request.seen)
     block.add_error_lessons(best_first(newest_for_each_error(found)))
-    return block.finish()
+    return block.finish()._replace(projects=tuple(left_out))
+
+
+def _projects_at_odds(found: list[Triggered]) -> list[str]:
+    """The projects of these lessons, if they advise different things: one's fix may be wrong for another."""
+    advice: dict[str, set[str]] = {}
+    for each in found:
+        if each.lesson.project:
+            advice.setdefault(each.lesson.project, set()).add(each.lesson.content)
+    agree = len(advice) < 2 or set.intersection(*advice.values())
+    return [] if agree else sorted(advice)
 
 
 def _standing(retriever: Retriever, request: Request) -> tuple[list[Triggered], list[str]]:

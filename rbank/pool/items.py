@@ -83,6 +83,8 @@ class StoredLesson(NamedTuple):
     # Read for a standing or error lesson only: how it was made, and when it came into the pool.
     found: str = ""
     banked_at: str = ""
+    # Likewise: a person has changed its words.
+    reworded: bool = False
     # The name of the rules file that it was imported from.
     rules_file: str = ""
     # Its heading in a playbook.
@@ -268,6 +270,7 @@ def _with_triggers(lesson: StoredLesson, item: Item) -> StoredLesson:
         learned_at=as_text(tags.get(LEARNED_AT)),
         found=as_text(tags.get(FOUND)),
         banked_at=as_text(item.get("extraction_timestamp")),
+        reworded=bool(former_wordings(item)),
         rules_file=as_text(tags.get(RULES_FILE)),
     )
 
