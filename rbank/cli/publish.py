@@ -55,12 +55,13 @@ def command(
 
 
 def _print_lessons(offer: Publication) -> None:
-    """All of the text, uncut: the tasks are the user's own prompts, and they are published too."""
+    """All of the text, uncut: the ids and the tasks come from the user's own prompts."""
     rows = []
     for lesson in offer.lessons:
-        rows.append((lesson.title, lesson.content, "\n".join(source.query for source in lesson.sources)))
+        requests = "\n".join(source.query for source in lesson.sources)
+        rows.append((lesson.memory_id, lesson.title, lesson.content, requests))
     if rows:
-        print_table(["title", "lesson", "from the request"], rows)
+        print_table(["id", "title", "lesson", "from the request"], rows)
 
 
 def _counts(offer: Publication) -> str:

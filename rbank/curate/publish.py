@@ -1,7 +1,9 @@
 """Chooses what goes from a personal pool to the team's."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from rbank.bank.add import bank
 from rbank.bank.inputs import prepare
@@ -9,8 +11,9 @@ from rbank.bank.replies import Labels
 from rbank.inputs.other_banks import from_item
 from rbank.inputs.records import Records
 from rbank.pool.curation import Votes, count_votes
-from rbank.pool.items import StoredLesson
+from rbank.pool.items import ALWAYS, USERS_WORDS, StoredLesson
 from rbank.pool.ledger import Ledger
+from rbank.pool.lessons import Experience, Lesson
 from rbank.pool.store import Store
 
 
@@ -50,5 +53,25 @@ def _chosen(personal: Store, names: Sequence[str], episodes: bool) -> Records:
         lessons = [ledger.find_kept(name) for name in names]
     else:
         lessons = [lesson for lesson in ledger.live() if not votes.get(lesson.key, Votes()).blocked]
-    experiences = [from_item(ledger.items[lesson.key])._replace(imported=False) for lesson in lessons]
-    return prepare(Records(experiences, pool.episodes if episodes else []), Labels())
+    experiences = [_for_the_team(from_item(ledger.items[lesson.key])) for lesson in lessons]
+    return prepare(Records(experiences, _without_home(pool.episodes) if episodes else []), Labels())
+
+
+def _for_the_team(experience: Experience) -> Experience:
+    """A standing lesson comes whatever is asked, so the request that happened to be under way stays here."""
+    (lesson,) = experience.lessons
+    query = "" if lesson.tags.get(ALWAYS) else _without_home(experience.query)
+    lesson = Lesson(*map(_without_home, lesson.without(USERS_WORDS)))
+    return experience._replace(query=query, lessons=[lesson], imported=False)
+
+
+def _without_home(value: Any) -> Any:
+    """A path in this user's home folder names them, and leads nowhere on a teammate's machine."""
+    if isinstance(value, Mapping):
+        return {name: _without_home(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_without_home(each) for each in value]
+    home = os.path.expanduser("~").rstrip("/\\")
+    if isinstance(value, str) and home and home in value:
+        return re.sub(rf"(?<![\w./-]){re.escape(home)}(?![\w-])", "~", value)
+    return value
