@@ -327,7 +327,8 @@ class Bank:
         from rbank.reflect.findings import Settings
         from rbank.reflect.run import reflect_on
 
-        return reflect_on(self.pools.main, runs, Settings(**options), fail_on, progress)
+        store = self.pools.with_runs() if runs is None else self.pools.main
+        return reflect_on(store, runs, Settings(**options), fail_on, progress)
 
     @operation
     def build_index(self, *, require_pool: bool = False, progress: Progress = silent) -> None:

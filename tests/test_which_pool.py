@@ -135,3 +135,22 @@ def test_python_chooses_a_project_by_its_folder(three_pools, project, tmp_path, 
     assert Bank(project / "pool.json").list().total == 1
     Bank.for_project("home").add("One.")
     assert list(contents("home/pool.json").values()) == ["One."]
+
+
+def test_reflect_turns_to_the_hooks_runs_while_the_team_has_none(rbank):
+    rbank("bank", *PERSONAL, stdin='{"id": "a", "outcome": "success"}\n{"id": "b", "outcome": "failure"}')
+    rbank("add", "One.")
+    report = rbank("reflect", "--json")
+    assert (report.json["episodes_analyzed"], "the hooks have learned from" in report.err) == (2, True)
+    rbank("bank", stdin='{"id": "c", "outcome": "success"}')
+    assert rbank("reflect", "--json").json["episodes_analyzed"] == 1
+
+
+def test_publishing_leaves_out_the_home_folder_and_a_standing_lessons_request(rbank, team):
+    seed = f"Run {Path.home()}/bin/seed first."
+    rbank("add", seed, "--always", "-q", "Fix the view before I see my doctor", *PERSONAL)
+    rbank("publish", "--yes")
+    assert states(team) == {"Run ~/bin/seed first.": "live"}
+    assert "doctor" not in team.read_text()
+    assert str(Path.home()) not in team.read_text()
+    assert "Nothing new" in rbank("publish", "--yes").err

@@ -5,10 +5,11 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from rbank.cli.options import Json, PoolPath
-from rbank.cli.pools import open_bank, open_main
+from rbank.cli.pools import open_bank
 from rbank.cli.views.report.page_file import check_page_name, write_page
 from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
 from rbank.errors import RbankError
+from rbank.pool.choice import Pools
 from rbank.reflect import gates
 from rbank.reflect.findings import Report, Settings
 from rbank.system.program import spare_numpy_threads
@@ -71,11 +72,11 @@ def command(
     spare_numpy_threads()
     if as_json and markdown:
         raise RbankError("choose --json or --markdown, not both")
-    bank = open_bank(pool) if names else open_main(pool)
-    if not names and bank.pools.project and bank.pools.learned is not bank.pools.main:
-        say("For the sessions that the hooks have learned from, add `--pool :personal`.")
+    bank = open_bank(pool)
+    if not names and bank.pools.project:
+        _name_the_pool(bank.pools)
     if html is not None:
-        check_page_name(html, [bank.pools.main.name, *(names or ())])
+        check_page_name(html, [bank.pools.main.name, bank.pools.learned.name, *(names or ())])
     with progress_bar("Reading") as progress:
         result = bank.report(
             names or None,
@@ -116,6 +117,15 @@ def command(
         raise RbankError(result.unchecked[0])
     if result.failed_on or result.problems:
         raise Exit(1)
+
+
+def _name_the_pool(pools: Pools) -> None:
+    if pools.with_runs() is not pools.main:
+        say(f"{pools.main.name} has no runs, so this is on the sessions that the hooks have learned from.")
+        return
+    say(f"The pool is {pools.main.name}.")
+    if pools.learned is not pools.main and pools.learned.local_file():
+        say("For the sessions that the hooks have learned from, add `--pool :personal`.")
 
 
 def _print(report: Report, *, markdown: bool) -> None:

@@ -72,6 +72,12 @@ class Pools(NamedTuple):
             return self.own[PERSONAL], self.own[TEAM]
         return LocalStore(self.enclosing_project().personal_pool, private=True), self.main
 
+    def with_runs(self) -> Store:
+        """What a report is on: the main pool, unless only the hooks' one has runs."""
+        if self.learned is self.main or (self.main.local_file() and self.main.read().outline("episodes")):
+            return self.main
+        return self.learned if self.learned.local_file() else self.main
+
     def hooks_read_main(self) -> bool:
         return any(store is self.main for store in self.own.values())
 
