@@ -89,3 +89,13 @@ def test_projects_that_differ_on_an_error_must_be_told_apart():
     block = Bank("pool.json").inject(error=ERROR)
     assert (block.used, block.projects) == ([], ("kiln", "loom", "mill"))
     assert "poetry" in given(error=ERROR, task_type="kiln")[0]
+
+
+def test_status_counts_a_run_that_had_either_lesson(rbank):
+    meet(1, note=NOTE)
+    block = Bank("pool.json").inject(standing=True).text
+    steps = fail("mypy src", ERROR), ok("poetry run mypy src")
+    for day in (2, 3):
+        Bank("pool.json").learn(session(f"day{day}", user(f"{block}\nType {day}"), *steps, day=day))
+    (mistake,) = rbank("status", "--json").json["mistakes"]
+    assert (mistake["given"], mistake["verdict"]) == ({"met": 2, "runs": 2}, "still made")

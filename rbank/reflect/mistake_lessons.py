@@ -6,7 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rbank.errors import RbankError
-from rbank.pool.curation import BLOCKED, FORGOTTEN, LIVE, count_votes, current_key, items_outside, marks_of
+from rbank.pool.curation import (
+    BLOCKED,
+    FORGOTTEN,
+    LIVE,
+    OUTDATED,
+    count_votes,
+    current_key,
+    items_outside,
+    marks_of,
+)
 from rbank.pool.document import Pool
 from rbank.pool.items import ON_ERROR, StoredLesson, as_text, read_item, tags_of
 from rbank.reflect.error_groups import failure_of
@@ -20,8 +29,8 @@ class HeldLesson(NamedTuple):
     memory_id: str
     content: str
     state: str
-    # It was worked out from the runs. Any other was written for its error, and dates from `since`.
-    is_derived: bool
+    # It came from the runs. Any other was written for its error by a person, and dates from `since`.
+    is_learned: bool
     since: datetime | None = None
 
 
@@ -42,10 +51,15 @@ class Lessons:
             return own
         for pool, lesson in self._by_signature.get(failure.signature, ()):
             if not lesson.project or lesson.project in projects:
-                return _held(pool, lesson, is_derived=False)
+                return _held(pool, lesson)
         return own
 
-    def was_given(self, lesson: HeldLesson, run: RunFacts) -> bool:
+    def were_given(self, lesson: HeldLesson, runs: Sequence[RunFacts]) -> list[RunFacts]:
+        """Those that had this lesson, or one for its error that it has since outdated."""
+        lessons = [lesson, *self._outdated_by.get(lesson.key, ())]
+        return [run for run in runs if any(self._was_given(each, run) for each in lessons)]
+
+    def _was_given(self, lesson: HeldLesson, run: RunFacts) -> bool:
         for memory_id in run.lessons_used or ():
             key = (run.lesson_keys or {}).get(memory_id)
             if key is None and memory_id in (lesson.memory_id, short_id(lesson.key)):
@@ -59,9 +73,9 @@ class Lessons:
             current = current_key(pool.curation, key)
             mark = marks_of(pool.curation).get(current, {})
             if mark.get("state") == FORGOTTEN:
-                return HeldLesson(current, as_text(mark.get("memory_id")), "", FORGOTTEN, is_derived=True)
+                return HeldLesson(current, as_text(mark.get("memory_id")), "", FORGOTTEN, is_learned=True)
             if current in lessons:
-                return _held(pool, lessons[current], is_derived=True)
+                return _held(pool, lessons[current])
         return None
 
     @cached_property
@@ -71,6 +85,17 @@ class Lessons:
         for pool in self._pools:
             lessons = map(read_item, [*items_outside(pool.curation), *pool.items])
             found.append({lesson.key: lesson for lesson in lessons})
+        return found
+
+    @cached_property
+    def _outdated_by(self) -> dict[str, list[HeldLesson]]:
+        """The error lessons that are outdated, by the newer one's key."""
+        found: dict[str, list[HeldLesson]] = {}
+        for pool, lessons in zip(self._pools, self._by_key, strict=True):
+            for key, mark in marks_of(pool.curation).items():
+                if mark.get("state") == OUTDATED and key in lessons and lessons[key].on_error:
+                    older = _held(pool, lessons[key])
+                    found.setdefault(as_text(mark.get("by")), []).append(older)
         return found
 
     @cached_property
@@ -87,7 +112,7 @@ class Lessons:
         return found
 
 
-def _held(pool: Pool, lesson: StoredLesson, *, is_derived: bool) -> HeldLesson:
+def _held(pool: Pool, lesson: StoredLesson) -> HeldLesson:
     state = as_text(marks_of(pool.curation).get(lesson.key, {}).get("state")) or LIVE
     votes = count_votes(pool.curation).get(lesson.key)
     if state == LIVE and votes and votes.blocked:
@@ -96,4 +121,5 @@ def _held(pool: Pool, lesson: StoredLesson, *, is_derived: bool) -> HeldLesson:
         since = parse_time(lesson.banked_at)
     except RbankError:
         since = None
-    return HeldLesson(lesson.key, lesson.memory_id, lesson.content, state, is_derived, since)
+    is_learned = lesson.found in ("offline", "noted", "model")
+    return HeldLesson(lesson.key, lesson.memory_id, lesson.content, state, is_learned, since)

@@ -135,13 +135,13 @@ class Mistakes:
         obstacle = recurrence.obstacle
         lesson = self._lessons.for_mistake(obstacle.key if obstacle else "", recurrence.error, projects)
         _add_remedy(mistake, obstacle, lesson)
-        if obstacle and obstacle.choice and (lesson is None or lesson.is_derived):
+        if obstacle and obstacle.choice and (lesson is None or lesson.is_learned):
             before, after = self._split_at_grounds(obstacle)
         elif lesson and lesson.since:
             before, after = self._split_at_time(lesson.since, projects)
         else:
             return mistake
-        given = [run for run in after if lesson and self._lessons.was_given(lesson, run)]
+        given = self._lessons.were_given(lesson, after) if lesson else []
         mistake.before = _frequency(before, recurrence.runs)
         mistake.after = _frequency(after, recurrence.runs)
         mistake.given = _frequency(given, recurrence.runs)
