@@ -1,5 +1,7 @@
 """Harbor's trajectories: where a failure is flagged, and whose work a step is."""
 
+import json
+
 import pytest
 
 from rbank.transcripts.episode import episode_of
@@ -69,3 +71,12 @@ def test_a_reply_that_terminus_cannot_parse_is_turned_down():
         (ToolKind.REPLY, "I will run make.", True)
     ]
     assert episode_of(run)["errors"] == []
+
+
+def test_a_model_is_told_which_messages_were_copied(rbank):
+    saved = trajectory(step({"content": "built"}, message="Building."))
+    saved["steps"][0]["is_copied_context"] = True
+    saved["steps"].insert(1, {"source": "agent", "message": "I began.", "is_copied_context": True})
+    prompt = rbank("extract", "--print-prompt", stdin=json.dumps(saved)).out
+    assert "[agent, in the run that this one continues] I began." in prompt
+    assert "[agent] Building." in prompt

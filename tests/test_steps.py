@@ -118,3 +118,8 @@ def test_names_do_not_mislead():
 )
 def test_risks(text, risk):
     assert risk_in(text) == risk
+
+
+def test_a_missing_target_is_a_failure_though_its_exit_code_is_swallowed():
+    output = "make: *** No rule to make target 'check'.  Stop."
+    assert step_from_event("Bash", {"command": "make check || true"}, output, failed=False).failed

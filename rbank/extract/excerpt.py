@@ -179,6 +179,8 @@ def _part(position: int, turn: _Turn, *, numbered: bool) -> ExcerptPart:
     label = _label(turn)
     if numbered and turn.opens_request:
         label += f", request {turn.request + 1}"
+    if message.inherited:
+        label += ", in the run that this one continues"
     weight = TASK_WEIGHT if turn.opens_request and turn.request == 0 else WEIGHTS[message.role]
     error = ""
     if step := turn.fault:

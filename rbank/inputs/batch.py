@@ -39,7 +39,7 @@ class File(NamedTuple):
         content = read_any(self.data, self.path)
         # In a folder these are common: the files that a host keeps about its sessions.
         if self.named and isinstance(content, Runs) and not (content.transcripts or content.notes):
-            content.notes.append(f"{self.name}: the transcript has no messages yet")
+            content.notes.append(f"{self.name}: the transcript has no messages yet, or only a warm-up")
         return content
 
     def refusal(self, content: "Content", wanted: str) -> WrongKind:

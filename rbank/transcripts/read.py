@@ -38,7 +38,7 @@ def read_transcripts(name: str) -> list[Transcript]:
             "a JSON list of messages, or text with User: and Assistant: lines"
         )
     if not transcripts:
-        raise RbankError(f"{display_name(name)}: the transcript has no messages yet")
+        raise RbankError(f"{display_name(name)}: the transcript has no messages yet, or only a warm-up")
     return transcripts
 
 

@@ -61,7 +61,7 @@ COMPLAINT = (
 # Without one of these there is no need to read the command, which takes far longer.
 SIGNS = (
     r"(?i)fail|err|fatal|exception|not found|no such|no module|denied|refused|option|issue|problem|panic"
-    r"|:\d+:\d"
+    r"|:\d+:\d|: \*\*\* "
 )
 
 
