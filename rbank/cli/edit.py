@@ -9,6 +9,7 @@ from rbank.cli.pools import open_bank
 from rbank.cli.views.lessons import MASKED, lesson_json, when_given
 from rbank.cli.views.terminal import print_json, print_text, say
 from rbank.errors import RbankError
+from rbank.inject.layout import title_and_content
 from rbank.system.files import STDIN, read_text
 
 
@@ -62,7 +63,8 @@ def command(
     if as_json:
         print_json({**lesson_json(lesson), "masked": masked})
         return
-    lines = [f"{lesson.memory_id} {'would read' if dry_run else 'now reads'}:", lesson.title, lesson.content]
+    lines = [f"{lesson.memory_id} {'would read' if dry_run else 'now reads'}:"]
+    lines += filter(None, title_and_content(lesson))
     if always is not None or errors is not None:
         lines.append(f"Given {when_given(lesson)}.")
     print_text("\n".join(lines) + "\n")
