@@ -7,8 +7,21 @@ from typing import Any
 from rbank.bank.change import Change
 from rbank.bank.known import Bans, Known
 from rbank.pool.curation import FORGOTTEN, LIVE, MERGED, PROPOSED, SET_ASIDE, UNDONE, current_key
-from rbank.pool.edits import edit_count
-from rbank.pool.items import KEY, MARK, OBSTACLE, Item, Source, new_item, read_item
+from rbank.pool.edits import edit_count, with_text
+from rbank.pool.items import (
+    ALWAYS,
+    KEY,
+    MARK,
+    OBSTACLE,
+    ON_ERROR,
+    Item,
+    Source,
+    as_text,
+    new_item,
+    read_item,
+    tags_of,
+    with_tags,
+)
 from rbank.pool.lessons import Lesson
 from rbank.pool.support import support_of, with_support_of, with_triggers_of
 from rbank.pool.wordings import project_key
@@ -75,6 +88,13 @@ def _repeat(change: Change, key: str, copy: Item, state: str) -> None:
     # A proposal adds no trigger to a lesson in use: nobody has accepted that.
     if not is_fixed and (state == LIVE or is_proposed):
         united = with_triggers_of(united, copy)
+    if state == LIVE and _is_overtaken(change, key, copy):
+        new = read_item(copy)
+        triggers = {name: tags_of(copy).get(name) for name in (ALWAYS, ON_ERROR, "evidence")}
+        united = with_text(with_tags(united, **triggers), new.title, new.description, new.content)
+        if new.content != ledger.lessons[key].content:
+            change.result.added.append(ledger.put(united))
+            return
     confirmed = state == LIVE and is_proposed and not ledger.is_obstacle(key)
     if confirmed:
         ledger.mark(key, LIVE)
@@ -82,3 +102,15 @@ def _repeat(change: Change, key: str, copy: Item, state: str) -> None:
         change.learned.append(key)
     ledger.put(united)
     change.result.skip(key)
+
+
+def _is_overtaken(change: Change, key: str, copy: Item) -> bool:
+    """Whether an obstacle's lesson comes again with more runs behind it, which this pool does not have."""
+    ledger = change.ledger
+    held = ledger.items[key]
+    if not ledger.is_obstacle(key) or ledger.state(key) != LIVE or not support_of(copy) > support_of(held):
+        return False
+    if ledger.lessons[key].reworded or ledger.is_accepted(key) or edit_count(held, "triggers"):
+        return False
+    runs = (as_text(episode.get("id")) for episode in change.pool.outline("episodes"))
+    return not support_of(copy).issubset(runs)

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import msgspec
 
 from rbank.inject.recall import Request, recall
-from rbank.pool.curation import FORGOTTEN, LIVE, PROPOSED, PRUNED, STALE, count_votes
+from rbank.pool.curation import FORGOTTEN, LIVE, PROPOSED, STALE
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode
 from rbank.pool.items import StoredLesson, as_text
 from rbank.pool.ledger import Ledger
+from rbank.pool.refusals import is_refused, refusals_of, united
 from rbank.pool.store import Store
 from rbank.reflect.findings import Frequency, Mistake
 from rbank.reflect.mistakes import repeated_mistakes
@@ -100,16 +101,13 @@ def take_stock(stores: Sequence[Store]) -> Stock:
 
 
 def _in_use_and_proposed(pools: list[Pool]) -> tuple[list[StoredLesson], int]:
+    refusals = united(map(refusals_of, pools))
     live: dict[str, StoredLesson] = {}
     proposed: set[str] = set()
-    refused: set[str] = set()
-    for pool in pools:
-        ledger = Ledger(pool)
-        live |= {lesson.key: lesson for lesson in ledger.live()}
-        proposed |= {key for key in ledger.lessons if ledger.state(key) == PROPOSED}
-        refused |= {key for key in ledger.marks if ledger.state(key) in (FORGOTTEN, PRUNED)}
-        refused |= {key for key, votes in count_votes(pool.curation).items() if votes.blocked}
-    return [lesson for key, lesson in live.items() if key not in refused], len(proposed - refused - set(live))
+    for ledger in map(Ledger, pools):
+        live |= {each.key: each for each in ledger.live() if not is_refused(each, refusals)}
+        proposed |= {each.key for each in ledger.in_state(PROPOSED) if not is_refused(each, refusals)}
+    return list(live.values()), len(proposed - set(live))
 
 
 def _lessons_given(episode: Episode) -> set[str]:

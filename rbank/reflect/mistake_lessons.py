@@ -35,7 +35,7 @@ class HeldLesson(NamedTuple):
 
 
 class Lessons:
-    """The first pool to know a lesson decides."""
+    """Of a lesson in several pools, the copy that the latest run bore out decides."""
 
     def __init__(self, pools: Sequence[Pool]) -> None:
         self._pools = pools
@@ -50,7 +50,7 @@ class Lessons:
         if failure.is_vague:
             return own
         for pool, lesson in self._by_signature.get(failure.signature, ()):
-            if not lesson.project or lesson.project in projects:
+            if lesson.key != key and (not lesson.project or lesson.project in projects):
                 return _held(pool, lesson)
         return own
 
@@ -69,14 +69,16 @@ class Lessons:
         return False
 
     def _derived(self, key: str) -> HeldLesson | None:
+        copies = []
         for pool, lessons in zip(self._pools, self._by_key, strict=True):
             current = current_key(pool.curation, key)
             mark = marks_of(pool.curation).get(current, {})
             if mark.get("state") == FORGOTTEN:
                 return HeldLesson(current, as_text(mark.get("memory_id")), "", FORGOTTEN, is_learned=True)
             if current in lessons:
-                return _held(pool, lessons[current])
-        return None
+                copies.append((lessons[current].learned_at, _held(pool, lessons[current])))
+        copies.sort(key=lambda copy: (copy[0], copy[1].state != LIVE), reverse=True)
+        return copies[0][1] if copies else None
 
     @cached_property
     def _by_key(self) -> list[dict[str, StoredLesson]]:

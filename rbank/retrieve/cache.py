@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO, Generic, TypeVar
 from xxhash import xxh3_64_hexdigest
 
 from rbank.errors import RbankError
-from rbank.pool.curation import count_votes, refused_keys
+from rbank.pool.curation import count_votes
 from rbank.progress import Progress, silent
 from rbank.retrieve import triggers
 from rbank.retrieve.embedder import BUILT_IN, Embedder
@@ -90,6 +90,7 @@ class CachedIndex(ABC, Generic[View]):
 
     def _sync(self, old: IndexFile | None, progress: Progress) -> View:
         from rbank.pool.document import Pool
+        from rbank.pool.refusals import refusals_of
         from rbank.retrieve.items import locate_items
 
         data = files.read_bytes(self._pool)
@@ -100,7 +101,7 @@ class CachedIndex(ABC, Generic[View]):
             "pool_digest": (pool_digest := xxh3_64_hexdigest(data)),
             "in_place": items.data is data,
             "votes": count_votes(pool.curation),
-            "refused": sorted(refused_keys(pool.curation)),
+            "refused": refusals_of(pool),
         }
         built = self._build(items, old, progress)
         content = encode({**header, **built.header}, built.arrays)

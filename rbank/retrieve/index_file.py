@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 from xxhash import xxh3_64, xxh3_64_intdigest
 
 # Part of the file's name. Raise it when the layout, the terms or the vectors change.
-VERSION = 3
+VERSION = 4
 CHECKSUM_BYTES, LENGTH_BYTES = 8, 4
 # The type of each array, as `struct` and numpy spell it.
 Types = dict[str, Literal["B", "I", "Q"]]

@@ -36,9 +36,9 @@ class IndexedPool:
     def votes(self, key: str) -> Votes:
         return Votes(*self._index.header["votes"].get(key, ()))
 
-    def refused(self) -> list[str]:
-        keys: list[str] = self._index.header["refused"]
-        return keys
+    def refused(self) -> dict[str, str]:
+        refusals: dict[str, str] = self._index.header["refused"]
+        return refusals
 
 
 # A program that keeps its Bank reads the same standing lessons for every task.

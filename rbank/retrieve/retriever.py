@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rbank.errors import RbankError
-from rbank.pool.curation import Votes, count_votes, refused_keys
+from rbank.pool.curation import Votes, count_votes
 from rbank.pool.items import StoredLesson
+from rbank.pool.refusals import Refusals, is_refused, refusals_of, united
 from rbank.pool.store import Store
 from rbank.progress import Progress, silent
 from rbank.retrieve import cache
@@ -44,11 +45,13 @@ class Hit(NamedTuple):
 
 class _Excluded(NamedTuple):
     tasks: set[str]
-    keys: set[str]
+    refusals: Refusals
     wanted: Callable[[StoredLesson], bool] | None = None
 
     def allows(self, lesson: StoredLesson) -> bool:
-        if lesson.key in self.keys or any(source.task_id in self.tasks for source in lesson.sources):
+        if is_refused(lesson, self.refusals):
+            return False
+        if any(source.task_id in self.tasks for source in lesson.sources):
             return False
         return self.wanted is None or self.wanted(lesson)
 
@@ -80,7 +83,7 @@ class Retriever:
             raise RbankError("k must be at least 1")
         indexes = list(self._present())
         # Each pool has a say over the others' copies of a lesson.
-        others = {key for index in indexes for key in index.use(Snapshot.refused)} if indexes[1:] else set()
+        others = united(index.use(Snapshot.refused) for index in indexes) if indexes[1:] else {}
         excluded = _Excluded(_as_set(exclude_task), others, wanted)
         search = partial(self._search, request_text(query), k, min_score, excluded)
         found = [each for index in indexes for each in index.use(search)]
@@ -122,7 +125,7 @@ class Retriever:
         from rbank.similar.meaning import directions, most_varied_first
 
         pools = [store.read() for store in self.stores]
-        refused = {key for pool in pools for key in refused_keys(pool.curation)}
+        refused = united(map(refusals_of, pools))
         excluded = _Excluded(_as_set(exclude_task), refused)
         votes = {key: cast for pool in reversed(pools) for key, cast in count_votes(pool.curation).items()}
         banked = (lesson for pool in pools for lesson in pool.lessons())
@@ -204,7 +207,7 @@ def remove_indexes(store: Store) -> None:
 
 def _excluded(indexes: list[cache.TriggerIndex], tasks: str | Collection[str]) -> _Excluded:
     """Each pool has a say over the others' copies of a lesson."""
-    return _Excluded(_as_set(tasks), {key for index in indexes for key in index.use(Triggers.refused)})
+    return _Excluded(_as_set(tasks), united(index.use(Triggers.refused) for index in indexes))
 
 
 def _hits(snapshot: Snapshot, matches: Iterable[Match], excluded: _Excluded) -> Iterator[tuple[float, Hit]]:
