@@ -3,10 +3,11 @@
 This is MinHash with banding: word sets that mostly overlap very likely agree on a whole band of hashes.
 """
 
-import struct
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from hashlib import shake_128
+
+import numpy as np
 
 HASHES = 30
 BUCKET_SIZE = 6
@@ -14,7 +15,8 @@ BUCKET_SIZE = 6
 
 def bands_of(words: Iterable[str], group: Hashable = None, width: int = 3) -> list[int]:
     """The buckets for a set of words. Other groups share none; narrower bands reach further."""
-    least = list(map(min, zip(*map(_hashes, words), strict=True)))
+    hashes = np.frombuffer(b"".join(map(_hashes, words)), "<u4").reshape(-1, HASHES)
+    least = hashes.min(axis=0, initial=0xFFFFFFFF).tolist()
     salt = hash(group)
     return [hash((salt, at, *least[at : at + width])) for at in range(0, HASHES, width)]
 
@@ -35,6 +37,6 @@ class Buckets:
 
 
 @lru_cache(1 << 17)
-def _hashes(word: str) -> tuple[int, ...]:
+def _hashes(word: str) -> bytes:
     # Not hash(), which differs between processes: the same pool must always give the same result.
-    return struct.unpack(f"<{HASHES}I", shake_128(word.encode("utf-8", "surrogatepass")).digest(4 * HASHES))
+    return shake_128(word.encode("utf-8", "surrogatepass")).digest(4 * HASHES)
