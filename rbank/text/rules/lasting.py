@@ -52,15 +52,16 @@ def is_objection(sentence: str) -> bool:
 def judge(sentence: str, scene: Scene) -> tuple[Grade, str]:
     """The sentence's grade, and the instruction in it. NONE if it does not outlast the session."""
     words = own_words(sentence)
+    asks = is_question(sentence)
     best = Grade.NONE, ""
     for number, clause in enumerate(clauses_of(words)):
         before = words[: clause.start]
         if number and has(rf"{signs.MOMENT}|{signs.SUPPOSING}", before):
             break
-        if is_question(sentence) and not (clause.softened or clause.reminder):
+        if asks and not (clause.softened or clause.reminder):
             continue
         grade = _grade(clause, scene)
-        if (number and not _stands_apart(clause, before)) or (is_question(sentence) and not clause.softened):
+        if (number and not _stands_apart(clause, before)) or (asks and not clause.softened):
             grade = min(grade, Grade.PERHAPS_LASTING)
         if grade > best[0]:
             best = grade, _instruction(sentence[clause.start : clause.start + len(clause.words)], clause)
