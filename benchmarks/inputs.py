@@ -20,6 +20,8 @@ START = datetime(2026, 1, 1, tzinfo=UTC)
 LESSONS_PER_TASK = 3
 # A session of the largest size is 50 MB.
 SESSION_BYTES_PER_LESSON = 500
+# A history of the largest size has 1,000 sessions.
+LESSONS_PER_SESSION, HISTORY_SESSION_BYTES = 100, 100_000
 
 
 class Writer:
@@ -88,7 +90,7 @@ class Writer:
             "holdout": 0.2,
         }
 
-    def session(self, size):
+    def session(self, size, name="speed", project="/project"):
         """A Claude Code session: requests, calls, long results, and now and then an error and its fix."""
         lines, written = [], 0
 
@@ -102,30 +104,30 @@ class Writer:
                 "usage": {"input_tokens": 900, "output_tokens": 80},
             }
             link = {
-                "uuid": f"u{at}",
-                "parentUuid": f"u{at - 1}" if at else None,
-                "sessionId": "speed",
-                "cwd": "/project",
+                "uuid": f"{name}-{at}",
+                "parentUuid": f"{name}-{at - 1}" if at else None,
+                "sessionId": name,
+                "cwd": project,
             }
             when = (START + timedelta(seconds=at)).isoformat()
             lines.append(json.dumps({"type": role, **link, "timestamp": when, "message": message}) + "\n")
             written += len(lines[-1])
 
         def call(tool, arguments, result, failed=False):
-            name = f"call{len(lines)}"
+            call_id = f"call{len(lines)}"
             add(
                 "assistant",
                 [
                     {"type": "text", "text": self.text(150)},
-                    {"type": "tool_use", "id": name, "name": tool, "input": arguments},
+                    {"type": "tool_use", "id": call_id, "name": tool, "input": arguments},
                 ],
             )
-            add("user", [{"type": "tool_result", "tool_use_id": name, "content": result, "is_error": failed}])
+            add("user", [{"type": "tool_result", "tool_use_id": call_id, "content": result, "is_error": failed}])
 
         while written < size:
             add("user", f"Please {self.text(200)} Never {self.text(40)}")
             for _ in range(6):
-                path = f"/project/src/{self.random.choice(self.words[:400])}.py"
+                path = f"{project}/src/{self.random.choice(self.words[:400])}.py"
                 call("Read", {"file_path": path}, "\n".join(self.text(70) for _ in range(80)))
                 call(
                     "Edit",
@@ -139,6 +141,37 @@ class Writer:
             call("Bash", {"command": f"pip install {module}"}, "Successfully installed")
             call("Bash", {"command": "pytest"}, "12 passed")
         return "".join(lines)
+
+
+def with_obstacles(episodes):
+    """All in one project, where every third run meets one of a hundred missing modules, and installs it."""
+    for number, episode in enumerate(episodes):
+        episode = episode | {"task_type": "project"}
+        if number % 3 == 0:
+            module = f"lib{number % 100}x"
+            install = f"pip install {module}"
+            remedy = {"how": "before", "keys": [install], "advice": f"Run `{install}` first", "proven": True}
+            meeting = {
+                "obstacle": f"missing {module}",
+                "error": f"ModuleNotFoundError: No module named '{module}'",
+                "call": "pytest",
+                "tried": "pytest",
+                "steps": 2,
+                "remedies": [remedy],
+                "mended": True,
+            }
+            episode["obstacles"] = [meeting]
+            episode["commands"] = [install, "ruff check ."]
+        yield episode
+
+
+def write_history(writer, folder, sessions):
+    """Claude Code's folder, with the sessions of the project in `folder`."""
+    history = folder / "history" / "projects" / "speed"
+    history.mkdir(parents=True, exist_ok=True)
+    for number in range(sessions):
+        text = writer.session(HISTORY_SESSION_BYTES, f"session-{number}", str(folder.resolve()))
+        (history / f"session-{number}.jsonl").write_text(text, "utf-8")
 
 
 def write_pool(path, items, episodes=()):
@@ -166,6 +199,7 @@ def main(folder, size):
     write_pool(folder / "triggers.json", with_triggers(items))
     write_pool(folder / "full.json", items, episodes)
     write_pool(folder / "episodes.json", items[:150], episodes)
+    write_pool(folder / "obstacles.json", items[:150], with_obstacles(episodes))
     write_pool(folder / "other.json", [*items[: size // 2], *writer.items(30)])
     asked = [item["tags"]["query"] for item in writer.random.choices(items, k=400)]
     # A known task with some of its words changed.
@@ -190,9 +224,11 @@ def main(folder, size):
             }
         ),
         "session.jsonl": writer.session(size * SESSION_BYTES_PER_LESSON),
+        "short.jsonl": writer.session(HISTORY_SESSION_BYTES, "short"),
     }
     for name, text in texts.items():
         (folder / name).write_text(text, "utf-8")
+    write_history(writer, folder, size // LESSONS_PER_SESSION)
 
 
 if __name__ == "__main__":

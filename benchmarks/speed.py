@@ -48,6 +48,8 @@ COLD = "rm -rf cache"
 NEW_SESSION = "rm -rf cache/sessions"
 FRESH = "cp lessons.json pool.json"
 INDEXED = f'{FRESH}; rbank retrieve "$QUERY"'
+WITH_OBSTACLES = "rbank extract short.jsonl > run.jsonl; cp obstacles.json pool.json"
+LEARN = "CLAUDE_CONFIG_DIR=history rbank learn -p learned.json"
 CASES = [
     Case("retrieve", 'rbank retrieve "$QUERY" -p lessons.json --json'),
     Case("inject", 'rbank inject "$QUERY" -p lessons.json'),
@@ -61,11 +63,15 @@ CASES = [
     Case("bank one task", "rbank bank task.jsonl", FRESH),
     Case("bank one task, pool full of episodes", "rbank bank task.jsonl", "cp full.json pool.json"),
     Case("bank, then inject", 'rbank bank task.jsonl; rbank inject "$QUERY"', INDEXED),
+    Case("bank a run with obstacles", "rbank bank run.jsonl", WITH_OBSTACLES),
     Case("bank a whole pool", "rbank bank full.json", "rm -f pool.json"),
     Case("extract a reply", "rbank extract reply.txt -q task"),
     Case("extract a session", "rbank extract session.jsonl"),
     Case("distill a session", "rbank distill session.jsonl"),
+    Case("learn a history", LEARN, "rm -f learned.json"),
+    Case("learn, with nothing new", LEARN),
     Case("reflect", "rbank reflect -p episodes.json --json"),
+    Case("reflect, with obstacles", "rbank reflect -p obstacles.json --json"),
     Case("reflect --html, full pool", "rbank reflect -p full.json --html report.html"),
     Case("context add", "rbank context add key_facts 'The port is 8080.'", FRESH),
     Case("context show", "rbank context show -p lessons.json"),
