@@ -122,7 +122,10 @@ class Writer:
                     {"type": "tool_use", "id": call_id, "name": tool, "input": arguments},
                 ],
             )
-            add("user", [{"type": "tool_result", "tool_use_id": call_id, "content": result, "is_error": failed}])
+            add(
+                "user",
+                [{"type": "tool_result", "tool_use_id": call_id, "content": result, "is_error": failed}],
+            )
 
         while written < size:
             add("user", f"Please {self.text(200)} Never {self.text(40)}")

@@ -1,4 +1,4 @@
-"""Finds the lesson that a pool holds for a repeated mistake, and the runs that were given it."""
+"""Finds the lesson that a pool holds for a repeated mistake."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -19,7 +19,6 @@ from rbank.pool.curation import (
 from rbank.pool.document import Pool
 from rbank.pool.items import ON_ERROR, StoredLesson, as_text, read_item, tags_of
 from rbank.reflect.error_groups import failure_of
-from rbank.reflect.inputs import RunFacts
 from rbank.text.memory_tag import short_id
 from rbank.text.times import parse_time
 
@@ -54,19 +53,13 @@ class Lessons:
                 return _held(pool, lesson)
         return own
 
-    def were_given(self, lesson: HeldLesson, runs: Sequence[RunFacts]) -> list[RunFacts]:
-        """Those that had this lesson, or one for its error that it has since outdated."""
+    def is_named(self, lesson: HeldLesson, memory_id: str, key: str | None) -> bool:
+        """Whether a run that recorded this id, and perhaps its key, means this lesson or one it outdated."""
         lessons = [lesson, *self._outdated_by.get(lesson.key, ())]
-        return [run for run in runs if any(self._was_given(each, run) for each in lessons)]
-
-    def _was_given(self, lesson: HeldLesson, run: RunFacts) -> bool:
-        for memory_id in run.lessons_used or ():
-            key = (run.lesson_keys or {}).get(memory_id)
-            if key is None and memory_id in (lesson.memory_id, short_id(lesson.key)):
-                return True
-            if key and any(current_key(pool.curation, key) == lesson.key for pool in self._pools):
-                return True
-        return False
+        if key is None:
+            return any(memory_id in (each.memory_id, short_id(each.key)) for each in lessons)
+        keys = {current_key(pool.curation, key) for pool in self._pools}
+        return any(each.key in keys for each in lessons)
 
     def _derived(self, key: str) -> HeldLesson | None:
         copies = []

@@ -3,12 +3,15 @@
 It needs no outcomes, and does not load numpy.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import Any
 
-from rbank.obstacles.weigh import Obstacle, choose, histories
+from rbank.obstacles.weigh import History, Obstacle, choose, histories
 from rbank.obstacles.wording import lesson_for
 from rbank.pool import items
 from rbank.pool.curation import FORGOTTEN, PROPOSED
@@ -46,6 +49,19 @@ class Recurrence:
         self.steps += steps
 
 
+class Timeline:
+    def __init__(self, moments: dict[str, Any]) -> None:
+        """`moments` has each run's date, or its place in time, by its id. The oldest is first."""
+        self.moments = list(moments.values())
+        self._ranks = {run_id: rank for rank, run_id in enumerate(moments)}
+
+    def split(self, run_ids: Iterable[str], cut: int) -> tuple[set[str], set[str]]:
+        """Those among the first `cut` runs, and those among the rest."""
+        known = self._ranks.keys() & run_ids
+        before = {run_id for run_id in known if self._ranks[run_id] < cut}
+        return before, known - before
+
+
 def repeated_mistakes(
     episodes: Iterable[Episode], pools: Sequence[Pool] = (), limit: int = 20
 ) -> list[Mistake]:
@@ -68,6 +84,8 @@ class Mistakes:
         # An evaluation's runs record no obstacles, so would all seem to have met none.
         self._counted = [run for run in runs if not run.evaluation]
         self._lessons = Lessons(pools)
+        # The mistakes of one project share one, so that none costs a pass over all runs.
+        self._timelines: dict[History | frozenset[str], Timeline] = {}
         by_obstacle = self._obstacles(among or runs)
         by_error = self._bare_errors(runs, errors, by_obstacle)
         self.found = [each for each in (*by_obstacle.values(), *by_error) if len(each.runs) >= LEAST_RUNS]
@@ -136,30 +154,48 @@ class Mistakes:
         lesson = self._lessons.for_mistake(obstacle.key if obstacle else "", recurrence.error, projects)
         _add_remedy(mistake, obstacle, lesson)
         if obstacle and obstacle.choice and (lesson is None or lesson.is_learned):
-            before, after = self._split_at_grounds(obstacle)
+            timeline = self._in_order(obstacle.history)
+            cut = bisect_right(timeline.moments, _first_grounds(obstacle))
         elif lesson and lesson.since:
-            before, after = self._split_at_time(lesson.since, projects)
+            timeline = self._by_date(frozenset(projects))
+            cut = bisect_right(timeline.moments, lesson.since)
         else:
             return mistake
-        given = self._lessons.were_given(lesson, after) if lesson else []
-        mistake.before = _frequency(before, recurrence.runs)
-        mistake.after = _frequency(after, recurrence.runs)
-        mistake.given = _frequency(given, recurrence.runs)
+        met_before, met_after = timeline.split(recurrence.runs, cut)
+        _, given = timeline.split(self._given(lesson) if lesson else (), cut)
+        mistake.before = Frequency(met=len(met_before), runs=cut)
+        mistake.after = Frequency(met=len(met_after), runs=len(timeline.moments) - cut)
+        mistake.given = Frequency(met=len(given & met_after), runs=len(given))
         return mistake
 
-    def _split_at_grounds(self, obstacle: Obstacle) -> tuple[list[RunFacts], list[RunFacts]]:
-        """The project's runs up to the first that gave grounds for a remedy, and those after it."""
-        episodes = obstacle.history.episodes
-        cut = _first_grounds(obstacle) + 1
-        before = [self._runs[each["id"]] for each in episodes[:cut] if each["id"] in self._runs]
-        after = [self._runs[each["id"]] for each in episodes[cut:] if each["id"] in self._runs]
-        return before, after
+    def _in_order(self, history: History) -> Timeline:
+        """The project's runs, each with its place in the history."""
+        if history not in self._timelines:
+            ids = (episode["id"] for episode in history.episodes)
+            places = {run_id: place for place, run_id in enumerate(ids) if run_id in self._runs}
+            self._timelines[history] = Timeline(places)
+        return self._timelines[history]
 
-    def _split_at_time(self, moment: datetime, projects: set[str]) -> tuple[list[RunFacts], list[RunFacts]]:
-        dated = [run for run in self._counted if run.occurred_at and (run.task_type or "") in projects]
-        before = [run for run in dated if _time(run) <= moment]
-        after = [run for run in dated if _time(run) > moment]
-        return before, after
+    def _by_date(self, projects: frozenset[str]) -> Timeline:
+        if projects not in self._timelines:
+            dated = [run for run in self._counted if run.occurred_at and (run.task_type or "") in projects]
+            self._timelines[projects] = Timeline({run.id: _time(run) for run in sorted(dated, key=_time)})
+        return self._timelines[projects]
+
+    def _given(self, lesson: HeldLesson) -> Iterator[str]:
+        """The ids of the runs that were given it."""
+        for (memory_id, key), run_ids in self._uses.items():
+            if self._lessons.is_named(lesson, memory_id, key):
+                yield from run_ids
+
+    @cached_property
+    def _uses(self) -> dict[tuple[str, str | None], list[str]]:
+        """The ids of runs, by the id and the key of each lesson that they were given."""
+        uses = defaultdict(list)
+        for run in self._counted:
+            for memory_id in run.lessons_used or ():
+                uses[memory_id, (run.lesson_keys or {}).get(memory_id)].append(run.id)
+        return uses
 
 
 def _add_remedy(mistake: Mistake, obstacle: Obstacle | None, lesson: HeldLesson | None) -> None:
@@ -186,10 +222,6 @@ def _is_obstacle(group: ErrorGroup) -> bool:
     if group.failure.cause in ORDINARY:
         return False
     return group.failure.is_complaint or guess_kind(group.tool) is not ToolKind.SHELL
-
-
-def _frequency(runs: Sequence[RunFacts], met: Collection[str]) -> Frequency:
-    return Frequency(met=sum(run.id in met for run in runs), runs=len(runs))
 
 
 def _time(run: RunFacts) -> datetime:
