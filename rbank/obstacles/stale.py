@@ -20,15 +20,16 @@ def has_gone(obstacle: Obstacle, choice: Choice) -> bool:
         return False
     failing = {met.meeting.call for met in obstacle.met if met.meeting.tried}
     runs = set()
-    for name, worked in history.commands.items():
-        is_the_call = any(name == call or name.startswith(f"{call} ") for call in failing)
-        for order, text in worked if is_the_call else ():
-            if order <= last or not _is_failing_command(obstacle, choice, text):
+    for call in failing:
+        for order, text in history.worked_since(last, call):
+            if not _is_failing_command(obstacle, choice, text):
                 continue
             was_given = _was_given(obstacle.key, history.episodes[order])
             if not was_given and not _applies(choice, text, history.commands_of(order)):
                 runs.add(order)
-    return len(runs) >= RUNS
+            if len(runs) == RUNS:
+                return True
+    return False
 
 
 def _was_given(key: str, episode: Episode) -> bool:

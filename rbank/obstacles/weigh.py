@@ -1,8 +1,9 @@
 """Sets the meetings of all runs side by side, and chooses each obstacle's remedy by what they agree on."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from rbank.obstacles.record import (
@@ -75,6 +76,19 @@ class History:
                 found[names[text]].append((order, text))
         return dict(found)
 
+    def worked_since(self, since: int, call: str) -> Iterator[tuple[int, str]]:
+        """The commands of later runs that have this name, or a longer one that begins with its words."""
+        for name in self._names_by_program.get(call.partition(" ")[0], ()):
+            if name == call or name.startswith(f"{call} "):
+                yield from takewhile(lambda each: each[0] > since, reversed(self.commands[name]))
+
+    @cached_property
+    def _names_by_program(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in self.commands:
+            found[name.partition(" ")[0]].append(name)
+        return found
+
     def obstacles(self) -> "list[Obstacle]":
         obstacles: dict[str, Obstacle] = {}
         for order, episode in enumerate(self.episodes):
@@ -91,7 +105,7 @@ class Obstacle:
         # Oldest first.
         self.met: list[Met] = []
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Its lesson's key, whatever that lesson comes to say."""
         return digest("obstacle", self.project, self.name)
