@@ -1,6 +1,7 @@
 """What an episode keeps of a failure and of what followed it."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
@@ -22,6 +23,9 @@ WITHOUT = "without "
 # The key of a failure that was seen with the run's own changes out of the way.
 UNCHANGED = "before any change"
 
+# Every vote for a remedy asks this, mostly of the same words.
+_is_risky_advice = lru_cache(4096)(is_risky)
+
 
 class Remedy(msgspec.Struct, omit_defaults=True):
     how: str
@@ -42,7 +46,7 @@ class Remedy(msgspec.Struct, omit_defaults=True):
 
     @property
     def is_safe(self) -> bool:
-        return not self.risky and not is_risky(self.advice)
+        return not self.risky and not _is_risky_advice(self.advice)
 
     @property
     def is_replacement(self) -> bool:
