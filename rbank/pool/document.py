@@ -11,6 +11,7 @@ from rbank.pool.episodes import Episode
 from rbank.pool.items import Item, StoredLesson, read_item
 from rbank.pool.serialize import (
     FORMAT_VERSION,
+    PIECE,
     SECTIONS,
     check_section,
     check_version,
@@ -132,7 +133,7 @@ class Pool:
     def _is_untouched(self, name: str) -> bool:
         return name in self._raw and name not in self._parsed and name not in self._added
 
-    def _changes(self) -> dict[str, bytes]:
+    def _changes(self) -> dict[str, bytes | memoryview]:
         changes = {}
         for name, value in self._parsed.items():
             dumped, raw = dump(name, value), self._raw.get(name)
@@ -144,12 +145,19 @@ class Pool:
                 changes[name] = dumped
         return changes
 
-    def _only_layout_differs(self, name: str, dumped: bytes) -> bool:
-        if name in self._lengths and len(self._parsed[name]) != self._lengths[name]:
+    def _only_layout_differs(self, name: str, dumped: bytes | memoryview) -> bool:
+        value = self._parsed[name]
+        if name in self._lengths and len(value) != self._lengths[name]:
             return False
-        return dumped == dump(name, self._stored(name))
+        # Record by record where it can be, so that a large list is not held twice.
+        with suppress(ValueError, RecursionError):
+            stored = msgspec.json.decode(self._raw[name], type=list[msgspec.Raw])
+            if isinstance(value, list):
+                pairs = zip(value, stored, strict=True)
+                return all(jsonio.dumps(new) == jsonio.dumps(parse(memoryview(old))) for new, old in pairs)
+        return _same(dumped, dump(name, self._stored(name)))
 
-    def _chunks(self, changes: dict[str, bytes]) -> list[bytes | memoryview]:
+    def _chunks(self, changes: dict[str, bytes | memoryview]) -> list[bytes | memoryview]:
         # An older rbank would drop what it does not know of a newer version, so it must be made to refuse.
         sections: dict[str, bytes | memoryview] = {**self._raw, "format_version": b"%d" % FORMAT_VERSION}
         blank = {"items": b"[]", "episodes": b"[]", "contexts": b"{}"}
@@ -187,6 +195,9 @@ class Pool:
         return RbankError(f"{self.name}: {cause}\nIt was left as it is. `rbank validate` checks all of it.")
 
 
-def _same(dumped: bytes, raw: bytes | memoryview) -> bool:
-    # Comparing with a memoryview by == goes byte by byte.
-    return len(dumped) == len(raw) and dumped.startswith(raw)
+def _same(one: bytes | memoryview, other: bytes | memoryview) -> bool:
+    if len(one) != len(other):
+        return False
+    # Comparing with a memoryview by == goes byte by byte, so pieces are copied.
+    starts = range(0, len(one), PIECE)
+    return all(bytes(one[at : at + PIECE]) == bytes(other[at : at + PIECE]) for at in starts)

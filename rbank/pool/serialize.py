@@ -71,13 +71,13 @@ def check_section(name: str, value: Any) -> None:
 
 
 def split_sections(data: bytes) -> dict[str, bytes | memoryview]:
-    """The JSON text of each top-level value, checked but not yet parsed."""
+    """The JSON text of each top-level value, checked but not yet parsed. A view is a part of `data`."""
     sections = _split_quickly(data)
     if sections is None:
         document = jsonio.loads_exactly(data, object_pairs_hook=_refuse_repeats)
         if not isinstance(document, dict):
             raise RbankError('not a pool: it must be an object with "items"')
-        sections = {name: dump(name, value) for name, value in document.items()}
+        sections = {name: bytes(dump(name, value)) for name, value in document.items()}
     if sections.get("items", b"")[:1] != b"[":
         raise RbankError('not a pool: it has no "items" list')
     return sections
@@ -115,12 +115,12 @@ def parse(raw: bytes | memoryview) -> Any:
         return jsonio.loads_exactly(bytes(raw))
 
 
-def dump(name: str, value: Any) -> bytes:
+def dump(name: str, value: Any) -> bytes | memoryview:
     if name == "episodes" and isinstance(value, list) and value:
         # One a line: episodes far outnumber lessons, and git can then show each as one change.
         return b"[\n    " + _lines(value) + b"\n  ]"
-    # Dumped inside a list to get the second level of indentation.
-    return jsonio.dumps([value], indent=True)[4:-2]
+    # Dumped inside a list to get the second level of indentation. A view spares a copy of it all.
+    return memoryview(jsonio.dumps([value], indent=True))[4:-2]
 
 
 def _lines(records: list[Any]) -> bytearray:
