@@ -7,14 +7,14 @@ from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from hashlib import shake_128
 
-import numpy as np
-
 HASHES = 30
 BUCKET_SIZE = 6
 
 
 def bands_of(words: Iterable[str], group: Hashable = None, width: int = 3) -> list[int]:
     """The buckets for a set of words. Other groups share none; narrower bands reach further."""
+    import numpy as np
+
     hashes = np.frombuffer(b"".join(map(_hashes, words)), "<u4").reshape(-1, HASHES)
     least = hashes.min(axis=0, initial=0xFFFFFFFF).tolist()
     salt = hash(group)
