@@ -34,9 +34,10 @@ class SimpleCommand(NamedTuple):
         wrapped = False
         for at, word in enumerate(self.words):
             is_wrappers_own = wrapped and re.match(r"-|\d|\{\}", word)
+            is_setting = "=" in word and re.match(r"\w+=", word)
             if word in WRAPPERS:
                 wrapped = True
-            elif not (is_wrappers_own or re.match(r"\w+=", word)):
+            elif not (is_wrappers_own or is_setting):
                 return self.words[at:]
         return self.words[-1:]
 

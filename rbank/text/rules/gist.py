@@ -4,6 +4,7 @@ Rules that share words are mostly different rules, so each test here says no whe
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from rbank.text.rules.parts import TROUBLE, Part, Role, parts_of
@@ -83,6 +84,8 @@ def _explains(part: Part, parts: list[Part]) -> bool:
     return part.role is Role.REASON
 
 
+# Each rule of a run or a project is set beside many others.
+@lru_cache(4096)
 def gist_of(rule: str, *, with_reason: bool = False) -> Gist:
     text = lowered(rule if with_reason else _without_reason(rule))
     commands = frozenset(code for code in re.findall("`([^`]*)`", text) if " " in code)
