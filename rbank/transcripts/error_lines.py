@@ -73,7 +73,10 @@ INDENTED_FINDING = r" +(\d+:\d+) +(?:error|✖) +(\S.*?) {2,}([\w@/-]+)$"
 def failure_in(output: str, *, is_log: bool = True) -> Failure:
     """The most telling failure. A tool's own complaint is no log: it says first what is wrong."""
     text = _searchable(output)
-    lines = _lines(text)
+    return _first_failure(text, _lines(text), is_log=is_log)
+
+
+def _first_failure(text: str, lines: list[str], *, is_log: bool) -> Failure:
     finding = next(_findings(text), None) if is_log else None
     line = _most_telling(lines) if is_log else next(iter(lines), "")
     if finding and not re.search(TIMED_OUT, line):
@@ -89,15 +92,14 @@ def failure_in(output: str, *, is_log: bool = True) -> Failure:
 
 def failures_in(output: str, *, is_log: bool = True) -> list[Failure]:
     """The most telling failure, then each other rule that was broken and each other exception or test."""
-    found = [failure_in(output, is_log=is_log)]
+    text = _searchable(output)
+    lines = _lines(text)
+    found = [_first_failure(text, lines, is_log=is_log)]
     if is_log and not found[0].timed_out:
-        text = _searchable(output)
         found += _findings(text)
         is_failure = re.compile(f"^(?:{EXCEPTION}|{FAILED_TEST})").match
-        lines = dict.fromkeys(
-            line for line in _lines(text) if is_failure(line) or re.search(UNFORMATTED, line)
-        )
-        found += [Failure(_shown(line)) for line in list(lines)[:MOST_FAILURES]]
+        others = dict.fromkeys(line for line in lines if is_failure(line) or re.search(UNFORMATTED, line))
+        found += [Failure(_shown(line)) for line in list(others)[:MOST_FAILURES]]
     distinct: dict[str, Failure] = {}
     for failure in found:
         distinct.setdefault(failure.signature, failure)

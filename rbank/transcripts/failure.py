@@ -217,16 +217,16 @@ class Failure:
         match = re.search(MISSING, self.line)
         return match[match.lastindex or 0] if match else ""
 
-    @property
+    @cached_property
     def timed_out(self) -> bool:
         """Whether the host ended the command for taking too long."""
         return re.search(TIMED_OUT, self.line) is not None
 
-    @property
+    @cached_property
     def is_unformatted(self) -> bool:
         return re.search(UNFORMATTED, self.line) is not None
 
-    @property
+    @cached_property
     def is_test_failure(self) -> bool:
         return re.search(TEST_FAILURE, self.line) is not None
 
