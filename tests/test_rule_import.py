@@ -167,3 +167,12 @@ def test_among_other_rules_each_stays_one_item(rbank):
         "- CI: Run the checks:",
         "- Never: push to main at night",
     ]
+
+
+def test_importing_again_names_the_rules_that_the_file_has_lost(rbank):
+    Path("AGENTS.md").write_text("- Use tabs in Makefiles.\n- Never edit generated files.\n")
+    rbank("bank", "AGENTS.md")
+    assert rbank("bank", "AGENTS.md").err == ""
+    Path("AGENTS.md").write_text("- Use spaces in Makefiles.\n- Never edit generated files.\n")
+    named = rbank("bank", "AGENTS.md").err.partition("rbank forget ")[2].strip("'\n")
+    assert rbank("show", named, "--json").json["content"] == "Use tabs in Makefiles."

@@ -1,5 +1,6 @@
 """Banks standing, error and proposed lessons. Each is known by its project and text, whatever its task."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -25,6 +26,7 @@ from rbank.pool.items import (
 from rbank.pool.lessons import Lesson
 from rbank.pool.support import support_of, with_support_of, with_triggers_of
 from rbank.pool.wordings import project_key
+from rbank.text.plain import plural
 
 
 def add_project_lessons(change: Change, lessons: Iterable[tuple[Lesson, Source]]) -> None:
@@ -36,6 +38,8 @@ def add_project_lessons(change: Change, lessons: Iterable[tuple[Lesson, Source]]
         if (has_trigger or ledger.state(key) == PROPOSED) and not ledger.is_obstacle(key):
             projects[held.project].add(ledger.items[key], held)
 
+    # By the name of a rules file that is being imported, the keys of the rules that it has.
+    in_files: dict[str, set[str]] = defaultdict(set)
     for lesson, source in lessons:
         mark = _mark_for(lesson)
         item = _item_for(lesson, source, change.now)
@@ -47,6 +51,8 @@ def add_project_lessons(change: Change, lessons: Iterable[tuple[Lesson, Source]]
             key = same.key
         elif by_text:
             key = bans.find(new) or key
+        if new.rules_file and KEY not in lesson.tags:
+            in_files[new.rules_file].add(key)
 
         if ledger.state(key) in (FORGOTTEN, UNDONE):
             change.result.skip(key, banned=ledger.state(key) == FORGOTTEN)
@@ -57,6 +63,20 @@ def add_project_lessons(change: Change, lessons: Iterable[tuple[Lesson, Source]]
             change.learned.append(key)
             if by_text:
                 projects[new.project].add(item, added)
+    for name, keys in in_files.items():
+        _name_rules_left(change, name, keys)
+
+
+def _name_rules_left(change: Change, name: str, keys: set[str]) -> None:
+    """They are not removed, since they may come from another file of the same name."""
+    left = [
+        each.memory_id for each in change.ledger.live() if each.rules_file == name and each.key not in keys
+    ]
+    if left:
+        change.result.notes.append(
+            f"This {name} lacks {plural(len(left), 'rule')} of an earlier one, which agents are still given."
+            f" If you took them out, run: rbank forget {' '.join(map(shlex.quote, left))}"
+        )
 
 
 def _item_for(lesson: Lesson, source: Source, now: str) -> Item:

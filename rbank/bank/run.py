@@ -40,7 +40,7 @@ def bank_input(
         result = Banking()
     else:
         result = bank(store, records.experiences, records.episodes, dry_run=dry_run)
-    result.problems, result.notes = redacted((records.problems, records.notes))
+    result.problems, result.notes = redacted((records.problems, records.notes + result.notes))
     # The others were redacted on their way in. An obstacle's lesson is made from episodes that the pool held.
     result.added = [redacted(lesson) if lesson.found == "offline" else lesson for lesson in result.added]
     return result
