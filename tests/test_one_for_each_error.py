@@ -99,3 +99,13 @@ def test_status_counts_a_run_that_had_either_lesson(rbank):
         Bank("pool.json").learn(session(f"day{day}", user(f"{block}\nType {day}"), *steps, day=day))
     (mistake,) = rbank("status", "--json").json["mistakes"]
     assert (mistake["given"], mistake["verdict"]) == ({"met": 2, "runs": 2}, "still made")
+
+
+def test_a_note_that_replaces_an_obstacles_lesson_comes_at_its_error():
+    meet(1)
+    better = "Use `uv run mypy src` for type checks."
+    note = agent(f"Noted for next time (replaces {lessons('live')[0].key}): {better}")
+    Bank("pool.json").learn(session("day2", user("Add docs"), ok("uv run mypy src"), note, day=2))
+    assert given() == given(error=ERROR) == [better]
+    Bank("pool.json").learn(session("day3", user("Build it"), ok("make all"), day=3))
+    assert given() == [better]

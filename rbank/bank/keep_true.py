@@ -25,7 +25,7 @@ from rbank.pool.items import (
     with_tags,
 )
 from rbank.pool.ledger import Ledger
-from rbank.pool.support import support_of
+from rbank.pool.support import support_of, with_triggers_of
 from rbank.text.risk import is_risky
 from rbank.text.rules.gist import LIGHT, Gist, gist_of, includes, repeats, supersedes
 from rbank.text.times import parse_time
@@ -69,7 +69,11 @@ def keep_true(ledger: Ledger, renewed: Collection[str] = ()) -> None:
                 given.discard(rule.key)
 
     for key, keys in newer.items():
-        ledger.mark(key, OUTDATED, by=max(keys, key=lambda each: _rank(ledger, each)))
+        heir = max(keys, key=lambda each: _rank(ledger, each))
+        ledger.mark(key, OUTDATED, by=heir)
+        if ledger.is_obstacle(key):
+            # The error must not be left with no lesson.
+            ledger.put(with_triggers_of(ledger.items[heir], ledger.items[key]))
     for rule in in_force:
         if ledger.state(rule.key) != OUTDATED or rule.key in newer:
             continue

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from rbank.bank.keep_true import time_of
 from rbank.pool.curation import LIVE, OUTDATED, STALE
-from rbank.pool.items import REPLACES, REPLACES_KEY, StoredLesson, as_text, tags_of
+from rbank.pool.items import StoredLesson, as_text
 from rbank.pool.ledger import Ledger
 from rbank.transcripts.failure import Failure
 
@@ -26,16 +26,16 @@ class WrittenLessons:
     def settle(self, key: str, state: str, by: str, *, has_new_runs: bool) -> tuple[str, str]:
         """Mark the rivals of this obstacle's lesson. Returns its own state, and what outdates it."""
         ledger, own = self._ledger, self._ledger.lessons[key]
-        held_by = self._outdated_by(key)
-        if held_by in ledger.items and not ledger.is_obstacle(held_by):
-            tags = tags_of(ledger.items[held_by])
-            if (tags.get(REPLACES_KEY) or tags.get(REPLACES)) in (key, own.memory_id):
-                return OUTDATED, held_by
-        elif held_by and held_by not in ledger.items and state == LIVE and not has_new_runs:
-            # To forget the newer lesson is not to want the older one back.
-            return OUTDATED, held_by
-
         rivals = self._rivals(own)
+        held_by = self._outdated_by(key)
+        heir = ledger.lessons.get(held_by)
+        if held_by and heir not in rivals and not (heir and ledger.is_obstacle(held_by)):
+            if heir and self._is_vouched_for(heir):
+                return OUTDATED, held_by
+            # To forget or replace the newer lesson is not to want the older one back.
+            if state == LIVE and not has_new_runs:
+                return OUTDATED, held_by
+
         if state == STALE:
             for rival in rivals:
                 ledger.mark(rival.key, STALE)
