@@ -20,6 +20,7 @@ class FunctionModel:
         """An async function runs on `loop`, since its client may belong to that loop."""
         self._function, self._timeout, self._loop = function, timeout, loop
         self._waiting: set[Future[str]] = set()
+        self._stopped = False
 
     def ask(self, prompt: str) -> Answer:
         try:
@@ -40,6 +41,7 @@ class FunctionModel:
 
     def stop(self) -> None:
         """A plain function cannot be stopped, and is left to finish."""
+        self._stopped = True
         for call in self._waiting.copy():
             call.cancel()
 
@@ -49,6 +51,9 @@ class FunctionModel:
 
         call = asyncio.run_coroutine_threadsafe(awaited(), self._loop or _spare_loop())
         self._waiting.add(call)
+        # The call may have started, and `stop` come, before it was listed.
+        if self._stopped:
+            call.cancel()
         try:
             return call.result(self._timeout)
         except TimeoutError:
