@@ -48,7 +48,7 @@ def study_of(run: Run, settings: Settings) -> RunExcerpt:
     excerpt = excerpt_of(run.transcript, run.requests, settings.budget)
     # A subagent's "user" is its parent agent.
     trusts_user = run.trusts_user and not run.transcript.is_subagent
-    failed = failed_steps(run.transcript.steps)
+    failed = failed_steps(run.transcript, trusts_user=run.trusts_user)
     return RunExcerpt(run.name, run.episode, tasks, excerpt, acted, trusts_user, stated_lessons(run), failed)
 
 
