@@ -109,3 +109,11 @@ def test_a_note_that_replaces_an_obstacles_lesson_comes_at_its_error():
     assert given() == given(error=ERROR) == [better]
     Bank("pool.json").learn(session("day3", user("Build it"), ok("make all"), day=3))
     assert given() == [better]
+
+
+def test_a_models_lesson_stands_over_the_obstacles_of_the_same_run():
+    reply = f"## Title Poetry\n## Description D\n## Kind error: {ERROR}\n## Content Go through poetry."
+    run = session("day1", user("Type it"), fail("mypy src", ERROR), ok("poetry run mypy src"))
+    Bank("pool.json").learn(run, outcome="success", model=lambda prompt: reply)
+    assert given(error=ERROR) == ["Go through poetry."]
+    assert "poetry run mypy" in given()[0]

@@ -41,7 +41,8 @@ class WrittenLessons:
                 ledger.mark(rival.key, STALE)
         if state != LIVE or own.reworded:
             return state, by
-        newer = [rival for rival in rivals if time_of(rival, ledger) > time_of(own, ledger)]
+        # Of two from one run, the one that was written with the run in view is the better.
+        newer = [rival for rival in rivals if time_of(rival, ledger) >= time_of(own, ledger)]
         for rival in rivals:
             if rival not in newer:
                 ledger.mark(rival.key, OUTDATED, by=key)

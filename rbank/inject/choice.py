@@ -35,12 +35,12 @@ def _weight(found: Triggered) -> int:
 
 
 def _newest_first(found: Sequence[Triggered]) -> list[Triggered]:
-    """Of two with one time, the later in the pool is the newer."""
-    return sorted(found, key=_time)[::-1]
+    """Of two with one time, a written one comes before an obstacle's, and else the later in the pool."""
+    return sorted(found, key=_recency)[::-1]
 
 
-def _time(found: Triggered) -> str:
-    return found.lesson.learned_at or found.lesson.banked_at
+def _recency(found: Triggered) -> tuple[str, bool]:
+    return found.lesson.learned_at or found.lesson.banked_at, found.lesson.found != "offline"
 
 
 def _is_learned(lesson: StoredLesson) -> bool:
