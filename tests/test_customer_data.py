@@ -77,7 +77,7 @@ def test_chats_that_open_with_one_greeting_are_two_runs():
 
 def test_a_models_lesson_is_tied_to_the_error_without_the_name():
     quote = "no patient named Ingrid Solberg"
-    reply = f'## Title Use e-mail\n## Description D\n## Kind error: {quote}\n## Content Search by e-mail.'
+    reply = f"## Title Mail\n## Description D\n## Kind error: {quote}\n## Content Search by e-mail."
     bank = Bank("pool.json")
     bank.learn(visit("Ingrid Solberg", "1984-03-09", 4417), outcome="success", model=lambda prompt: reply)
     assert "Solberg" not in Path("pool.json").read_text()
