@@ -45,7 +45,7 @@ def add_failures(episode: Episode, transcript: Transcript, *, trusts_user: bool)
 def observe(transcript: Transcript) -> dict[int, list[Meeting]]:
     """The run's meetings, by the place of the message at which each began."""
     run = Run(transcript.steps)
-    found = []
+    cured, uncured = [], []
     cures = set()
     for obstacle, trails in _trails(run).items():
         meeting = _meeting(obstacle, trails, transcript.root)
@@ -54,10 +54,14 @@ def observe(transcript: Transcript) -> dict[int, list[Meeting]]:
         if len(cure) > 1 and cure in cures:
             continue
         cures.add(cure)
+        if any(remedy.how != KNOWN for remedy in meeting.remedies):
+            cured.append((trails[0].step.at, meeting))
         # A bug or a slip with no remedy is ordinary work.
-        if meeting.remedies or trails[0].failure.cause not in (Cause.BUG, Cause.SLIP):
-            found.append((trails[0].step.at, meeting))
-    found.sort(key=lambda each: not any(remedy.how != KNOWN for remedy in each[1].remedies))
+        elif meeting.remedies or trails[0].failure.cause not in (Cause.BUG, Cause.SLIP):
+            uncured.append((trails[0].step.at, meeting))
+        if len(cured) == MOST_MEETINGS:
+            break
+    found = cured + uncured
     by_place: dict[int, list[Meeting]] = {}
     for place, meeting in sorted(found[:MOST_MEETINGS], key=lambda each: each[0]):
         by_place.setdefault(place, []).append(meeting)
