@@ -123,10 +123,15 @@ class User:
         return any(text.encode() in path.read_bytes() for path in self.home.glob(self.host.TRANSCRIPTS))
 
     def _kill_all(self):
-        while process_ids := self._processes():
+        # A process shows no environment while it starts a program, so one look can miss it.
+        empty_looks = 0
+        while empty_looks < 20:
+            process_ids = self._processes()
+            empty_looks = 0 if process_ids else empty_looks + 1
             for process_id in process_ids:
                 with suppress(ProcessLookupError):
                     os.kill(process_id, signal.SIGKILL)
+            time.sleep(0.05)
 
     def _processes(self):
         """The ids of those that this user started, detached ones included."""
