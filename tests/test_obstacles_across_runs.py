@@ -224,3 +224,9 @@ def test_one_failure_that_prints_several_errors_is_one_obstacle(learn):
     learn(fail("python -m unittest", output), ok("SHOP_REGION=eu python -m unittest"))
     (item,) = items()
     assert "KeyError: 'SHOP_REGION'" in item["tags"]["content"]
+
+
+def test_an_evaluations_run_is_banked_and_teaches_nothing(rbank):
+    line = rbank("extract", save("run.json", user("Run the tests"), *BY_UV)).lines[0]
+    result = rbank("bank", "--json", stdin=json.dumps({**line["episodes"][0], "evaluation": "first"}))
+    assert (result.code, result.json["episodes"], items()) == (0, 1, [])

@@ -34,7 +34,9 @@ def update_obstacle_lessons(ledger: Ledger, projects: Collection[str], now: str)
 
     banned = {key for key in ledger.marks if ledger.state(key) == FORGOTTEN}
     known = histories(ledger.pool.episodes)
-    derived = {each.key: each for project in sorted(projects) for each in derive(known[project], banned)}
+    # A project with only an evaluation's runs has no history.
+    wanted = sorted(known.keys() & projects)
+    derived = {each.key: each for project in wanted for each in derive(known[project], banned)}
     runs = {as_text(episode.get("id")) for episode in ledger.pool.episodes}
     written = WrittenLessons(ledger)
     for each in derived.values():
