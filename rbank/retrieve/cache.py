@@ -59,16 +59,19 @@ class CachedIndex(ABC, Generic[View]):
     def _build(self, items: "Items", old: IndexFile | None, progress: Progress) -> Content: ...
 
     def _snapshot(self, stack: ExitStack, progress: Progress) -> View:
-        index, current = None, False
+        pool, index, current = None, None, False
         # Without an index there is a sync to do, and that also says why a pool cannot be read.
         with suppress(OSError):
             pool = stack.enter_context(self._pool.open("rb"))
             index, current = self._check(pool, stack.enter_context(self._open_index()))
-        if index and current and index.header["in_place"]:
+        if pool and index and current and index.header["in_place"]:
             return self._view(index, pool)
         if index and current and index.header["pool_digest"] == self._copy[0]:
             return self._view(index, io.BytesIO(self._copy[1]))
-        return self._sync(index, progress)
+        # On Windows nobody can replace a file that is open: neither the pool, nor the old index.
+        if pool:
+            pool.close()
+        return self._sync(index, stack.close, progress)
 
     def _check(self, pool: BinaryIO, file: BinaryIO) -> tuple[IndexFile | None, bool]:
         """The index unless it is damaged, and whether it is of this very pool."""
@@ -88,7 +91,7 @@ class CachedIndex(ABC, Generic[View]):
                 _write(self._stamp_path(), stamp)
         return index, True
 
-    def _sync(self, old: IndexFile | None, progress: Progress) -> View:
+    def _sync(self, old: IndexFile | None, close_old: Callable[[], None], progress: Progress) -> View:
         from rbank.pool.document import Pool
         from rbank.pool.refusals import refusals_of
         from rbank.retrieve.items import locate_items
@@ -105,6 +108,7 @@ class CachedIndex(ABC, Generic[View]):
         }
         built = self._build(items, old, progress)
         content = encode({**header, **built.header}, built.arrays)
+        close_old()
         self._copy = ("", b"") if items.data is data else (pool_digest, items.data)
         self._stamp = self._held = None
         try:
@@ -196,6 +200,6 @@ def _write(path: Path, content: bytes) -> None:
     try:
         temporary.touch(0o600)
         temporary.write_bytes(content)
-        temporary.replace(path)
+        files.rename_over(path, temporary)
     finally:
         temporary.unlink(missing_ok=True)

@@ -5,6 +5,7 @@ import json
 import os
 import stat
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ STDIN = "-"
 MAX_BYTES = 1 << 30
 GZIP, ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 ZIP = b"PK\x03\x04"
+# Seconds between tries to replace a file that is in use: about five in all.
+PAUSES_WHILE_IN_USE = (0.01, 0.02, 0.05, 0.1, 0.2, *[0.25] * 18)
 
 
 def list_inputs(names: Sequence[str] | None) -> list[str]:
@@ -144,17 +147,39 @@ def stage(path: Path, temporary: Path, chunks: Sequence[bytes | memoryview]) -> 
             temporary.chmod(stat.S_IMODE(old.st_mode))
         file.writelines(chunks)
         file.flush()
-        os.fsync(file.fileno())
+        _flush_to_disk(file.fileno())
 
 
 def commit(path: Path, temporary: Path) -> None:
-    os.replace(temporary, path)
-    if os.name == "posix":
+    rename_over(path, temporary)
+    # Windows cannot open a folder.
+    if sys.platform != "win32":
         folder = os.open(path.parent, os.O_RDONLY)
         try:
-            os.fsync(folder)
+            _flush_to_disk(folder)
         finally:
             os.close(folder)
+
+
+def rename_over(path: Path, temporary: Path) -> None:
+    """Windows refuses this while any program has `path` open, so there it waits for readers to finish."""
+    if sys.platform == "win32":
+        for pause in PAUSES_WHILE_IN_USE:
+            with suppress(PermissionError):
+                return os.replace(temporary, path)
+            time.sleep(pause)
+    return os.replace(temporary, path)
+
+
+def _flush_to_disk(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There fsync leaves the data in the drive's cache. Some network file systems can do no better.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
 
 def _walk(folder: str) -> list[str]:
