@@ -7,13 +7,13 @@ import json
 import random
 import sys
 from datetime import UTC, datetime, timedelta
-from importlib.util import find_spec
 from itertools import accumulate
 from pathlib import Path
 
 from rbank.pool.document import Pool
 from rbank.pool.items import Source, new_item, with_tags
 from rbank.pool.lessons import Lesson
+from rbank.retrieve.tokens import shipped_file
 
 TOOLS = ["Read", "Edit", "Bash", "Grep", "Write", "Glob", "WebFetch", "TodoWrite"]
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -27,9 +27,7 @@ LESSONS_PER_SESSION, HISTORY_SESSION_BYTES = 100, 100_000
 class Writer:
     def __init__(self, seed):
         self.random = random.Random(seed)
-        tokenizer = (
-            Path(find_spec("wordllama").origin).parent / "tokenizers/l2_supercat_tokenizer_config.json"
-        )
+        tokenizer = shipped_file("tokenizer.json")
         pieces = (
             piece[1:] for piece in json.loads(tokenizer.read_bytes())["model"]["vocab"] if piece[0] == "▁"
         )

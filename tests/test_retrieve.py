@@ -234,7 +234,7 @@ def test_a_search_imports_nothing_heavy(bank, find):
     )
     subprocess.check_output([sys.executable, "-c", script])
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"numpy", "jinja2", "typer", "rich", "msgspec", "wordllama"} & set(loaded)
+    assert not {"numpy", "jinja2", "typer", "rich", "msgspec"} & set(loaded)
 
 
 @pytest.mark.parametrize(

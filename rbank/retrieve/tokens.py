@@ -1,13 +1,13 @@
-"""The token list that the wordllama package ships: how a word is spelt in tokens, and how rare it is."""
+"""WordLlama's token list: how a word is spelt in tokens, and how rare it is."""
 
 import json
 import math
 from functools import cache, lru_cache
-from importlib.machinery import PathFinder
 from pathlib import Path
 
 from rbank.errors import RbankError
 from rbank.retrieve.words import CACHED_WORDS
+from rbank.system.folders import shipped
 
 WORD_START = "▁"
 LONGEST_TOKEN = 16
@@ -19,10 +19,13 @@ ASKING = frozenset(("fix", "add", "write", "create", "implement", "update", "ref
 
 
 def shipped_file(name: str) -> Path:
-    """A file of the package, which is never imported: that takes several times as long as a search."""
-    spec = PathFinder.find_spec("wordllama")
-    if not spec or not spec.origin or not (path := Path(spec.origin).parent / name).is_file():
-        raise RbankError(f"the wordllama package or its {name} is missing; install rbank again")
+    """One of WordLlama's files, which the build puts into the package."""
+    path = shipped("word_vectors") / name
+    if not path.is_file():
+        raise RbankError(
+            f"the word vectors are missing ({path}); install rbank again, "
+            "or in a checkout run `pip install -e .`, which downloads them"
+        )
     return path
 
 
@@ -59,7 +62,7 @@ def is_grammar(word: str) -> bool:
 
 @cache
 def _tokens() -> dict[str, int]:
-    data = shipped_file("tokenizers/l2_supercat_tokenizer_config.json").read_bytes()
+    data = shipped_file("tokenizer.json").read_bytes()
     # Most of the file is merge rules, which are not needed.
     start = data.index(b"{", data.index(b'"vocab":'))
     tokens: dict[str, int] = json.loads(data[start : data.rindex(b"}", 0, data.index(b'"merges":')) + 1])

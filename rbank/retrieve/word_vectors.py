@@ -110,6 +110,6 @@ def _add_rows(table: "Matrix", choices: list[list[int]]) -> "Matrix":
 
 @cache
 def _weights() -> memoryview:
-    with shipped_file("weights/l2_supercat_256.safetensors").open("rb") as file:
+    with shipped_file("weights.safetensors").open("rb") as file:
         # The file's one tensor follows its header.
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[-TOKENS * ROW.size :]
