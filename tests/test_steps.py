@@ -4,7 +4,7 @@ import pytest
 
 from rbank.text.risk import risk_in
 from rbank.transcripts.command import Command
-from rbank.transcripts.error_lines import failures_in
+from rbank.transcripts.error_lines import ErrorOutput
 from rbank.transcripts.failure import Cause, Failure
 from rbank.transcripts.step import Status, step_from_event
 from rbank.transcripts.tools import ToolKind, guess_kind
@@ -91,7 +91,7 @@ def test_each_broken_rule_is_a_failure_of_its_own():
     output = (
         "a.go:1:2: not checked (errcheck)\nb.go:3:4: not checked (errcheck)\nb.go:9:1: unwrapped (wrapcheck)"
     )
-    assert [failure.rule for failure in failures_in(output)] == ["errcheck", "wrapcheck"]
+    assert [failure.rule for failure in ErrorOutput(output).failures] == ["errcheck", "wrapcheck"]
 
 
 def test_names_do_not_mislead():

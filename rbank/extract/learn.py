@@ -81,11 +81,13 @@ def _offline(sources: Iterable[Source], settings: Settings) -> Generator[Result,
     def learn_from(source: Source) -> Result:
         if isinstance(source, Result):
             return source
+        first = task_of(source, 0, settings)
         taught: dict[Task, list[Lesson]] = defaultdict(list)
-        taught[task_of(source, 0, settings)] += stated_lessons(source)
+        taught[first] += stated_lessons(source)
         for request, fixes in proven_fixes(source).items():
-            taught[task_of(source, request, settings)] += fixes[: settings.most_lessons()]
-        return Result(file_lessons(source.episode, task_of(source, 0, settings), taught))
+            task = task_of(source, request, settings) if request else first
+            taught[task] += fixes[: settings.most_lessons()]
+        return Result(file_lessons(source.episode, first, taught))
 
     yield from map(learn_from, sources)
 

@@ -149,7 +149,7 @@ def _runs(step: Step, command: SimpleCommand) -> bool:
     return False
 
 
-def _is_among(word: str, words: list[str]) -> bool:
+def _is_among(word: str, words: Sequence[str]) -> bool:
     """A star in the word stands for anything, or for nothing."""
     pattern = word.replace("[", "[[]").replace("?", "[?]")
     return any(fnmatchcase(each, pattern) for each in words)

@@ -65,7 +65,7 @@ def _formatter(trail: Trail) -> list[tuple[Step, Remedy]]:
 def _for_any_files(job: SimpleCommand) -> str:
     """The files that one run formatted are not the next one's."""
     words = [word for word in job.typed if not re.search(r"\w\.\w+['\"]?$", word)]
-    return " ".join(words) + (" <files>" if words != job.typed else "")
+    return " ".join(words) + (" <files>" if len(words) < len(job.typed) else "")
 
 
 def _stops_checking(trail: Trail, job: SimpleCommand) -> bool:

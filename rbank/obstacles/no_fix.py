@@ -54,7 +54,7 @@ def known_failures(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
 
 
 def _is_wrong_path(trail: Trail) -> bool:
-    named = trail.culprit.call[1:] if trail.culprit else []
+    named = trail.culprit.call[1:] if trail.culprit else ()
     return (
         trail.failure.says_not_there
         and any(is_path(word) and word in trail.failure.line for word in named)

@@ -7,8 +7,8 @@ from rbank.obstacles.false_pass import checks_less, hides_result
 from rbank.obstacles.record import Remedy
 from rbank.obstacles.same_job import is_other_script, is_same_job, is_stand_in
 from rbank.obstacles.trail import Trail, file_name
-from rbank.obstacles.tries import Change, Try
-from rbank.transcripts.command import is_scenery, only_looks
+from rbank.obstacles.tries import Change, Try, tries_in
+from rbank.transcripts.command import only_looks
 from rbank.transcripts.failure import Cause
 from rbank.transcripts.step import Step
 
@@ -24,13 +24,12 @@ def other_commands(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
     for between, step in trail.later():
         if step.safe_command is None or not trail.is_past(step):
             continue
-        comes_next = not found and not any(map(trail.run.gets_on, between))
-        for part in step.safe_command.parts:
-            if is_scenery(part):
-                continue
-            change = Change(trail, old, Try(step.safe_command, part))
-            if not is_same_job(change) and not (comes_next and is_stand_in(change)):
-                continue
+        for new in tries_in(step.safe_command):
+            change = Change(trail, old, new)
+            if not is_same_job(change):
+                stands_in = not found and is_stand_in(change) and not any(map(trail.run.gets_on, between))
+                if not stands_in:
+                    continue
             if hides_result(change.new, step):
                 continue
             remedy = remedy_for(change)

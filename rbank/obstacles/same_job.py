@@ -25,7 +25,7 @@ def is_same_job(change: Change) -> bool:
 def is_stand_in(change: Change) -> bool:
     """A check that could not start, and another check. Only its coming next links the two."""
     old, new = change.old, change.new
-    if not _is_same_kind(change) or change.failure.cause is not Cause.SETTING:
+    if change.failure.cause is not Cause.SETTING or not _is_same_kind(change):
         return False
     if change.same_program:
         # One of the project's own tasks for another, such as `make check` for `make lint`.

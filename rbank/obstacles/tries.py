@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
 from rbank.obstacles.trail import Trail, file_name, is_other_place, is_path, plain_words
-from rbank.transcripts.command import Command, name_of, only_looks, purpose_of
+from rbank.transcripts.command import RECENT, Command, is_scenery, name_of, only_looks, purpose_of
 from rbank.transcripts.shell import SimpleCommand
 
 # Any flag but those that are known to stand alone.
@@ -36,6 +36,11 @@ class Try:
             if word and not re.match(r"-|\w+=", word) and not is_value:
                 found.append(word)
         return found
+
+
+@lru_cache(RECENT)
+def tries_in(command: Command) -> list[Try]:
+    return [Try(command, part) for part in command.parts if not is_scenery(part)]
 
 
 class Change:

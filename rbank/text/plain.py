@@ -31,6 +31,11 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", one_line(text)).casefold()
 
 
+def mentions(text: str, pieces: Iterable[str]) -> bool:
+    """Whether it holds one of these lower-case pieces, in any case. A pattern takes ten times as long."""
+    return any(map(text.lower().__contains__, pieces))
+
+
 def clip(text: str, limit: int) -> str:
     """At most `limit` characters, ending in an ellipsis if any were cut."""
     if len(text) <= limit:

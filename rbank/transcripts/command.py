@@ -1,7 +1,7 @@
 """What a shell command is for, as far as its words tell."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rbank.transcripts.shell import SimpleCommand, simple_commands
 
@@ -51,6 +51,8 @@ REWRITES = (
 )
 # The options of an editing program whose value is the next word.
 TAKES_VALUE = {"sed": ("-e", "-f"), "perl": ("-e", "-pe"), "touch": ("-d", "-t", "-r")}
+# A run comes back to the same commands, and each is compared with many others. So many are remembered.
+RECENT = 512
 
 
 class Command:
@@ -61,7 +63,12 @@ class Command:
 
     @cached_property
     def parts(self) -> list[SimpleCommand]:
-        return [part for part in simple_commands(self.text) if part.words and part.call[0].strip()]
+        return [part for part in self._pieces if part.words and part.call[0].strip()]
+
+    @cached_property
+    def _pieces(self) -> list[SimpleCommand]:
+        """The parts, and any redirection that stands alone."""
+        return list(simple_commands(self.text))
 
     @cached_property
     def jobs(self) -> list[SimpleCommand]:
@@ -121,12 +128,12 @@ class Command:
         """The targets of `>`, `>>`, tee, `sed -i`, `perl -i`, mv, cp, touch and rm, as written."""
         if not re.search(r">|\b(?:tee|sed|perl|mv|cp|touch|rm)\s", self.text):
             return []
-        found = []
-        for part in simple_commands(self.text):
-            found += part.targets + _edited_operands(part)
+        found: list[str] = []
+        for part in self._pieces:
+            found += [*part.targets, *_edited_operands(part)]
         return [path for path in dict.fromkeys(found) if _is_plain_path(path)]
 
-    @property
+    @cached_property
     def rewrites_files(self) -> bool:
         """Whether it changes files that it does not plainly name."""
         return re.search(REWRITES, self.text) is not None
@@ -150,10 +157,18 @@ class Command:
         return [each for each in earlier if each.call[0] in SETS_THE_SCENE]
 
 
+@lru_cache(RECENT)
+def parse_command(text: str) -> Command:
+    """The same object for the same text, so that its facts are worked out once."""
+    return Command(text)
+
+
 def is_scenery(part: SimpleCommand) -> bool:
-    return part.call[0] in SCENERY or re.match(r"\w+=", part.call[0]) is not None
+    first = part.call[0]
+    return first in SCENERY or ("=" in first and re.match(r"\w+=", first) is not None)
 
 
+@lru_cache(RECENT)
 def only_looks(part: SimpleCommand) -> bool:
     if part.program == "find" and not {"-delete", "rm"}.isdisjoint(part.call):
         return False
@@ -162,10 +177,12 @@ def only_looks(part: SimpleCommand) -> bool:
     return re.match(LOOKS, " ".join([program, *part.call[1:5]])) is not None
 
 
+@lru_cache(RECENT)
 def only_asks(part: SimpleCommand) -> bool:
     return re.search(ASKING, " ".join(part.call)) is not None
 
 
+@lru_cache(RECENT)
 def is_interpreter(part: SimpleCommand) -> bool:
     return re.match(INTERPRETER, part.program) is not None
 
@@ -176,6 +193,7 @@ def runs_inline_code(part: SimpleCommand) -> bool:
     return len(part.call) == 1 or not {"-c", "-e", "-"}.isdisjoint(part.call[1:3])
 
 
+@lru_cache(RECENT)
 def name_of(part: SimpleCommand) -> str:
     """The program and what it was told to do, such as "npm run build" or "python -m pytest"."""
     words = [re.sub(r"^\./(?=.*/)", "", part.call[0])]
@@ -193,6 +211,7 @@ def name_of(part: SimpleCommand) -> str:
     return " ".join(words).removesuffix(" -m")
 
 
+@lru_cache(RECENT)
 def purpose_of(part: SimpleCommand) -> str:
     """One of PURPOSES, or "". A message or other quoted text says nothing of it."""
     if part.program == "git" or only_looks(part):

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, one_line, printable
 from rbank.text.redact import redact
-from rbank.transcripts.failure import PLACE, TIMED_OUT, UNFORMATTED, Failure
+from rbank.transcripts.failure import PLACE, TIMED_OUT, UNFORMATTED, Failure, says_unformatted
 from rbank.transcripts.results import exit_code
 
 LINE_CHARS = 200
@@ -70,40 +71,57 @@ TASK_LABEL = (
 INDENTED_FINDING = r" +(\d+:\d+) +(?:error|✖) +(\S.*?) {2,}([\w@/-]+)$"
 
 
+class ErrorOutput:
+    """What a failed call printed. A tool's own complaint is no log: it says first what is wrong."""
+
+    def __init__(self, output: str, *, is_log: bool = True) -> None:
+        self._text = _searchable(output)
+        self._lines = _lines(self._text)
+        self._is_log = is_log
+        # Most callers want only the first, so the search for the rest waits.
+        self._later_findings = _findings(self._text)
+        self._finding = next(self._later_findings, None) if is_log else None
+
+    @cached_property
+    def failure(self) -> Failure:
+        """The most telling one."""
+        lines = self._lines
+        line = _most_telling(lines) if self._is_log else next(iter(lines), "")
+        if self._finding and not re.search(TIMED_OUT, line):
+            return self._finding
+        if line.endswith(":") and not re.match(EXCEPTION, line) and not says_unformatted(line):
+            # It only announces the error.
+            line = " ".join(lines[lines.index(line) :][:3])
+        if not line:
+            code = exit_code(self._text)
+            line = f"Exit code {code}" if code else self._text
+        return Failure(_shown(line))
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        """The most telling one, then each other rule that was broken and each other exception or test."""
+        distinct = {self.failure.signature: self.failure}
+        if self._is_log and not self.failure.timed_out:
+            for failure in self._others():
+                distinct.setdefault(failure.signature, failure)
+                if len(distinct) == MOST_FAILURES:
+                    break
+        return list(distinct.values())
+
+    def _others(self) -> Iterator[Failure]:
+        if self._finding:
+            yield self._finding
+            yield from self._later_findings
+        names_a_failure = re.compile(f"{EXCEPTION}|{FAILED_TEST}").match
+        lines = [
+            line for line in dict.fromkeys(self._lines) if names_a_failure(line) or says_unformatted(line)
+        ]
+        for line in lines[:MOST_FAILURES]:
+            yield Failure(_shown(line))
+
+
 def failure_in(output: str, *, is_log: bool = True) -> Failure:
-    """The most telling failure. A tool's own complaint is no log: it says first what is wrong."""
-    text = _searchable(output)
-    return _first_failure(text, _lines(text), is_log=is_log)
-
-
-def _first_failure(text: str, lines: list[str], *, is_log: bool) -> Failure:
-    finding = next(_findings(text), None) if is_log else None
-    line = _most_telling(lines) if is_log else next(iter(lines), "")
-    if finding and not re.search(TIMED_OUT, line):
-        return finding
-    if line.endswith(":") and not re.match(EXCEPTION, line) and not re.search(UNFORMATTED, line):
-        # It only announces the error.
-        line = " ".join(lines[lines.index(line) :][:3])
-    if not line:
-        code = exit_code(text)
-        line = f"Exit code {code}" if code else text
-    return Failure(_shown(line))
-
-
-def failures_in(output: str, *, is_log: bool = True) -> list[Failure]:
-    """The most telling failure, then each other rule that was broken and each other exception or test."""
-    text = _searchable(output)
-    lines = _lines(text)
-    found = [_first_failure(text, lines, is_log=is_log)]
-    if is_log and not found[0].timed_out:
-        found += _findings(text)
-        is_failure = re.compile(f"^(?:{EXCEPTION}|{FAILED_TEST})").match
-        others = dict.fromkeys(line for line in lines if is_failure(line) or re.search(UNFORMATTED, line))
-        found += [Failure(_shown(line)) for line in list(others)[:MOST_FAILURES]]
-    distinct: dict[str, Failure] = {}
-    for failure in found:
-        distinct.setdefault(failure.signature, failure)
-    return list(distinct.values())[:MOST_FAILURES]
+    return ErrorOutput(output, is_log=is_log).failure
 
 
 def _searchable(output: str) -> str:

@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from functools import cached_property
 
-from rbank.text.plain import one_line
+from rbank.text.plain import mentions, one_line
 
 
 class Cause(Enum):
@@ -40,6 +40,8 @@ UNFORMATTED = (
     r"(?i)\breformat|\b(?:not|n't|badly) (?:\w+ )?(?:formatted|`?gofmt)|\bformatter would"
     r"|\bstyle issues?\b|^diff in |should be \S*formatted|format(?:ting)? violations"
 )
+# Each of those wordings holds one of these.
+FORMATTING_WORDS = ("format", "gofmt", "style issue", "diff in ")
 NOT_THERE = r"(?i)no such file|not found|not exist|cannot (?:access|find|open)|\b404\b|\bunknown\b|ENOENT"
 NO_FILE = r"(?i)no such file|ENOENT|(?:file|path|directory) (?:does not exist|not found)"
 NO_NAMED_FILE = r"(?i)(?:file (?:does not exist|not found)|no such file or directory)(?:\.|$)"
@@ -224,7 +226,7 @@ class Failure:
 
     @cached_property
     def is_unformatted(self) -> bool:
-        return re.search(UNFORMATTED, self.line) is not None
+        return says_unformatted(self.line)
 
     @cached_property
     def is_test_failure(self) -> bool:
@@ -247,6 +249,10 @@ class Failure:
     @property
     def says_not_there(self) -> bool:
         return re.search(NOT_THERE, self.line) is not None
+
+
+def says_unformatted(line: str) -> bool:
+    return mentions(line, FORMATTING_WORDS) and re.search(UNFORMATTED, line) is not None
 
 
 def masked(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from rbank.text.plain import mentions
 from rbank.transcripts.command import Command
 
 # Only the two ends of a result are searched: the middle may be any file that the agent read.
@@ -60,9 +61,10 @@ COMPLAINT = (
 )
 # Without one of these there is no need to read the command, which takes far longer.
 SIGNS = (
-    r"(?i)fail|err|fatal|exception|not found|no such|no module|denied|refused|option|issue|problem|panic"
-    r"|:\d+:\d|: \*\*\* "
+    *("fail", "err", "fatal", "exception", "not found", "no such", "no module", "denied", "refused"),
+    *("option", "issue", "problem", "panic", ": *** "),
 )
+LINE_AND_COLUMN = r":\d+:\d"
 
 
 def is_refusal(text: str) -> bool:
@@ -90,11 +92,13 @@ def shows_failure(text: str) -> bool:
 
 def hides_failure(command: Command, output: str) -> bool:
     """Whether the command failed, though a pipe or `|| true` gave it exit code 0."""
-    ends = output if len(output) < 8 * EDGE else f"{output[: 4 * EDGE]}\n{output[-4 * EDGE :]}"
-    if not re.search(r"[|;\n]", command.text) or not re.search(SIGNS, ends) or not command.hides_exit_code:
+    if not re.search(r"[|;\n]", command.text):
         return False
-    programs = "|".join({re.escape(part.program) for part in command.parts})
-    if re.search(rf"(?m)^(?:{programs}): {COMPLAINT}", ends):
+    ends = output if len(output) < 8 * EDGE else f"{output[: 4 * EDGE]}\n{output[-4 * EDGE :]}"
+    shows_a_sign = mentions(ends, SIGNS) or re.search(LINE_AND_COLUMN, ends)
+    if not shows_a_sign or not command.hides_exit_code:
+        return False
+    if _program_complains(command, ends):
         return True
     if not command.jobs:
         # What it shows may be any log.
@@ -113,6 +117,14 @@ def hides_failure(command: Command, output: str) -> bool:
     if shows_a_log or not all(part.then.startswith("|") for part in after):
         return False
     return bool(after) and bool(ENDS_FAILED.search(output[-EDGE:]) or _ends_in_traceback(output))
+
+
+def _program_complains(command: Command, output: str) -> bool:
+    for program in {part.program for part in command.parts}:
+        after_its_name = f"\n{output}".split(f"\n{program}: ")[1:]
+        if any(re.match(COMPLAINT, text) for text in after_its_name):
+            return True
+    return False
 
 
 def exit_code(text: str) -> int | None:

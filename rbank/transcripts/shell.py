@@ -20,30 +20,17 @@ WRAPPERS = frozenset(("sudo", "env", "time", "nohup", "nice", "exec", "timeout",
 
 class SimpleCommand(NamedTuple):
     # Unquoted, and without redirections.
-    words: list[str]
+    words: tuple[str, ...]
     # The same words as they were typed, so that a command can be put together again.
-    typed: list[str]
+    typed: tuple[str, ...]
+    # The words from the program on, past settings and wrappers such as `timeout 10`.
+    call: tuple[str, ...]
+    # The first of those, without its folder.
+    program: str
     # Where its output goes.
-    targets: list[str]
+    targets: tuple[str, ...]
     # The operator after it, such as "&&" or "|".
     then: str
-
-    @property
-    def call(self) -> list[str]:
-        """The words from the program on, past settings and wrappers such as `timeout 10`."""
-        wrapped = False
-        for at, word in enumerate(self.words):
-            is_wrappers_own = wrapped and re.match(r"-|\d|\{\}", word)
-            is_setting = "=" in word and re.match(r"\w+=", word)
-            if word in WRAPPERS:
-                wrapped = True
-            elif not (is_wrappers_own or is_setting):
-                return self.words[at:]
-        return self.words[-1:]
-
-    @property
-    def program(self) -> str:
-        return self.call[0].rpartition("/")[2] if self.words else ""
 
 
 def simple_commands(script: str) -> Iterator[SimpleCommand]:
@@ -66,9 +53,24 @@ def simple_commands(script: str) -> Iterator[SimpleCommand]:
 
 
 def _simple_command(typed: list[str], targets: list[str], then: str) -> SimpleCommand:
+    words = tuple(map(_unquoted, typed))
+    call = _call_in(words)
+    program = call[0].rpartition("/")[2] if call else ""
     # Within [[ ]], > compares.
-    written = [] if "[[" in typed else targets
-    return SimpleCommand([_unquoted(word) for word in typed], typed, written, then)
+    written = () if "[[" in typed else tuple(targets)
+    return SimpleCommand(words, tuple(typed), call, program, written, then)
+
+
+def _call_in(words: tuple[str, ...]) -> tuple[str, ...]:
+    wrapped = False
+    for at, word in enumerate(words):
+        is_wrappers_own = wrapped and re.match(r"-|\d|\{\}", word)
+        is_setting = "=" in word and re.match(r"\w+=", word)
+        if word in WRAPPERS:
+            wrapped = True
+        elif not (is_wrappers_own or is_setting):
+            return words[at:]
+    return words[-1:]
 
 
 def _unquoted(word: str) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from rbank.transcripts import calls
-from rbank.transcripts.command import Command
-from rbank.transcripts.error_lines import failure_in, failures_in
+from rbank.transcripts.command import RECENT, Command, parse_command
+from rbank.transcripts.error_lines import ErrorOutput
 from rbank.transcripts.failure import Failure
 from rbank.transcripts.message import Message
 from rbank.transcripts.results import hides_failure, is_refusal, shows_failure
@@ -45,15 +45,12 @@ class Step:
         if self.kind is not ToolKind.SHELL and not self.call.command:
             return None
         text = calls.command_of(self.call)
-        return Command(text) if text.strip() else None
+        return parse_command(text) if text.strip() else None
 
     @cached_property
     def safe_command(self) -> Command | None:
         """Redacted as a whole, since a word alone may not show that it is a secret."""
-        if self.command is None:
-            return None
-        text = calls.cleaned(self.command.text)
-        return self.command if text == self.command.text else Command(text)
+        return _redacted(self.command) if self.command else None
 
     @cached_property
     def name(self) -> str:
@@ -83,19 +80,15 @@ class Step:
     def failed(self) -> bool:
         return self.status is Status.FAILED
 
-    @cached_property
+    @property
     def failure(self) -> Failure | None:
         """What went wrong, if it failed. Redacted."""
-        if not self.failed or self.result is None:
-            return None
-        return failure_in(self.result.text, is_log=self._prints_a_log)
+        return self._error_output.failure if self.failed and self._error_output else None
 
-    @cached_property
+    @property
     def failures(self) -> list[Failure]:
         """`failure`, and the others in the same output: one run of a linter breaks many rules."""
-        if not self.failed or self.result is None:
-            return []
-        return failures_in(self.result.text, is_log=self._prints_a_log)
+        return self._error_output.failures if self.failed and self._error_output else []
 
     @cached_property
     def paths(self) -> list[str]:
@@ -140,9 +133,12 @@ class Step:
         """Whether the agent had seen the other's result. A parallel call is no answer to it."""
         return self.at > other.result_at
 
-    @property
-    def _prints_a_log(self) -> bool:
-        return self.kind not in (ToolKind.READ, ToolKind.EDIT, ToolKind.REPLY)
+    @cached_property
+    def _error_output(self) -> ErrorOutput | None:
+        if self.result is None:
+            return None
+        is_log = self.kind not in (ToolKind.READ, ToolKind.EDIT, ToolKind.REPLY)
+        return ErrorOutput(self.result.text, is_log=is_log)
 
 
 def steps_of(messages: Sequence[Message], tools: Mapping[str, ToolKind]) -> list[Step]:
@@ -175,6 +171,12 @@ def step_from_event(tool: str, arguments: dict[str, Any], output: str, failed: b
         failed = not step.only_looks and shows_failure(output)
     result.failed = failed and not result.refused
     return step
+
+
+@lru_cache(RECENT)
+def _redacted(command: Command) -> Command:
+    text = calls.cleaned(command.text)
+    return command if text == command.text else Command(text)
 
 
 def _kind(call: Message, tools: Mapping[str, ToolKind]) -> ToolKind:
