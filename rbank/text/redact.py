@@ -1,7 +1,9 @@
 """Masks the secrets in text, in JSON values and in rbank's own records."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import repeat
 from typing import Any, TypeVar, cast
 
 from rbank.text.plain import printable
@@ -9,7 +11,7 @@ from rbank.text.secret_rules import find_secrets
 from rbank.text.secret_rules.links import Link
 from rbank.text.secret_rules.names import LONGEST_NAME, what_it_holds
 from rbank.text.secret_rules.settings import is_secret
-from rbank.text.secret_rules.values import MASK, Value
+from rbank.text.secret_rules.values import MASK, Span, Value
 
 __all__ = ["MASK", "redact", "redact_all", "redacted"]
 
@@ -17,14 +19,20 @@ T = TypeVar("T")
 
 # No rule matches less than "pwd=" and four characters.
 SHORTEST = 8
+# Most short strings of a record are these. No vendor's token is so short.
+ID_OR_TIME = re.compile(r"[A-Za-z0-9_.-]{0,19}+|[0-9TZ:.+-]*+")
 # Two are the rule. The limit keeps the time linear whatever the text.
 MOST_PASSES = 8
 EMPTY = ("", (), 0, None)
+# A dict is a Mapping too, but is much quicker to test for.
+MAPPINGS = (dict, Mapping)
+# A field below this length is remembered.
+SHORT = 200
 
 
 def redact(text: str) -> str:
     """The text with each secret masked. Redact before clipping: half a secret has lost its shape."""
-    if len(text) < SHORTEST:
+    if len(text) < SHORTEST or ID_OR_TIME.fullmatch(text):
         return text
     masked = _mask_all(text)
     # A colour code may split a secret, which would be whole again once the code is dropped for printing.
@@ -39,14 +47,11 @@ def redact(text: str) -> str:
 def redact_all(value: Any, name: str = "") -> Any:
     """Redact every string in a JSON value. A field's name counts as the setting of its value."""
     if isinstance(value, str):
-        return _redact_short_field(name, value) if len(value) < 200 else _redact_field(name, value)
-    if isinstance(value, dict) and name == "lesson_keys":
-        # These go by the lessons' ids, and "reset-password#0" is no setting.
-        return {redact_all(key): redact_all(each) for key, each in value.items()}
+        return _redact_short_field(name, value) if len(value) < SHORT else _redact_field(name, value)
     if isinstance(value, dict):
-        return {redact_all(key): redact_all(each, _name_of(key, value)) for key, each in value.items()}
+        return _redact_object(value, name)
     if isinstance(value, list):
-        return _redact_list(value, name)
+        return _redact_list(value, name) if value else []
     return value
 
 
@@ -58,24 +63,45 @@ def redacted(record: T) -> T:
 def _redact_record(value: Any) -> Any:
     if isinstance(value, str):
         return _redact_short_text(value) if len(value) < 2000 else redact(value)
-    if isinstance(value, tuple) and hasattr(value, "_fields"):
+    if isinstance(value, tuple):
         # Most fields are empty, and a pool may have many lessons.
-        return type(value)(*[field if field in EMPTY else _redact_record(field) for field in value])
-    if isinstance(value, list | tuple):
+        fields = [field if field in EMPTY else _redact_record(field) for field in value]
+        return tuple.__new__(type(value), fields)
+    if isinstance(value, list):
         return type(value)(map(_redact_record, value))
-    if isinstance(value, Mapping):
-        return redact_all(dict(value))
+    if isinstance(value, MAPPINGS):
+        return _redact_object(value, "")
     if hasattr(value, "__dataclass_fields__"):
         return type(value)(**{name: _redact_record(field) for name, field in vars(value).items()})
     return value
 
 
+def _redact_object(fields: Mapping[Any, Any], name: str) -> dict[Any, Any]:
+    names = list(fields)
+    if name == "lesson_keys":
+        # These go by the lessons' ids, and "reset-password#0" is no setting.
+        names = [""] * len(fields)
+    elif "value" in fields and isinstance(fields.get("name"), str):
+        # In {"name": "DB_PASSWORD", "value": …}, one field names the other.
+        names[names.index("value")] = fields["name"]
+    values = map(redact_all, fields.values(), names)
+    return dict(zip(_redacted_keys(*fields), values, strict=True))
+
+
+# Records of one kind have the same keys.
+@lru_cache(256, typed=True)
+def _redacted_keys(*keys: Any) -> tuple[Any, ...]:
+    return tuple(map(redact_all, keys))
+
+
 def _redact_list(values: list[Any], name: str) -> list[Any]:
-    # A patch or a notebook keeps a file as a list of lines, and one line of a key does not show what it is.
-    if all(isinstance(each, str) for each in values) and any("PRIVATE KEY" in each for each in values):
+    if all(map(isinstance, values, repeat(str))):
         text = "\n".join(values)
-        if (masked := redact(text)) != text:
-            return list(masked.split("\n"))
+        # A patch or a notebook keeps a file as a list of lines, and one line does not show that it is a key.
+        if "PRIVATE KEY" in text and (masked := redact(text)) != text:
+            return masked.split("\n")
+        if "--" not in text:
+            return [redact_all(each, name) for each in values]
     redacted = []
     previous = None
     for each in values:
@@ -84,13 +110,6 @@ def _redact_list(values: list[Any], name: str) -> list[Any]:
         redacted.append(redact_all(each, str(previous) if is_flag else name))
         previous = each
     return redacted
-
-
-def _name_of(key: str, fields: dict[str, Any]) -> str:
-    """In {"name": "DB_PASSWORD", "value": …}, one field names the other."""
-    if key == "value" and isinstance(fields.get("name"), str):
-        return str(fields["name"])
-    return key
 
 
 def _redact_field(name: str, value: str) -> str:
@@ -111,17 +130,17 @@ _redact_short_text = lru_cache(4096)(redact)
 def _mask_all(text: str) -> str:
     # A mask changes what stands beside the next value, so the text is read again until nothing is found.
     for _ in range(MOST_PASSES):
-        masked = _mask_once(text)
-        if masked == text:
+        spans = find_secrets(text)
+        if not spans or (masked := _masked(text, spans)) == text:
             break
         text = masked
     return text
 
 
-def _mask_once(text: str) -> str:
+def _masked(text: str, spans: list[Span]) -> str:
     parts = []
     position = 0
-    for start, end in find_secrets(text):
+    for start, end in spans:
         if start >= position:
             parts += [text[position:start], MASK]
         position = max(position, end)

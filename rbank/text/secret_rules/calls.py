@@ -26,7 +26,7 @@ OTHER_ARGUMENT = r"[a-z]+\d?|[a-z]+\d?(?:[_-](?:[a-z]+\d?|\d+))+|[\w-]+=.*[^=]"
 SHORTEST_FIRST_ARGUMENT = 16
 
 
-def find(text: str, lowered: str) -> Iterator[Span]:
+def find(text: str, lowered: str, hints: set[str]) -> Iterator[Span]:
     if '"' not in text and "'" not in text:
         return
     for word in VERBS + OBJECTS:

@@ -62,6 +62,8 @@ TAKES_ARGUMENT = (
     "securestring",
 )
 HINTS = (" -", " /p ", "echo ", "printf ", "<<<", "sqlplus", "expdp", "impdp", *TAKES_ARGUMENT)
+# Each of PASSWORD_FLAGS starts so.
+SHORT_FLAG = r"[-/](?<=\s.)\w"
 # The rest of one command: up to a pipe, a separator, or a line's end that no backslash continues.
 REST = r"""(?:\\\r?\n|"[^"\n]{0,300}"|'[^'\n]{0,300}'|[^\n|;&`]|(?<=\w)[;&](?=\w)){0,600}+"""
 # In any command that logs in or names a user, -p is likely a password. A port does not look like one.
@@ -74,21 +76,29 @@ PROSE_GOES_ON = r"(?<=flag)|(?<=option)| (?:the|an?|to|for|is|it|its|you|your|of
 READS_A_SECRET = r"(?i:pass(?:w|ph)|token|secret|login|api.?key)|sudo (?:-\w+ ){0,4}-\w?S|kinit|cryptsetup"
 
 
-def find(text: str, lowered: str) -> Iterator[Span]:
-    if " -" in text or " /p " in text:
+def find(text: str, lowered: str, hints: set[str]) -> Iterator[Span]:
+    if " -" in hints or " /p " in hints:
         yield from _flags(text, lowered)
     for program, (flag, sign) in USER_FLAGS.items():
         if program in lowered:
             for value in _values(text, lowered, program, flag):
                 yield from _password_of_user(value, sign, Look.WORDS)
     for program in TAKES_ARGUMENT:
-        if program in lowered:
+        if program in hints:
             yield from (each.span for each in _values(text, lowered, program, "") if _is_password(each))
-    if "echo " in text or "printf " in text or "<<<" in text:
+    if "<<<" in hints or ("|" in text and ("echo " in hints or "printf " in hints)):
         yield from _piped(text)
 
 
 def _flags(text: str, lowered: str) -> Iterator[Span]:
+    if re.search(SHORT_FLAG, text):
+        yield from _short_flags(text, lowered)
+    # -u user:password, which many programs have copied from curl
+    for match in re.finditer(r"-(?<= -)(?:[ua]|-user|-auth)[ =]", text):
+        yield from _password_of_user(read_value(text, match.end()), ":", Look.MADE_UP)
+
+
+def _short_flags(text: str, lowered: str) -> Iterator[Span]:
     for program, flag in PASSWORD_FLAGS.items():
         if program in lowered:
             for value in _values(text, lowered, program, flag):
@@ -98,9 +108,6 @@ def _flags(text: str, lowered: str) -> Iterator[Span]:
         for value in _values(text, lowered, NAMES_A_USER.lower(), r"-[pP] ?"):
             if _is_password(value):
                 yield value.span
-    # -u user:password, which many programs have copied from curl
-    for match in re.finditer(r" (?:-[ua]|--user|--auth)[ =]", text):
-        yield from _password_of_user(read_value(text, match.end()), ":", Look.MADE_UP)
 
 
 def _values(text: str, lowered: str, program: str, flag: str) -> Iterator[Value]:

@@ -13,8 +13,8 @@ COOKIE_ATTRIBUTES = ("path", "domain", "expires", "max-age", "samesite")
 SECRET_DATA = r"""(?m)^( *+)(?:data|stringData):\n((?:\1 ++.*\n?)++)|"(?:data|stringData)": ?\{([^{}]*+)"""
 
 
-def find(text: str, lowered: str) -> Iterator[Span]:
-    if "cookie" in lowered or "curl" in lowered:
+def find(text: str, lowered: str, hints: set[str]) -> Iterator[Span]:
+    if "cookie" in hints or "curl" in hints:
         yield from _cookies(text, lowered)
     if "kind" in lowered and "Secret" in text:
         yield from _kubernetes_secrets(text)

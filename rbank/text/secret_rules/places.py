@@ -36,8 +36,8 @@ IN_URLS = (
     # Oracle's user/password@host
     Place("@", r"jdbc:oracle:\w{1,8}:\w{1,64}/([^\s@]{1,128})@", Look.WORDS),
     # A signed URL, and parameters that hold a key without saying so
-    Place("sig", r"(?i)(?:[?&;]|, )[\w-]{0,8}sig(?:nature)?=([\w%+/=-]{16,})", Look.MADE_UP),
-    Place("://", r"(?i)[?&](?:code|appid)=([\w%+/=.-]{20,})", Look.RANDOM),
+    Place("sig", r"(?:\?|&|;|, )[\w-]{0,8}(?i:sig(?:nature)?)=([\w%+/=-]{16,})", Look.MADE_UP),
+    Place("://", r"[?&](?i:code|appid)=([\w%+/=.-]{20,})", Look.RANDOM),
     # Whoever has a webhook's address can post to it.
     Place("hook", r"hooks\.slack\.com/\w{1,12}/([\w/-]{24,})", Look.MADE_UP),
     Place("hook", r"(?:api/webhooks|office\.com/webhookb2)/([\w/@-]{24,})", Look.MADE_UP),
@@ -68,15 +68,15 @@ IN_FORMATS = (
     Place("admin:", rf"admin(?<![\w:]admin):{MIXED_CASE}", Look.MADE_UP),
     Place("root:", rf"root(?<![\w:]root):{MIXED_CASE}", Look.MADE_UP),
     # Redis
-    Place("auth ", r"\bAUTH (?:[a-z]{1,32} )?([^\s\"'`]{0,128}[^\s\"'`.,])", Look.MADE_UP),
+    Place("auth ", r"AUTH(?<!\wAUTH) (?:[a-z]{1,32} )?([^\s\"'`]{0,128}[^\s\"'`.,])", Look.MADE_UP),
 )
 PLACES = IN_URLS + IN_FORMATS
 HINTS = {place.hint for place in PLACES}
 
 
-def find(text: str, lowered: str) -> Iterator[Span]:
+def find(text: str, lowered: str, hints: set[str]) -> Iterator[Span]:
     for place in PLACES:
-        if place.hint in lowered:
+        if place.hint in hints:
             for match in re.finditer(place.pattern, text):
                 if look_of(match[1]) >= place.least:
                     yield match.span(1)

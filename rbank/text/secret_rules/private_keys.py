@@ -8,13 +8,14 @@ import re
 from collections.abc import Iterator
 
 from rbank.text.secret_rules.randomness import is_random
+from rbank.text.secret_rules.runs import ALPHANUMERIC, LongRuns
 from rbank.text.secret_rules.values import Span
 
 # How the body of a private key starts, in OpenSSH, PKCS #1, PKCS #8, SEC 1 and Ed25519.
 OPENINGS = ("b3BlbnNzaC1rZXk", "IBAAK", "IBADANBg", "MHcCAQEE", "MIGHAgEAMB", "MC4CAQAwBQ")
 HINTS = ("private", "\n", "\\n", "mii", "b3blbnnz")
 # A whole line of a key is 64 characters wide, or 70 in OpenSSH. A diff's + adds one.
-WHOLE_LINE = r"[^A-Za-z0-9+/][A-Za-z0-9+/]{64}"
+WHOLE_LINES = LongRuns(ALPHANUMERIC + "+/", 64)
 WIDTHS = (64, 65, 70, 71)
 FEWEST_UNMARKED_LINES = 3
 PIECE = (
@@ -31,8 +32,8 @@ MOST_LINES_BETWEEN = 5
 SHORTEST_BODY = 32
 
 
-def find(text: str, lowered: str) -> Iterator[Span]:
-    if "private" not in lowered and not re.search(WHOLE_LINE, " " + text):
+def find(text: str, lowered: str, hints: set[str]) -> Iterator[Span]:
+    if "private" not in hints and not WHOLE_LINES.find(text):
         return
     for chain in _chains(text):
         body = [piece[0] for piece in chain if not piece["marker"]]

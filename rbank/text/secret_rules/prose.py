@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rbank.text.secret_rules.links import Link
-from rbank.text.secret_rules.names import what_it_holds
+from rbank.text.secret_rules.names import STEMS, what_it_holds
 from rbank.text.secret_rules.settings import is_secret
 from rbank.text.secret_rules.values import Look, Span, read_value
 
@@ -19,14 +19,15 @@ AFTER_USER = (
 NAMED_AFTER = r" (?:as|is) (?:the|your|my|our|its) ((?:\w{1,20} ){0,3}?(?:pass\w{4,6}|token|secret|key))\b"
 # "Password", "key" and "token" in languages whose words for them have none of the usual stems.
 OTHER_LANGUAGES = (
-    r"(?:密码|密碼|密钥|口令|令牌|パスワード|비밀번호|[Пп]ароль|[Cc]ontraseña)(?:[是为は는:：= ]|es ){1,3}"
+    r"(?:密码|密碼|密钥|口令|令牌|パスワード|비밀번호|Пароль|пароль|Contraseña|contraseña)"
+    r"(?:[是为は는:：= ]|es ){1,3}"
 )
 
 
-def find(text: str, lowered: str) -> Iterator[Span]:
-    if "log" in lowered or "sign" in lowered or "cred" in lowered:
+def find(text: str, lowered: str, hints: set[str]) -> Iterator[Span]:
+    if "log" in lowered or "sign" in lowered or "cred" in hints:
         yield from _after_user(text, lowered)
-    if " as " in lowered or " is " in lowered:
+    if (" as " in hints or " is " in hints) and not hints.isdisjoint(STEMS):
         yield from _named_after(text, lowered)
     if not text.isascii():
         yield from _in_other_languages(text)

@@ -16,8 +16,8 @@ SHORTEST_MENTIONED_TOKEN = 12
 OTHER_KEYS = r"(?:[\dA-F]{16}|[\dA-F]{40})$|(?:(?:[A-Z]?[a-z]{2,}|v\d)[-/:.]){2}|.*[\[%]\w[-.]"
 
 
-def find(text: str, lowered: str) -> Iterator[Span]:
-    for start, end in _names(lowered):
+def find(text: str, lowered: str, hints: set[str]) -> Iterator[Span]:
+    for start, end in _names(lowered, hints.intersection(STEMS)):
         holds = _holds_here(text, start, end)
         if not holds:
             continue
@@ -51,12 +51,10 @@ def is_secret(name: str, holds: Holds, value: Value, link: Link) -> bool:
     return (is_sure or name.isupper() or name.startswith("--")) and not _names_something(value)
 
 
-def _names(lowered: str) -> set[Span]:
-    """Where each name with a stem in it starts and ends."""
+def _names(lowered: str, stems: set[str]) -> set[Span]:
+    """Where each name with one of these stems in it starts and ends."""
     found = set()
-    for stem in STEMS:
-        if stem not in lowered:
-            continue
+    for stem in stems:
         for match in re.finditer(stem + "[a-z0-9_.-]*", lowered):
             before = lowered[max(match.start() - LONGEST_NAME, 0) : match.start()]
             head = len(before) - len(before.rstrip(NAME_CHARACTERS))

@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from rbank.text.secret_rules.randomness import LONGEST_JUDGED, TERMS, is_random
@@ -75,9 +76,7 @@ class Value(NamedTuple):
 
     @property
     def look(self) -> Look:
-        if not self.quoted and _is_code(self.text[:LONGEST_JUDGED]):
-            return Look.HARMLESS
-        return look_of(self.text)
+        return _look(self.text[:LONGEST_JUDGED], self.quoted)
 
     def after(self, sign: str) -> "Value":
         """What follows the first such sign, as the password does in `user:password`."""
@@ -96,6 +95,12 @@ def read_value(text: str, start: int) -> Value:
         return Value(MASK, match.start("bare"))
     # The full stop of a sentence, or the bracket round it, is not part of the value.
     return Value(match["bare"].rstrip(".:?)]}>"), match.start("bare"))
+
+
+# In prose, the same few words follow "key" and "token" again and again.
+@lru_cache(4096)
+def _look(value: str, quoted: bool) -> Look:
+    return Look.HARMLESS if not quoted and _is_code(value) else look_of(value)
 
 
 def look_of(value: str) -> Look:

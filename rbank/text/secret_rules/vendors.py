@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from rbank.text.secret_rules.randomness import is_random
+from rbank.text.secret_rules.runs import ALPHANUMERIC, LongRuns
 from rbank.text.secret_rules.values import Span
 
 # A token is one of these and then a random body. A vendor's public ids do not belong here.
@@ -92,7 +93,7 @@ SHAPES = {
 }
 # A token starts a word, which an escape such as \n or %3D does not hide.
 WORD_START = r"(?:(?<![A-Za-z0-9-])|(?<=\\[nt])|(?<=%[0-9A-F]{2})|(?<=\W-))"
-LONG_WORD = re.compile(r"[A-Za-z0-9_.~+/-]{20,}+={0,2}")
+LONG_WORDS = LongRuns(ALPHANUMERIC + "_.~+/-", 20)
 # Every token has a stretch of letters and digits that few names or paths have, and no UUID.
 UNBROKEN = re.compile(r"[A-Za-z0-9]{13}|[0-9a-z][A-Z][A-Z0-9]")
 
@@ -100,10 +101,12 @@ UNBROKEN = re.compile(r"[A-Za-z0-9]{13}|[0-9a-z][A-Z][A-Z0-9]")
 def find(text: str) -> list[Span]:
     spans = []
     # Few words are long enough, so most of a text is spared the search for each prefix.
-    for word in LONG_WORD.finditer(text):
-        if not UNBROKEN.search(word[0]):
+    for start, end in LONG_WORDS.find(text):
+        if not UNBROKEN.search(text, start, end):
             continue
-        for token in _token_pattern().finditer(text, word.start(), word.end()):
+        # Base64 is padded with one = or two.
+        padding = text.startswith("=", end) + text.startswith("==", end)
+        for token in _token_pattern().finditer(text, start, end + padding):
             if token["body"] is None or _is_generated(token["body"]):
                 spans.append((token.start(), token.start() + len(token[0].rstrip("."))))
     return spans
