@@ -243,3 +243,16 @@ def test_any_text_gives_only_single_lines(text, stopped):
         assert "\n" not in rule.instruction
         assert bool(rule.instruction) is (rule.grade > Grade.SESSION)
         assert gist_of(rule.sentence).chosen <= gist_of(rule.sentence).wanted
+
+
+@pytest.mark.parametrize(
+    ("said", "grade"),
+    [
+        ("no, use blue, not red", Grade.PERHAPS_LASTING),
+        ("no, use bold instead of italics", Grade.PERHAPS_LASTING),
+        ("no, use black, not yapf", Grade.LASTING),
+        ("always use blue, not red", Grade.LASTING),
+    ],
+)
+def test_a_choice_of_looks_stands_only_if_it_is_said_to_last(said, grade):
+    assert [rule.grade for rule in find_rules(said)] == [grade]

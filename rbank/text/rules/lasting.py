@@ -120,6 +120,8 @@ def _is_plain(clause: Clause, scene: Scene) -> bool:
     if has(signs.OCCASIONS, said) and opens_with(signs.CHORE, main):
         return clause.reminder or scene.objected or has(r"\b(?:whenever|every|each|any|always)", said)
     if opens_with(SWAP, main):
+        if len(re.findall(signs.LOOK, main)) > 1:
+            return False
         # With no objection, a swap of names from the code is a request for an edit.
         return scene.objected or not (scene.opening or has(r"\w[._/-]\w", main))
     if is_practice and opens_with(rf"we (?:only|usually|generally) (?!{signs.HABIT})", main):

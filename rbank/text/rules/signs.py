@@ -125,6 +125,11 @@ MANNER = (
     r"(?:only )?(?:use|prefer|keep|follow|stick (?:to|with)|favou?r|ask|treat|be|match|prefix|suffix|name"
     r"|write)\b"
 )
+# How a thing looks. A choice between two of these is about the thing at hand.
+LOOK = (
+    r"\b(?:red|orange|yellow|green|blue|purple|pink|brown|gr[ae]y|white|black|dark|light"
+    r"|bold|italics?|left|right|cent(?:er|re)|top|bottom)\b"
+)
 # Verbs that say what the program does. A request for a feature is full of them.
 BEHAVIOUR = (
     r"(?:^|(?:not|n't|should|must|always|never) )"
