@@ -316,5 +316,5 @@ def test_hook_events(rbank, inputs, tmp_path, host):
         check(done.stdout + done.stderr)
         printed += done.stdout
     assert TASK in printed
-    eventually(lambda: not list(tmp_path.glob("cache/backlog/*/*.json")))
+    eventually(lambda: not list(tmp_path.glob("data/backlog/*/*.json")))
     check_files(tmp_path, inputs)
