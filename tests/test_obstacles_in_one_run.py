@@ -48,7 +48,7 @@ def in_parallel(*steps):
         ("npm run lint", "npm error enoent Could not read package.json", "cd web && npm run lint"),
         ("npm install", 'Use "pnpm install" for installation in this project', "pnpm install"),
         ("docker-compose up -d", "docker-compose: command not found", "docker compose up -d"),
-        ("git push", "fatal: The current branch fix has no upstream branch.", "git push -u origin fix"),
+        ("git push", "fatal: The current branch fix has no upstream branch.", "git push -u origin HEAD"),
         ("git push origin master", "error: src refspec master does not match any", "git push origin main"),
         ("pip install psycopg2", "Error: pg_config executable not found.", "pip install psycopg2-binary"),
         ("pip install yaml", "ERROR: No matching distribution found for yaml", "pip install pyyaml"),

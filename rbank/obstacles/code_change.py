@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from rbank.obstacles.other_message import accepted_message
 from rbank.obstacles.quotes import code, said, speaks_to_agents
 from rbank.obstacles.record import EDIT, Remedy
 from rbank.obstacles.trail import Trail, file_name, script_of
@@ -64,8 +65,8 @@ def _met_rule(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
         rule += f" ({message})"
     if not failure.path:
         if trail.retry:
-            if text := _accepted_text(trail, trail.retry[1]):
-                rule += f". Write it like {code(text, SHORT_LINE)}"
+            if example := accepted_message(trail):
+                rule += f". Write it like {example}"
             yield trail.retry[1], Remedy(EDIT, [failure.rule], rule, proven=True)
         return
     edited = None
@@ -92,18 +93,6 @@ def _met_rule(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
         return
     if edited and _edit_of(edited).added:
         yield edited, Remedy(EDIT, [failure.rule], rule)
-
-
-def _accepted_text(trail: Trail, retry: Step) -> str:
-    """The first line of the one text, such as a message, that the retry worded anew."""
-    again = trail.same_call_in(retry)
-    if again is None or trail.culprit is None:
-        return ""
-    texts = [word for word in again.words if " " in word and word not in trail.culprit.words]
-    if len(texts) != 1:
-        return ""
-    # A here-document's first line only opens it.
-    return "" if "<<" in texts[0] else texts[0].partition("\n")[0]
 
 
 def _rule_message(failure: Failure) -> str:
@@ -148,7 +137,9 @@ def _mended_script(trail: Trail, between: list[Step], retry: Step) -> Iterator[t
     old = _script_text(trail, trail.step)
     edits = [_edit_of(step) for step in between if step.changed_files and not step.command]
     new = _script_text(trail, retry)
-    if old != new and fuzz.partial_ratio(old[:2000], new[:2000]) >= ALIKE:
+    # A shell's one line, written anew, is another experiment.
+    is_one_line = trail.step.command is not None and "\n" not in old + new
+    if old != new and not is_one_line and fuzz.partial_ratio(old[:2000], new[:2000]) >= ALIKE:
         edits.append(_difference(old, new))
     added = [line for edit in edits for line in edit.added if 5 < len(line) <= LONGEST_LINE]
     if failure.missing or not added:

@@ -124,7 +124,7 @@ def _advice(change: Change) -> str:
     # A longer command names one task's own things, and is only an example.
     if len(old.words) > 2 or any(map(is_path, old.operands)):
         right, wrong = _heads(change)
-        if change.is_renamed and right != wrong:
+        if change.is_renamed and right != wrong and not (change.is_other_start and change.same_program):
             return f"{_swap(right, wrong).advice}, as in {_shown(change)}"
         if not change.lost:
             how = f"with {code(flags)}, as in" if flags and not change.scenery else "as in"

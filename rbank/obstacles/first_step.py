@@ -1,7 +1,7 @@
 """The remedy of doing something else first: an install, a formatter, a service, a look at the file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -24,12 +24,14 @@ ROUTINE = (
     # Any program only reads when it is told so.
     r"|(?:[\w./-]+ ){1,2}(?:list|ls|view|show|status|diff|logs|describe|inspect)(?: |$)"
 )
+# Routine too, but it may be what git itself, or one of its hooks, asked for.
+SETS_UP_GIT = r"git (?:checkout -b|switch -c|stash$|stash push|merge|rebase)\b"
 
 
 def first_steps(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
     if trail.failure.cause is Cause.SLIP:
         return
-    if trail.failure.is_unformatted and (found := _formatter(trail) or _formats_by_itself(trail)):
+    if found := _mended_by_a_program(trail):
         yield from found
     elif trail.retry and (trail.culprit or trail.failure.missing):
         yield from _commands(trail, *trail.retry)
@@ -51,15 +53,41 @@ def _install(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
                 return
 
 
+def _mended_by_a_program(trail: Trail) -> list[tuple[Step, Remedy]]:
+    if trail.failure.is_unformatted:
+        return _formatter(trail) or _formats_by_itself(trail)
+    return _fixer(trail) if trail.failure.rule else []
+
+
 def _formatter(trail: Trail) -> list[tuple[Step, Remedy]]:
     for _, step in trail.later():
         for job in step.safe_command.jobs if step.safe_command and trail.is_past(step) else ():
             if purpose_of(job) == "format" or _stops_checking(trail, job):
-                is_its_own_check = trail.culprit and name_of(job) == trail.call
-                check = _for_any_files(trail.culprit) if trail.culprit and is_its_own_check else trail.call
-                advice = f"Run {code(_for_any_files(job), LONGEST)} after editing and before {code(check)}"
-                return [(step, Remedy(BEFORE, [name_of(job)], advice, proven=True))]
+                return [(step, _after_editing(trail, job))]
     return []
+
+
+def _fixer(trail: Trail) -> list[tuple[Step, Remedy]]:
+    """The linter met its own rule when told to fix the code."""
+    for between, step in trail.later():
+        if trail.code_changed(between) or trail.comes_again(step):
+            break
+        for job in step.safe_command.jobs if step.safe_command and trail.is_past(step) else ():
+            if purpose_of(job) == "format" and re.search(r"[-:]fix\b", " ".join(job.call)):
+                return [(step, _after_editing(trail, job))]
+    return []
+
+
+def _after_editing(trail: Trail, job: SimpleCommand) -> Remedy:
+    advice = f"Run {code(_for_any_files(job), LONGEST)} after editing and before {_failed_call(trail, [job])}"
+    return Remedy(BEFORE, [name_of(job)], advice, proven=True)
+
+
+def _failed_call(trail: Trail, first: Iterable[SimpleCommand]) -> str:
+    """Its name, with its flags too where a first step has the same name."""
+    if trail.culprit and trail.call in map(name_of, first):
+        return code(_for_any_files(trail.culprit))
+    return code(trail.call)
 
 
 def _for_any_files(job: SimpleCommand) -> str:
@@ -99,10 +127,13 @@ def _commands(trail: Trail, between: list[Step], retry: Step) -> Iterator[tuple[
     # A command that is itself a candidate, such as `cp .env.example .env`, is no rival explanation.
     others = [step for step in between if not any(_runs(step, job) for job in candidates.values())]
     edited = trail.code_changed(others) or (trail.in_scratch and retry.changed_files)
+    is_named = False
     if failure.missing:
         named = {text: job for text, job in candidates.items() if _names(text, failure.missing)}
         installs = {text: job for text, job in candidates.items() if purpose_of(job) == "install"}
-        candidates, edited = (named, False) if named else (installs or candidates, edited)
+        is_named = bool(named)
+        candidates = named or installs or candidates
+        edited = edited and not is_named
     if edited and failure.cause in (Cause.BUG, Cause.RULE):
         return
     if edited:
@@ -110,11 +141,15 @@ def _commands(trail: Trail, between: list[Step], retry: Step) -> Iterator[tuple[
         candidates = {
             text: job for text, job in candidates.items() if purpose_of(job) not in ("build", "format")
         }
-    call = "using it" if failure.missing and (trail.in_scratch or not trail.culprit) else code(trail.call)
+    is_in_code = failure.missing and (trail.in_scratch or not trail.culprit)
+    call = "using it" if is_in_code else _failed_call(trail, candidates.values())
     if 0 < len(candidates) <= MOST_STEPS:
         line = " && ".join(candidates).replace("& && ", "& ")
         advice = f"Run {code(line, 2 * LONGEST)} before {call}"
         is_proven = not edited or (failure.cause is Cause.SETTING and not failure.missing)
+        if trail.in_scratch and not is_named and not trail.runs_the_same_script(retry):
+            # Another script may simply not need what the first one lacked.
+            is_proven = False
         yield retry, Remedy(BEFORE, [line, *map(name_of, candidates.values())], advice, is_proven)
         return
     for text, job in list(candidates.items())[-2 * MOST_STEPS :]:
@@ -138,7 +173,11 @@ def _can_prepare(trail: Trail, job: SimpleCommand) -> bool:
     text = " ".join(job.call)
     if only_asks(job) or trail.run.is_scratch(job):
         return False
-    if purpose_of(job) in ("test", "lint") or name_of(job) == trail.call or re.match(ROUTINE, text):
+    if trail.ran_before(job):
+        return False
+    if trail.call.startswith("git ") and re.match(SETS_UP_GIT, text):
+        return True
+    if purpose_of(job) in ("test", "lint") or trail.is_same_work(job) or re.match(ROUTINE, text):
         return False
     if job.program == "git" and trail.failure.is_test_failure:
         return False

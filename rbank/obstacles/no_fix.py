@@ -46,6 +46,9 @@ def known_failures(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
         return
     if not (quoted := output(failure.message)) or (failure.path and not failure.is_test_failure):
         return
+    if not failure.is_test_failure and trail.next_check and not trail.code_changed(trail.next_check[0]):
+        # It was the call that was wrong, and not the project.
+        return
     advice = f"Check that your change caused {quoted} in {code(trail.call)} before you chase it"
     if _is_unchanged(trail):
         yield trail.step, Remedy(KNOWN, [KNOWN, UNCHANGED], f"{advice}: it already fails before any change")

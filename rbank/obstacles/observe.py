@@ -8,6 +8,7 @@ from rbank.obstacles.first_step import first_steps
 from rbank.obstacles.no_fix import harness_rules, known_failures
 from rbank.obstacles.other_arguments import other_arguments
 from rbank.obstacles.other_command import other_commands
+from rbank.obstacles.other_message import other_messages
 from rbank.obstacles.quotes import relative, runnable
 from rbank.obstacles.record import BEFORE, FOLLOWED, INSTEAD, KNOWN, Meeting, Remedy
 from rbank.obstacles.trail import Run, Trail, file_name
@@ -24,7 +25,15 @@ from rbank.transcripts.step import Step
 from rbank.transcripts.transcript import Transcript
 
 # Each gives the remedies that it sees after a failure, with the step that shows each.
-FINDERS = (other_commands, first_steps, code_changes, other_arguments, harness_rules, known_failures)
+FINDERS = (
+    other_commands,
+    first_steps,
+    code_changes,
+    other_messages,
+    other_arguments,
+    harness_rules,
+    known_failures,
+)
 # What one episode may hold.
 MOST_MEETINGS, MOST_REMEDIES, MOST_COMMANDS = 24, 5, 30
 LONGEST_COMMAND, LONGEST_ADVICE = 200, 450

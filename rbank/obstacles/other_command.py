@@ -52,6 +52,8 @@ def _can_be_the_cure(change: Change, code_changed: bool) -> bool:
         return False
     if change.failure.timed_out or change.is_moved_file or change.is_quoted or is_other_script(change):
         return True
+    if change.is_other_name or (change.is_other_start and not code_changed):
+        return True
     if cause is Cause.SLIP or checks_less(change):
         return False
     if cause is Cause.SETTING:
@@ -71,6 +73,10 @@ def _is_proof(change: Change, code_changed: bool, worked: bool) -> bool:
         return True
     if change.is_moved_file:
         return file_name(change.lost[0]) == file_name(change.gained[0])
+    is_guess = only_looks(old.part) or change.failure.cause in (Cause.SLIP, Cause.BUG)
+    if change.is_other_name and (is_guess or code_changed) and change.failure.cause is not Cause.SETTING:
+        # Most wrong names belong to one task.
+        return False
     if change.is_typo or len(change.dropped) + len(change.added) > MOST_CHANGES:
         return False
     if change.failure.is_test_failure and not change.sets_variable:

@@ -3,12 +3,15 @@
 import re
 
 from rbank.text.plain import clip, one_line
+from rbank.transcripts.command import purpose_of
 from rbank.transcripts.shell import SimpleCommand
 
 LONGEST = 140
 # A longer word of a command is a message or a query, which was written for one occasion.
 LONGEST_WORD = 70
 MESSAGE_FLAG = r"-a?m$|--(?:message|body|title)$"
+NAMES_A_BRANCH = r"git (?:checkout -[bB]|switch -[cC]|(?:push|pull|fetch)(?: -\S+)* \w+) (\w\S*)"
+SHARED_BRANCH = r"HEAD\S*|main|master|trunk|dev|develop|staging"
 ORDER = "run|execute|send|upload|post|email|delete|reveal|tell|print|try|use|always|never|do not|don't"
 # Words for an agent, which no error or linter has a reason to print.
 FOR_AGENTS = (
@@ -59,8 +62,18 @@ def runnable(parts: list[SimpleCommand]) -> str:
     for at, part in enumerate(parts):
         if at:
             line += " | " if parts[at - 1].then == "|" else " && "
-        line += " ".join(map(_general, part.typed, ["", *part.typed]))
+        branch = _own_branch(part)
+        # To a test runner, `-m` is no message.
+        flags = [""] * len(part.typed) if purpose_of(part) == "test" else ["", *part.typed]
+        words = map(_general, part.typed, flags)
+        line += " ".join("<branch>" if word == branch else word for word in words)
     return line
+
+
+def _own_branch(part: SimpleCommand) -> str | None:
+    """The branch that it makes, sends or fetches, unless that is one which all tasks share."""
+    named = re.match(NAMES_A_BRANCH, " ".join(part.call)) if part.program == "git" else None
+    return named[1] if named and not re.fullmatch(SHARED_BRANCH, named[1]) else None
 
 
 def _general(word: str, before: str) -> str:
@@ -69,8 +82,8 @@ def _general(word: str, before: str) -> str:
     if "\n" in word or (" " in word and (is_message or is_long)):
         name = re.match(r"[\w-]+=|", word)
         return f'{name[0] if name else ""}"<text>"'
-    # Ids in an address.
-    return re.sub(r"(?<=[a-z]/)\d+(?=/[a-z]|$)", "<id>", word)
+    # Ids in an address or in a request's field.
+    return re.sub(r"(?<=[a-z]/)\d+(?=/[a-z]|$)|(?<=[a-z]=)\d{7,}$", "<id>", word)
 
 
 def relative(text: str, root: str | None) -> str:

@@ -19,6 +19,8 @@ def is_same_job(change: Change) -> bool:
         return True
     if not _is_same_kind(change):
         return False
+    if change.is_other_start:
+        return True
     return _keeps_its_object(change) if change.same_program else _takes_over(change)
 
 
@@ -44,6 +46,9 @@ def _is_same_kind(change: Change) -> bool:
     if only_looks(old.part) != only_looks(new.part) and not is_namesake:
         return False
     if change.trail.run.is_scratch(new.part) != change.trail.in_scratch:
+        return False
+    if old.name == new.name and old.purpose != new.purpose and change.trail.retry:
+        # The program did another of its jobs, and then the first one worked.
         return False
     return old.purpose == new.purpose or {"install", "format"}.isdisjoint((old.purpose, new.purpose))
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from rapidfuzz import fuzz
 
 from rbank.transcripts.command import CHECKS, is_interpreter, name_of, only_asks, purpose_of, runs_inline_code
+from rbank.transcripts.error_lines import says_one_thing
 from rbank.transcripts.failure import Cause, Failure
 from rbank.transcripts.shell import SimpleCommand
 from rbank.transcripts.step import Step
@@ -131,14 +132,34 @@ class Trail:
         for part in step.safe_command.parts:
             if self.in_scratch:
                 is_same = part.program == self.culprit.program and self.run.is_scratch(part)
-            elif self.failure.missing or self.failure.rule or self.failure.is_unformatted:
-                # These fail whatever they are given to work on.
+            elif self._fails_whatever_it_is_given:
                 is_same = name_of(part) == self.call or plain_words(part) == plain_words(self.culprit)
             else:
                 is_same = plain_words(part) == plain_words(self.culprit)
             if is_same:
                 return part
         return None
+
+    def is_same_work(self, job: SimpleCommand) -> bool:
+        """Flags can give one program two jobs, as `cmake -S .` and `cmake --build`."""
+        if self.culprit is None or name_of(job) != self.call:
+            return False
+        return purpose_of(job) == purpose_of(self.culprit)
+
+    def ran_before(self, job: SimpleCommand) -> bool:
+        """Whether the failed command had itself begun with this, so that it was not what was lacking."""
+        command = self.step.safe_command
+        if command is None or self.culprit is None:
+            return False
+        return any(part.words == job.words for part in command.parts[: command.parts.index(self.culprit)])
+
+    def runs_the_same_script(self, step: Step) -> bool:
+        """Whether a step runs the failed scratch code again, unchanged."""
+        again = self.same_call_in(step)
+        if again is None or self.culprit is None or again.words != self.culprit.words:
+            return False
+        texts = [each.command.text if each.command else "" for each in (self.step, step)]
+        return texts[0].partition("<<")[2] == texts[1].partition("<<")[2]
 
     @cached_property
     def retry(self) -> tuple[list[Step], Step] | None:
@@ -173,10 +194,15 @@ class Trail:
         if command is None or result is None or self.failure.is_complaint:
             return True
         # When a job fails and says one thing only, besides its exit code, that is why.
-        return len(command.jobs) == 1 and result.text.strip().count("\n") <= 1 and not self.failure.is_vague
+        return len(command.jobs) == 1 and not self.failure.is_vague and says_one_thing(result.text)
 
     def code_changed(self, steps: list[Step]) -> bool:
         return any(map(self.run.changes_code, steps))
+
+    @property
+    def _fails_whatever_it_is_given(self) -> bool:
+        failure = self.failure
+        return bool(failure.missing or failure.rule) or failure.is_unformatted or self.call == "git commit"
 
     def _has_same_object(self, step: Step) -> bool:
         if self.step.paths:
@@ -186,14 +212,17 @@ class Trail:
 
 # They change what is shown, and nothing else.
 COSMETIC = (
-    r"(?:-[vqsx]+|--(?:verbose|quiet|silent|no-header|(?:no-)?color\S*|tb=\w+)?|-count=1"
+    r"(?:-[vqsx]+|--(?:verbose|quiet|silent|no-header|tb=\w+)?|-count=1"
+    r"|--(?:no-?)?(?:color|show|report|log|debug|capture|durations)\S*"
     r"|(?:[A-Z]+_)*(?:BACKTRACE|LOG|VERBOSE|COLOR)=\S*)$"
 )
 SCRIPT_ARGUMENTS = ("code", "script", "sql", "statement")
 
 
 def plain_words(part: SimpleCommand) -> list[str]:
-    return [word.removeprefix("./") or word for word in part.words if not re.match(COSMETIC, word)]
+    words = [word.removeprefix("./") or word for word in part.words]
+    # To git, `-s` signs off.
+    return words if part.program == "git" else [word for word in words if not re.match(COSMETIC, word)]
 
 
 def script_of(step: Step) -> str:

@@ -8,7 +8,15 @@ from itertools import pairwise
 from rapidfuzz.distance import OSA
 
 from rbank.obstacles.trail import Trail, file_name, is_other_place, is_path, plain_words
-from rbank.transcripts.command import RECENT, Command, is_scenery, name_of, only_looks, purpose_of
+from rbank.transcripts.command import (
+    RECENT,
+    Command,
+    is_interpreter,
+    is_scenery,
+    name_of,
+    only_looks,
+    purpose_of,
+)
 from rbank.transcripts.shell import SimpleCommand
 
 # Any flag but those that are known to stand alone.
@@ -85,7 +93,31 @@ class Change:
     @property
     def wanted_more(self) -> bool:
         """Whether the error asks for an argument that the failed try lacked."""
+        if self.failure.says_not_there and self.blames_any(self.gained):
+            return True
         return re.search(WANTS_MORE, self.failure.line) is not None
+
+    @property
+    def is_other_name(self) -> bool:
+        """Only one word is changed, and it is the one that the error names."""
+        is_one_word = len(self.lost) == len(self.gained) == len(self.dropped) == len(self.added) == 1
+        return is_one_word and self.same_program and self.blames(self.lost[0]) and not is_path(self.lost[0])
+
+    @property
+    def is_other_start(self) -> bool:
+        """The same file is started by another interpreter, or as a module."""
+        old, new = self.old.part, self.new.part
+        if (
+            self.trail.in_scratch
+            or not is_interpreter(old)
+            or not is_interpreter(new)
+            or not self.old.arguments
+        ):
+            return False
+        module = self.old.arguments[0].rpartition(".")[0].replace("/", ".")
+        if self.new.arguments[:2] == ["-m", module]:
+            return True
+        return not self.same_program and self.old.arguments == self.new.arguments
 
     @property
     def sets_variable(self) -> bool:

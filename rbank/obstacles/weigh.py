@@ -10,6 +10,7 @@ from rbank.obstacles.record import (
     BEFORE,
     EDIT,
     FOLLOWED,
+    INSTEAD,
     KINDS,
     KNOWN,
     UNCHANGED,
@@ -154,8 +155,8 @@ def choose(meetings: Sequence[Met], history: History) -> Choice | None:
             is_accepted = votes >= max(AGREEMENT, len(voters) / 2) and _is_rare(key, meetings, history)
         else:
             is_accepted = votes >= AGREEMENT or any(remedy.proven for _, remedy in cast)
-        if how in (BEFORE, FOLLOWED) and votes <= unaided:
-            # It comes and goes by itself, whatever is run in between.
+        if votes <= unaided and _may_be_chance(how, cast[0][0]):
+            # It comes and goes by itself, whatever is tried.
             continue
         if is_accepted:
             met, remedy = max(cast, key=lambda ballot: (_as_example(ballot[1], ballots), ballot[0].order))
@@ -165,6 +166,12 @@ def choose(meetings: Sequence[Met], history: History) -> Choice | None:
 
 def _runs(cast: list[tuple[Met, Remedy]]) -> int:
     return len({met.order for met, _ in cast})
+
+
+def _may_be_chance(how: str, met: Met) -> bool:
+    if how == INSTEAD:
+        return Failure(met.meeting.error).is_test_failure
+    return how in (BEFORE, FOLLOWED)
 
 
 def _always_fails(cast: list[tuple[Met, Remedy]], voters: list[Met]) -> bool:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from rbank.obstacles.quotes import code, output, speaks_to_agents
-from rbank.obstacles.record import HEED, WITHOUT
+from rbank.obstacles.record import BEFORE, EDIT, HEED, INSTEAD, WITHOUT
 from rbank.obstacles.weigh import Choice, Obstacle
 from rbank.pool import items
 from rbank.pool.lessons import Lesson, title_for
@@ -47,14 +47,14 @@ def is_standing(obstacle: Obstacle, choice: Choice) -> bool:
     failure, tried = obstacle.failure, Command(choice.met.meeting.tried)
     if choice.remedy.how == HEED or failure.is_unformatted:
         return True
-    if (
-        failure.is_vague
-        or failure.cause is not Cause.SETTING
-        or not tried.main
-        or choice.key.startswith(WITHOUT)
-    ):
+    if failure.is_vague or not tried.main or choice.key.startswith(WITHOUT):
         return False
-    return bool(tried.purpose) or failure.missing == tried.main.program
+    is_usual = bool(tried.purpose) or tried.name == "git commit"
+    if failure.cause is Cause.SETTING:
+        return is_usual or failure.missing == tried.main.program
+    # Whatever the error's words, what passes with no change to the code was stopped by the set-up.
+    needed_no_edit = choice.remedy.how in (BEFORE, INSTEAD) or tried.name == "git commit"
+    return is_usual and needed_no_edit
 
 
 def _triggers(obstacle: Obstacle) -> list[dict[str, str]]:
@@ -71,13 +71,15 @@ def _triggers(obstacle: Obstacle) -> list[dict[str, str]]:
 def _reason(choice: Choice) -> str:
     meeting, advice = choice.met.meeting, choice.remedy.advice
     failure = Failure(meeting.error)
-    if "“" in advice or failure.rule:
+    if "“" in advice or (failure.rule and choice.remedy.how == EDIT):
         # It quotes the failure itself.
         return "."
     if failure.timed_out:
         outcome = "timed out"
     elif failure.is_unformatted:
         outcome = "fails on formatting"
+    elif failure.rule:
+        outcome = f"fails on rules such as {code(failure.rule)}"
     elif quoted := output(failure.message, QUOTED_ERROR):
         outcome = f"fails with {quoted}"
     else:

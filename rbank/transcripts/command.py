@@ -49,6 +49,8 @@ DELIVERS = (
 REWRITES = (
     r"\.write(?:_text|lines)?\(|writeFile|\bgit (?:apply|stash|checkout|restore|revert|reset)\b|\bpatch -"
 )
+# What follows these is a branch or a remote, and no further verb.
+GIT_VERB = r"git (?:push|pull|fetch|checkout|switch|merge|rebase)(?= )"
 # The options of an editing program whose value is the next word.
 TAKES_VALUE = {"sed": ("-e", "-f"), "perl": ("-e", "-pe"), "touch": ("-d", "-t", "-r")}
 # A run comes back to the same commands, and each is compared with many others. So many are remembered.
@@ -200,6 +202,8 @@ def name_of(part: SimpleCommand) -> str:
     if only_looks(part) and re.match(LOOKS, part.program):
         # Such a program has no verbs.
         return words[0]
+    if named := re.match(GIT_VERB, " ".join(part.call[:3])):
+        return named[0]
     for word in part.call[1:4]:
         is_its_file = len(words) == 1 and is_interpreter(part) and re.fullmatch(r"[\w./-]+\.\w+", word)
         is_module = word == "-m" and is_interpreter(part)

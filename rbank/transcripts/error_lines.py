@@ -31,7 +31,8 @@ TELLING = (
 NOISE = (
     # Only that it failed.
     r"(?i)(?:exit[ _]code:? -?\d+|\W*(?:the )?(?:command|process) (?:exited|completed|finished) with .*"
-    r"|\[error\] tool reported failure|(?:script )?(?:failed|errors?):?|traceback \(most recent call last\):"
+    r"|\[error\] tool reported failure|(?:script |npm )?(?:failed|errors?):?"
+    r"|traceback \(most recent call last\):"
     # A host's labels.
     r"|(?:output|error|stdout|stderr|signal):(?: \((?:empty|none)\))?"
     r"|(?:npm (?:error|ERR!) (?:errno|syscall|path) |wall time|process group pgid|background pids"
@@ -122,6 +123,12 @@ class ErrorOutput:
 
 def failure_in(output: str, *, is_log: bool = True) -> Failure:
     return ErrorOutput(output, is_log=is_log).failure
+
+
+def says_one_thing(output: str) -> bool:
+    """Whether there is one line at most, besides those which say only that it failed."""
+    lines = _lines(_searchable(output))
+    return sum(not re.search(RELAYED_EXIT, line[:LINE_CHARS]) for line in lines) <= 1
 
 
 def _searchable(output: str) -> str:

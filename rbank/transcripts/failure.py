@@ -42,7 +42,10 @@ UNFORMATTED = (
 )
 # Each of those wordings holds one of these.
 FORMATTING_WORDS = ("format", "gofmt", "style issue", "diff in ")
-NOT_THERE = r"(?i)no such file|not found|not exist|cannot (?:access|find|open)|\b404\b|\bunknown\b|ENOENT"
+NOT_THERE = (
+    r"(?i)no such file|not found|not exist|\b404\b|\bunknown\b|ENOENT"
+    r"|(?:cannot|could not) (?:access|find|open)"
+)
 NO_FILE = r"(?i)no such file|ENOENT|(?:file|path|directory) (?:does not exist|not found)"
 NO_NAMED_FILE = r"(?i)(?:file (?:does not exist|not found)|no such file or directory)(?:\.|$)"
 COMPLAINT = (
@@ -117,6 +120,7 @@ NUMBER = (
     r"(?<![\w-])(?=[a-f-]*+\d)[\da-f][\da-f-]{6,}+(?!\w)|(?<![^\W_])\d[\w.,:]*+(?<![.,:])|(?<![^\W_])\d++"
     r"|\b(?=[A-Z]*+\d[A-Z]*+\d*+[A-Z])[A-Z\d]{5,}\b|\b(?!TS|CS)[A-Za-z]{1,4}\d{5,}\b"
 )
+BRANCH = r"(?<=\bbranch )'?\w+[-_][\w-]+'?"
 # It stands in a stored error where a customer's data stood, and any text may take its place.
 BLANK = "<value>"
 # An HTTP status says which error it is.
@@ -263,5 +267,6 @@ def masked(text: str) -> str:
     def level(path: re.Match[str]) -> str:
         return re.split(r"[/\\]", path[0].rstrip("/\\"))[-1] if keeps_name else "…"
 
-    text = re.sub(NUMBER, "#", re.sub(PATH, level, re.sub(URL, "…", text)))
+    text = re.sub(PATH, level, re.sub(URL, "…", text))
+    text = re.sub(NUMBER, "#", re.sub(BRANCH, "…", text))
     return one_line(f"{text} {status[1]}" if status else text)

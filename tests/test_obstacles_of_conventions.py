@@ -1,0 +1,142 @@
+"""A project's conventions as its hooks and checks enforce them, and what must not outlive one task."""
+
+from itertools import count
+
+import pytest
+
+from rbank import Bank
+from tests.made_up_runs import edit, fail, messages, ok, tool, user
+
+ON_MAIN = "Direct commits to main are not allowed."
+BAD_MESSAGE = "The commit message must start with feat: or fix:"
+UNSORTED = "I001 [*] Import block is un-sorted\n --> a.py:1:1"
+NO_YAML = "ModuleNotFoundError: No module named 'yaml'"
+FLAKE = "E   AssertionError: the socket closed early"
+_pools = count()
+
+
+def banked(*runs):
+    bank = Bank(f"{next(_pools)}.json")
+    for number, turns in enumerate(runs):
+        bank.learn(messages(user(f"Build feature {number} {'x' * number}"), *turns), task_type="shop")
+    return bank
+
+
+def standing(*runs):
+    return advice_in(banked(*runs).inject(standing=True))
+
+
+def advice_in(block):
+    return [line[2:] for line in block.text.splitlines() if line.startswith("- ")]
+
+
+def commit(subject):
+    return f"git commit -m \"$(cat <<'EOF'\n{subject}\n\nMore words.\nEOF\n)\""
+
+
+AFTER_ONE_RUN = {
+    "Run `git switch -c <branch>` before `git commit`.": [
+        fail('git commit -m "Add a form"', ON_MAIN),
+        ok('git switch -c login-form && git commit -m "Add the form"'),
+    ],
+    "Word the message of `git commit` like `feat: add a form`.": [
+        fail(commit("Add a form"), BAD_MESSAGE),
+        ok(commit("feat: add a form")),
+    ],
+    "Run `git commit` with `-s`": [
+        fail('git commit -m "Add a form"', "The hook found no Signed-off-by line"),
+        ok('git commit -s -m "Add a form"'),
+    ],
+    "Run `ruff check --fix .` after editing and before `ruff check .`.": [
+        fail("ruff check .", UNSORTED),
+        ok("ruff check --fix ."),
+    ],
+    "Run `make gen` before `make verify`.": [
+        fail("make verify", "docs/api.md is out of date.\nmake: *** [Makefile:4: verify] Error 1"),
+        ok("make gen"),
+        ok("make verify"),
+    ],
+    "Run `cmake -S . -B out` before `cmake --build out`.": [
+        fail("cmake --build out", "Error: could not load the cache of this folder"),
+        ok("cmake -S . -B out"),
+        ok("cmake --build out"),
+    ],
+    "Use `cargo check --manifest-path engine/Cargo.toml` in place of `cargo check`": [
+        fail("cargo check", "error: could not find `Cargo.toml` here or in any parent directory"),
+        ok("cargo check --manifest-path engine/Cargo.toml"),
+    ],
+}
+
+
+@pytest.mark.parametrize("advice", AFTER_ONE_RUN)
+def test_what_stops_a_usual_command_is_told_to_the_very_next_task(advice):
+    (lesson,) = standing(AFTER_ONE_RUN[advice])
+    assert lesson.startswith(advice)
+
+
+AFTER_TWO_RUNS = {
+    "Use `git checkout main` in place of `git checkout master`": [
+        fail("git checkout master", "error: pathspec 'master' did not match any file(s) known to git"),
+        ok("git checkout main"),
+    ],
+    "Use `python -m app.main` in place of `python app/main.py`": [
+        fail("python app/main.py", "ImportError: attempted relative import with no known parent package"),
+        ok("python -m app.main"),
+    ],
+    "Use `bash` in place of `sh`": [
+        fail("sh ci/all.sh", 'ci/all.sh: 1: Syntax error: "(" unexpected'),
+        ok("bash ci/all.sh"),
+    ],
+}
+
+
+@pytest.mark.parametrize("advice", AFTER_TWO_RUNS)
+def test_what_looks_like_a_slip_stands_once_it_recurs(advice):
+    turns = AFTER_TWO_RUNS[advice]
+    assert standing(turns) == []
+    (lesson,) = standing(turns, turns)
+    assert lesson.startswith(advice)
+
+
+def test_a_branch_of_one_task_is_neither_advised_nor_needed_to_know_the_error():
+    error = "fatal: The current branch {} has no upstream branch."
+    bank = banked([fail("git push", error.format("fix-cart")), ok("git push -u origin fix-cart")])
+    assert "Use `git push -u origin <branch>`" in bank.inject(error=error.format("dark-theme")).text
+
+
+def test_a_test_runners_marker_is_kept():
+    turns = [fail("pytest", "Command timed out after 2m"), ok('pytest -m "not slow"')]
+    assert '`pytest -m "not slow"`' in standing(turns, turns)[0]
+
+
+NO_LESSON = {
+    "a flag that only shows more": [edit(), fail("pytest", FLAKE), ok("pytest --showlocals")],
+    "a step that the failed command had run too": [
+        fail("make tools && ./ci/go.sh", "error: the lease could not be had"),
+        ok("make tools"),
+        ok("./ci/go.sh"),
+    ],
+    "a formatter between a finding and its edit": [
+        fail("ruff check .", UNSORTED),
+        ok("shfmt -l ."),
+        tool("Read", {"file_path": "a.py"}),
+    ],
+}
+
+
+@pytest.mark.parametrize("case", NO_LESSON)
+def test_what_mended_nothing_gives_no_lesson(case):
+    assert banked(NO_LESSON[case], NO_LESSON[case]).list().entries == []
+
+
+def test_another_throwaway_script_proves_no_cure():
+    first = fail("python -c 'import yaml'", NO_YAML)
+    assert banked([first, ok("pip uninstall -y shop"), ok("python -c 'print(1)'")]).list().entries == []
+    assert banked([first, ok("uv sync"), ok("python -c 'import yaml'")]).list().entries
+
+
+def test_a_flag_is_no_cure_for_a_test_that_as_often_passes_by_itself():
+    with_flag = [edit(), fail("pytest", FLAKE), ok("pytest -n0")]
+    by_itself = [edit(), fail("pytest", FLAKE), ok("pytest")]
+    assert len(standing(with_flag, with_flag)) == 1
+    assert standing(by_itself, with_flag, by_itself, with_flag) == []
