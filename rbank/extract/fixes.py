@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from itertools import accumulate
 
 from rbank.extract.runs import Run
 from rbank.obstacles.derive import derive
@@ -16,7 +15,7 @@ def proven_fixes(run: Run) -> dict[int, list[Lesson]]:
     """By the number of the request. `bank` weighs the same records against those of other runs."""
     if not run.meetings:
         return {}
-    ends = list(accumulate(len(request.messages) for request in run.requests[:-1]))
+    starts = [request.at for request in run.requests[1:]]
     places = {meeting.obstacle: place for place, some in run.meetings.items() for meeting in some}
     found: dict[int, list[Lesson]] = defaultdict(list)
     for derived in derive(History(run.episode.get("task_type") or "", [run.episode])):
@@ -27,6 +26,6 @@ def proven_fixes(run: Run) -> dict[int, list[Lesson]]:
             if derived.state == PROPOSED
             else derived.lesson.tags
         )
-        request = bisect_right(ends, places[tags[items.OBSTACLE]])
+        request = bisect_right(starts, places[tags[items.OBSTACLE]])
         found[request].append(derived.lesson._replace(tags=tags))
     return dict(sorted(found.items()))

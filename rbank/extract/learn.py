@@ -10,7 +10,7 @@ from rbank.extract.contrast import RunsByTask, contrast
 from rbank.extract.fixes import proven_fixes
 from rbank.extract.method import judge, teach
 from rbank.extract.prompts import RunExcerpt, lessons_prompt, study_of
-from rbank.extract.rules import stated_lessons
+from rbank.extract.rules import Statements, stated_lessons
 from rbank.extract.runs import Result, Run, Task, file_lessons, task_of
 from rbank.extract.settings import Settings
 from rbank.extract.sources import Source
@@ -77,17 +77,18 @@ def prompt_for(sources: Iterable[Source], settings: Settings) -> str:
     return lessons_prompt(shown, settings, by_hand=True)
 
 
+def learn_offline(run: Run, settings: Settings, statements: Statements | None = None) -> Result:
+    """Give `statements` if they have been found already."""
+    taught: dict[Task, list[Lesson]] = defaultdict(list)
+    taught[task_of(run, 0, settings)] += stated_lessons(run, statements)
+    for request, fixes in proven_fixes(run).items():
+        taught[task_of(run, request, settings)] += fixes[: settings.most_lessons()]
+    return Result(file_lessons(run.episode, task_of(run, 0, settings), taught))
+
+
 def _offline(sources: Iterable[Source], settings: Settings) -> Generator[Result, None, None]:
     def learn_from(source: Source) -> Result:
-        if isinstance(source, Result):
-            return source
-        first = task_of(source, 0, settings)
-        taught: dict[Task, list[Lesson]] = defaultdict(list)
-        taught[first] += stated_lessons(source)
-        for request, fixes in proven_fixes(source).items():
-            task = task_of(source, request, settings) if request else first
-            taught[task] += fixes[: settings.most_lessons()]
-        return Result(file_lessons(source.episode, first, taught))
+        return source if isinstance(source, Result) else learn_offline(source, settings)
 
     yield from map(learn_from, sources)
 

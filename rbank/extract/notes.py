@@ -53,14 +53,15 @@ class Note(NamedTuple):
 
 
 def notes_of(transcript: Transcript, turns: list[UserTurn]) -> list[Note]:
-    notes = list(_written_notes(transcript))
+    notes = list(written_notes(transcript))
     if not notes:
         return []
     said, read = UsersWords(turns), Hearsay(transcript.steps, turns)
     return [_checked(note, said, read, Work(transcript.steps, note.at)) for note in notes[-MOST_NOTES:]]
 
 
-def _written_notes(transcript: Transcript) -> Iterator[Note]:
+def written_notes(transcript: Transcript) -> Iterator[Note]:
+    """As the agent wrote them, not yet checked."""
     for at, message in enumerate(transcript.messages):
         if message.role != "assistant" or message.hidden or message.summary:
             continue

@@ -1,7 +1,7 @@
 """The lessons that a run states in words: the user's rules, and the agent's notes."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from rbank.extract.notes import Note, notes_of
 from rbank.extract.runs import Run
@@ -36,13 +36,33 @@ NEEDS_OCCASION = 2
 LONGEST_OCCASION = 40
 
 
-def stated_lessons(run: Run) -> list[Lesson]:
+class Statements(NamedTuple):
+    """What a run states, redacted. Each has its place among the run's messages."""
+
+    rules: list[tuple[int, Rule]]
+    notes: list[Note]
+    # The places of those that a fork repeats, which were not said a second time.
+    inherited: set[int]
+
+
+def statements_of(transcript: Transcript) -> Statements:
+    turns = user_turns(transcript)
+    rules, notes = _strongest(_rules(transcript, turns)), notes_of(transcript, turns)
+    places = [at for at, _ in rules] + [note.at for note in notes]
+    return Statements(rules, notes, {at for at in places if transcript.messages[at].inherited})
+
+
+def with_later_rules(earlier: Statements, transcript: Transcript, since: int) -> Statements:
+    """With the rules from this place on. Not notes, since each is checked against all before it."""
+    turns = [turn for turn in user_turns(transcript) if turn.at >= since]
+    return earlier._replace(rules=_strongest([*earlier.rules, *_rules(transcript, turns)]))
+
+
+def stated_lessons(run: Run, statements: Statements | None = None) -> list[Lesson]:
     """Each point once, as it was last put."""
     if not run.trusts_user:
         return []
-    turns = user_turns(run.transcript)
-    notes = notes_of(run.transcript, turns)
-    rules = sorted(_rules(run.transcript, turns), key=lambda pair: (pair[1].grade, pair[0]))[-MOST:]
+    rules, notes, inherited = statements or statements_of(run.transcript)
 
     placed = []
     retold = set()
@@ -52,10 +72,13 @@ def stated_lessons(run: Run) -> list[Lesson]:
         retold.update(own)
         placed.append((note.at, _noted(note, own, run)))
     placed += [(at, _said(rule, run)) for at, rule in rules if rule not in retold]
-    # What a fork repeats was not said a second time.
-    placed = [(at, lesson) for at, lesson in placed if not run.transcript.messages[at].inherited]
+    placed = [(at, lesson) for at, lesson in placed if at not in inherited]
     placed.sort(key=lambda pair: pair[0])
     return _last_words([lesson for _, lesson in placed])
+
+
+def _strongest(rules: Iterable[tuple[int, Rule]]) -> list[tuple[int, Rule]]:
+    return sorted(rules, key=lambda pair: (pair[1].grade, pair[0]))[-MOST:]
 
 
 def _rules(transcript: Transcript, turns: list[UserTurn]) -> Iterator[tuple[int, Rule]]:

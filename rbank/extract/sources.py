@@ -11,6 +11,8 @@ from rbank.inputs.own_calls import is_own_call
 from rbank.inputs.read import Prose, Reply, Runs, kind_of
 from rbank.inputs.records import Records
 from rbank.system import files
+from rbank.text.memory_tag import find_markers
+from rbank.transcripts.episode import memory_of
 from rbank.transcripts.message import Message
 from rbank.transcripts.transcript import Transcript
 
@@ -77,20 +79,20 @@ class Sources:
         raise file.refusal(content, WANTED)
 
     def _chosen_runs(self, transcripts: list[Transcript], name: str) -> Iterator[Run]:
-        if self._last_reply and transcripts and not _has_reply(transcripts[-1], self._last_reply):
+        if self._last_reply and transcripts and not has_reply(transcripts[-1], self._last_reply):
             transcripts[-1].messages.append(Message("assistant", self._last_reply))
         for number, transcript in enumerate(transcripts, 1):
-            if self._given:
-                transcript.messages.append(Message("system", self._given, hidden=True))
             run = run_of(
                 transcript, f"{name}, run {number}" if len(transcripts) > 1 else name, self._settings
             )
+            if self._given:
+                run.episode.update(memory_of(transcript, find_markers(self._given)))
             ids = transcript.run_id, transcript.task_id, run.episode["id"], run.episode["task_id"]
             if self._choice.takes(*ids):
                 yield run
 
 
-def _has_reply(transcript: Transcript, reply: str) -> bool:
+def has_reply(transcript: Transcript, reply: str) -> bool:
     """By its last line, since a host may report as one reply what it saves as several."""
     ending = reply.strip().rpartition("\n")[2]
     return any(message.role == "assistant" and ending in message.text for message in transcript.messages)

@@ -14,7 +14,6 @@ from rbank.transcripts.tools import ToolKind
 INSTRUCTION = (
     r"(?:\b[Pp]lease|\b[Yy]ou must|\b(?:must|should) (?:be|have|contain)|\bTo \w+[^.,]*,|(?:^|\. )Use) "
 )
-PUTS_BACK = r"\bgit (?:stash(?! (?:pop|apply|list|show|drop))|checkout (?!-b)|restore)\b"
 
 
 def harness_rules(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
@@ -50,7 +49,7 @@ def known_failures(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
         # It was the call that was wrong, and not the project.
         return
     advice = f"Check that your change caused {quoted} in {code(trail.call)} before you chase it"
-    if _is_unchanged(trail):
+    if trail.run.is_unchanged_after(trail.at + 1):
         yield trail.step, Remedy(KNOWN, [KNOWN, UNCHANGED], f"{advice}: it already fails before any change")
     else:
         yield trail.step, Remedy(KNOWN, [KNOWN], f"{advice}: it came up in several unrelated tasks")
@@ -63,14 +62,3 @@ def _is_wrong_path(trail: Trail) -> bool:
         and any(is_path(word) and word in trail.failure.line for word in named)
         and not trail.failure.is_test_failure
     )
-
-
-def _is_unchanged(trail: Trail) -> bool:
-    """Whether the project's files were as the run found them: not yet edited, or just put back."""
-    for step in reversed(trail.run.steps[: trail.at + 1]):
-        if step.command and re.search(PUTS_BACK, step.command.text):
-            return True
-        is_new_script = step.edited_paths and all(path in trail.run.written for path in step.edited_paths)
-        if trail.run.changes_code(step) and not is_new_script:
-            return False
-    return True

@@ -1,9 +1,13 @@
 """Records a run's failures, and what followed each, for its episode."""
 
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
 import msgspec
 from msgspec.structs import replace
 
 from rbank.obstacles.code_change import code_changes
+from rbank.obstacles.earlier import NOTHING_EARLIER, Earlier, Found, Sighting, Tally
 from rbank.obstacles.first_step import first_steps
 from rbank.obstacles.no_fix import harness_rules, known_failures
 from rbank.obstacles.other_arguments import other_arguments
@@ -11,18 +15,21 @@ from rbank.obstacles.other_command import other_commands
 from rbank.obstacles.other_message import other_messages
 from rbank.obstacles.quotes import relative, runnable
 from rbank.obstacles.record import BEFORE, FOLLOWED, INSTEAD, KNOWN, Meeting, Remedy
-from rbank.obstacles.trail import Run, Trail, file_name
+from rbank.obstacles.trail import LINT_WINDOW, Run, Trail, file_name
 from rbank.obstacles.what_followed import what_followed
 from rbank.pool.episodes import Episode
 from rbank.text.plain import clip
 from rbank.text.risk import is_risky
+from rbank.transcripts.calls import cleaned
 from rbank.transcripts.command import only_asks
 from rbank.transcripts.customer_data import without_customer_data
 from rbank.transcripts.episode import episode_of
 from rbank.transcripts.failure import Cause
 from rbank.transcripts.shell import SimpleCommand
-from rbank.transcripts.step import Step
+from rbank.transcripts.step import Status, Step
 from rbank.transcripts.transcript import Transcript
+
+T = TypeVar("T")
 
 # Each gives the remedies that it sees after a failure, with the step that shows each.
 FINDERS = (
@@ -51,23 +58,23 @@ def add_failures(episode: Episode, transcript: Transcript, *, trusts_user: bool)
     return meetings
 
 
-def observe(transcript: Transcript) -> dict[int, list[Meeting]]:
+def observe(transcript: Transcript, earlier: Earlier = NOTHING_EARLIER) -> dict[int, list[Meeting]]:
     """The run's meetings, by the place of the message at which each began."""
-    run = Run(transcript.steps)
+    run = Run(transcript.steps, earlier)
     cured, uncured = [], []
     cures = set()
-    for obstacle, trails in _trails(run).items():
-        meeting = _meeting(obstacle, trails, transcript.root)
+    for obstacle, tally in _tallies(run, len(run.steps), transcript.root):
+        meeting, first = _meeting(obstacle, tally, transcript.root), tally.sightings[0]
         # One failure may print several errors. With one cure, they are one obstacle.
-        cure = trails[0].at, *(key for each in meeting.remedies if each.how != KNOWN for key in each.keys)
+        cure = first.place, *(key for each in meeting.remedies if each.how != KNOWN for key in each.keys)
         if len(cure) > 1 and cure in cures:
             continue
         cures.add(cure)
         if any(remedy.how != KNOWN for remedy in meeting.remedies):
-            cured.append((trails[0].step.at, meeting))
+            cured.append((first.place, meeting))
         # A bug or a slip with no remedy is ordinary work.
-        elif meeting.remedies or trails[0].failure.cause not in (Cause.BUG, Cause.SLIP):
-            uncured.append((trails[0].step.at, meeting))
+        elif meeting.remedies or not first.is_ordinary:
+            uncured.append((first.place, meeting))
         if len(cured) == MOST_MEETINGS:
             break
     found = cured + uncured
@@ -77,20 +84,64 @@ def observe(transcript: Transcript) -> dict[int, list[Meeting]]:
     return by_place
 
 
-def evidence(transcript: Transcript, meetings: dict[int, list[Meeting]]) -> Episode:
+def evidence(
+    transcript: Transcript, meetings: dict[int, list[Meeting]], earlier: Earlier = NOTHING_EARLIER
+) -> Episode:
     """The episode's fields from which lessons are derived."""
     fields: Episode = {}
     if meetings:
         fields["obstacles"] = msgspec.to_builtins([each for some in meetings.values() for each in some])
-    if commands := _commands_that_worked(transcript):
-        fields["commands"] = commands
+    run = Run(transcript.steps, earlier)
+    worked, _ = _commands(run, len(run.steps), transcript.root)
+    if worked:
+        fields["commands"] = worked
     return fields
 
 
-def _trails(run: Run) -> dict[str, list[Trail]]:
-    failed = [at for at, step in enumerate(run.steps) if step.failed]
+def sum_up(transcript: Transcript, earlier: Earlier, before: int) -> Earlier:
+    """`earlier`, with the steps before this place among the messages, as far as their story is over."""
+    run = Run(transcript.steps, earlier)
+    # A result may be yet to come, and so may a failure's remedy.
+    open_places = [
+        step.at for step in run.steps[-LINT_WINDOW - 1 :] if step.status in (Status.FAILED, Status.PENDING)
+    ]
+    until = max(min([before, *open_places]), earlier.until)
+    count = sum(step.at < until for step in run.steps)
+    worked, failed = _commands(run, count, transcript.root)
+    return Earlier(
+        until=until,
+        failed_steps=earlier.failed_steps + len(_failed_steps(run, count)),
+        tallies=dict(_tallies(run, count, transcript.root)),
+        worked=worked,
+        failed=failed,
+        written=earlier.written | {cleaned(name) for name in run.written},
+        rewriters=earlier.rewriters | {cleaned(name) for name in run.written if run.is_rewriter(name)},
+        is_unchanged=run.is_unchanged_after(count),
+    )
+
+
+def _tallies(run: Run, count: int, root: str | None) -> Iterator[tuple[str, Tally]]:
+    """Of so many steps, and the earlier ones. An obstacle's remedies are sought only when it is reached."""
+    trails = _trails(run, count)
+    for obstacle in dict.fromkeys([*run.earlier.tallies, *trails]):
+        old, new = run.earlier.tallies.get(obstacle, Tally()), trails.get(obstacle, [])
+        sightings = old.sightings + [_sighting(trail, root) for trail in _first_and_last(new)]
+        yield obstacle, Tally(old.tries + len(new), _first_and_last(sightings))
+
+
+def _first_and_last(tries: list[T]) -> list[T]:
+    """The last tries are the nearest to what worked."""
+    return tries if len(tries) <= MOST_TRAILS else [tries[0], *tries[1 - MOST_TRAILS :]]
+
+
+def _failed_steps(run: Run, count: int) -> list[int]:
+    failed = [at for at, step in enumerate(run.steps[:count]) if step.at >= run.earlier.until and step.failed]
+    return failed[: MOST_FAILED_STEPS - run.earlier.failed_steps]
+
+
+def _trails(run: Run, count: int) -> dict[str, list[Trail]]:
     trails: dict[str, list[Trail]] = {}
-    for at in failed[:MOST_FAILED_STEPS]:
+    for at in _failed_steps(run, count):
         step = run.steps[at]
         if step.command and step.command.is_sprawling:
             continue
@@ -106,31 +157,55 @@ def _obstacle(trail: Trail) -> str:
     if not trail.failure.is_vague:
         return signature
     if trail.step.paths and trail.failure.says_not_there:
-        return f"{signature}: {file_name(trail.step.paths[0])}"
+        return f"{signature}: {cleaned(file_name(trail.step.paths[0]))}"
     return f"{signature} in {trail.call}"
 
 
-def _meeting(obstacle: str, trails: list[Trail], root: str | None) -> Meeting:
-    first = trails[0]
-    # The last tries are the nearest to what worked.
-    searched = trails if len(trails) <= MOST_TRAILS else [first, *trails[1 - MOST_TRAILS :]]
-    seen = [(trail, *each) for trail in searched for find in FINDERS for each in find(trail)]
-    is_explained = any(remedy.how != KNOWN for _, _, remedy in seen)
-    if not is_explained:
-        seen += [(trails[-1], *each) for each in what_followed(trails[-1])]
-    for trail, step, remedy in seen:
+def _sighting(trail: Trail, root: str | None) -> Sighting:
+    remedies = _found(trail, (each for find in FINDERS for each in find(trail)))
+    is_explained = _is_explained(remedies)
+    return Sighting(
+        place=trail.step.at,
+        error=relative(trail.failure.line, root),
+        call=relative(trail.call, root),
+        tried=_shown([trail.culprit], root) if trail.culprit and not trail.in_scratch else "",
+        is_ordinary=trail.failure.cause in (Cause.BUG, Cause.SLIP),
+        remedies=remedies,
+        followed=[] if is_explained else _found(trail, what_followed(trail)),
+        mended=trail.retry is not None,
+        passed_unaided=not is_explained and _passed_unaided(trail),
+    )
+
+
+def _found(trail: Trail, seen: Iterable[tuple[Step, Remedy]]) -> list[Found]:
+    found = []
+    for step, remedy in seen:
         remedy.risky = remedy.how in (INSTEAD, BEFORE, FOLLOWED) and _takes_a_risk(trail, step)
+        found.append((len(trail.between(step)), remedy))
+    return found
+
+
+def _is_explained(found: list[Found]) -> bool:
+    return any(remedy.how != KNOWN for _, remedy in found)
+
+
+def _meeting(obstacle: str, tally: Tally, root: str | None) -> Meeting:
+    first, last = tally.sightings[0], tally.sightings[-1]
+    found = [each for sighting in tally.sightings for each in sighting.remedies]
+    is_explained = _is_explained(found)
+    if not is_explained:
+        found += last.followed
     # Each failed try cost a step, and so did each step of the search for a way past.
-    search = min((len(trail.between(step)) for trail, step, _ in seen), default=0)
+    search = min((steps for steps, _ in found), default=0)
     return Meeting(
         obstacle=relative(obstacle, root),
-        error=relative(first.failure.line, root),
-        call=relative(first.call, root),
-        tried=_shown([first.culprit], root) if first.culprit and not first.in_scratch else "",
-        steps=len(trails) + search,
-        remedies=_distinct([remedy for _, _, remedy in seen], root),
-        mended=trails[-1].retry is not None,
-        passed_unaided=not is_explained and _passed_unaided(trails[-1]),
+        error=first.error,
+        call=first.call,
+        tried=first.tried,
+        steps=tally.tries + search,
+        remedies=_distinct([remedy for _, remedy in found], root),
+        mended=last.mended,
+        passed_unaided=not is_explained and last.passed_unaided,
     )
 
 
@@ -161,24 +236,24 @@ def _distinct(remedies: list[Remedy], root: str | None) -> list[Remedy]:
     return list(kept.values())[:MOST_REMEDIES]
 
 
-def _commands_that_worked(transcript: Transcript) -> list[str]:
-    """Those that never failed in the run. They show when an obstacle has gone."""
-    run = Run(transcript.steps)
-    worked: dict[str, None] = {}
-    failed = set()
-    for step in run.steps:
-        if len(worked) == MOST_COMMANDS:
+def _commands(run: Run, count: int, root: str | None) -> tuple[list[str], set[str]]:
+    """Those that worked at the first try, which show when an obstacle has gone, and those that did not."""
+    worked, failed = dict.fromkeys(run.earlier.worked), set(run.earlier.failed)
+    for step in run.steps[:count]:
+        if len(worked) >= MOST_COMMANDS:
             break
+        if step.at < run.earlier.until:
+            continue
         if not step.command or not step.command.jobs or step.command.is_script or not step.safe_command:
             continue
         command = step.safe_command
         for job in command.jobs:
-            text = _shown([*command.scenery_of(job), job], transcript.root)
+            text = _shown([*command.scenery_of(job), job], root)
             if not step.worked:
                 failed.add(text)
             elif text not in failed and not only_asks(job) and not run.is_scratch(job):
                 worked[text] = None
-    return list(worked)[:MOST_COMMANDS]
+    return list(worked)[:MOST_COMMANDS], failed
 
 
 def _shown(parts: list[SimpleCommand], root: str | None) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from rapidfuzz import fuzz
 
+from rbank.obstacles.earlier import NOTHING_EARLIER, Earlier
 from rbank.transcripts.command import CHECKS, is_interpreter, name_of, only_asks, purpose_of, runs_inline_code
 from rbank.transcripts.error_lines import says_one_thing
 from rbank.transcripts.failure import Cause, Failure
@@ -19,12 +20,14 @@ WINDOW = 14
 LINT_WINDOW = 40
 # Of 100.
 ALIKE_NAMES = 80
+PUTS_BACK = r"\bgit (?:stash(?! (?:pop|apply|list|show|drop))|checkout (?!-b)|restore)\b"
 
 
 class Run:
     """A run's steps, and which files in it are the agent's own scratch work."""
 
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[Step], earlier: Earlier = NOTHING_EARLIER) -> None:
+        self.earlier = earlier
         self.steps = [step for step in steps if step.kind not in (ToolKind.PLAN, ToolKind.AID, ToolKind.ASK)]
 
     @cached_property
@@ -45,7 +48,7 @@ class Run:
         if runs_inline_code(part):
             return True
         runs_a_file = is_interpreter(part) or part.call[0].startswith((".", "/"))
-        return runs_a_file and any(file_name(word) in self.written for word in part.call[:3])
+        return runs_a_file and any(self._wrote(file_name(word)) for word in part.call[:3])
 
     def gets_on(self, step: Step) -> bool:
         """Whether the step did some work of the project, rather than look, ask or try something out."""
@@ -57,10 +60,30 @@ class Run:
         if step.changed_files:
             return True
         for job in step.command.jobs if step.command else ():
-            writers = (writer for word in job.call[:2] for writer in self.written.get(file_name(word), ()))
-            if any(writer.command and writer.command.rewrites_files for writer in writers):
+            if any(self.is_rewriter(file_name(word)) for word in job.call[:2]):
                 return True
         return False
+
+    def is_rewriter(self, name: str) -> bool:
+        """Whether the run wrote a script of this name that changes other files."""
+        if name in self.earlier.rewriters:
+            return True
+        return any(writer.command and writer.command.rewrites_files for writer in self.written.get(name, ()))
+
+    def is_unchanged_after(self, count: int) -> bool:
+        """Whether so many steps left the project's files as they were: not yet edited, or just put back."""
+        for step in reversed(self.steps[:count]):
+            if step.at < self.earlier.until:
+                break
+            if step.command and re.search(PUTS_BACK, step.command.text):
+                return True
+            is_new_script = step.edited_paths and all(map(self._wrote, step.edited_paths))
+            if self.changes_code(step) and not is_new_script:
+                return False
+        return self.earlier.is_unchanged
+
+    def _wrote(self, name: str) -> bool:
+        return name in self.written or name in self.earlier.written
 
 
 class Trail:

@@ -29,11 +29,7 @@ def episode_of(
     """The run's episode, redacted. The arguments stand over what the file says."""
     request = first_request(transcript)
     sent, received = transcript.input_tokens, transcript.output_tokens
-    spent = transcript.steps + steps_of(transcript.abandoned, transcript.tools)
-    calls = [step for step in spent if step.kind is not ToolKind.REPLY]
-    names = {tool: _name(tool) or "" for tool in {step.tool for step in calls}}
-    actions = [names[step.tool] for step in calls]
-    errors = [ToolError(tool=names[step.tool], message=step.failure.line) for step in calls if step.failure]
+    actions, errors = calls_in(transcript.steps + steps_of(transcript.abandoned, transcript.tools))
     # Plain text does not show what tools were used.
     shows_tools = transcript.format != "text" or bool(actions or errors)
     return {
@@ -52,9 +48,18 @@ def episode_of(
     }
 
 
+def calls_in(steps: Sequence[Step]) -> tuple[list[str], list[ToolError]]:
+    """The actions and the errors that an episode lists for these steps."""
+    calls = [step for step in steps if step.kind is not ToolKind.REPLY]
+    names = {tool: _name(tool) or "" for tool in {step.tool for step in calls}}
+    actions = [names[step.tool] for step in calls]
+    errors = [ToolError(tool=names[step.tool], message=step.failure.line) for step in calls if step.failure]
+    return actions, errors
+
+
 def memory_of(transcript: Transcript, unseen: Sequence[Marker] = ()) -> Episode:
     """The episode's fields on what the agent was given. `unseen` are blocks that the messages leave out."""
-    return _memory([*unseen, *_markers(transcript)], transcript.lessons_given)
+    return _memory([*unseen, *markers_of(transcript)], transcript.lessons_given)
 
 
 def _episode_id(transcript: Transcript, outcome: str | None, agent: str | None) -> str:
@@ -84,7 +89,7 @@ def _duration(transcript: Transcript) -> float | None:
     return round((ended - started).total_seconds(), 3) if started and ended and ended > started else None
 
 
-def _markers(transcript: Transcript) -> Iterator[Marker]:
+def markers_of(transcript: Transcript) -> Iterator[Marker]:
     """The blocks that the agent was given: not those that it wrote, or came across in a file."""
     answers = {step.result_at: step for step in transcript.steps if step.result}
     for at, message in enumerate(transcript.messages):

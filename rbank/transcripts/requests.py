@@ -43,6 +43,8 @@ class Request(NamedTuple):
     # As asked, and not yet redacted.
     text: str
     messages: list["Message"]
+    # The place of its first message in the run.
+    at: int = 0
 
 
 def first_request(transcript: "Transcript") -> str:
@@ -60,7 +62,7 @@ def split_requests(transcript: "Transcript") -> list[Request]:
     for position in range(start + 1, len(messages)):
         message = messages[position]
         if message.role == "user" and (text := _new_request(transcript, position)):
-            requests.append(Request(text, []))
+            requests.append(Request(text, [], position))
         requests[-1].messages.append(message)
     return requests
 

@@ -83,6 +83,7 @@ class Session:
         self.session_id: Any = None
         self.model = self.cwd = self.branch = ""
         self.linked = False
+        self.loose_ends = 0
 
     def is_ended_by(self, line: Record) -> bool:
         """Whether the line opens another session, as after `cat`. A resumed one links to its past."""
@@ -132,8 +133,11 @@ class Session:
         previous = len(self.nodes) - 1
         if link := line.get("parentUuid") or line.get("logicalParentUuid"):
             self.linked = True
+            if (parent := self.positions.get(as_text(link))) is not None:
+                return parent
             # A link to a line that was never saved is a gap, not a rewind.
-            return self.positions.get(as_text(link), previous)
+            self.loose_ends += 1
+            return previous
         typed = any(message.typed for message in messages)
         # Editing the first prompt makes a second root.
         return ROOT if typed and self.linked and "parentUuid" in line else previous
@@ -175,6 +179,7 @@ class Session:
             ended_at=ended,
             input_tokens=total(usage.get(key) for usage in self.usage.values() for key in ANTHROPIC_INPUT),
             output_tokens=total(usage.get("output_tokens") for usage in self.usage.values()),
+            loose_ends=self.loose_ends,
         )
 
 

@@ -182,6 +182,7 @@ class Rollout:
             input_tokens=self.tokens.own("input_tokens"),
             output_tokens=self.tokens.own("output_tokens"),
             is_subagent=self.is_subagent,
+            loose_ends=self.calls.loose_ends,
         )
         if self.lacks_history and not self.is_subagent:
             run.warnings.append("it continues a rollout that was not found, so its first turns are missing")

@@ -29,6 +29,8 @@ class Calls:
         self._running: dict[str, tuple[Message, Message]] = {}
         # The items of calls that were made outside a script, by call id.
         self._endings: dict[str, Record] = {}
+        # Polls, results and items whose call is not known.
+        self.loose_ends = 0
 
     def add_call(self, call: Message) -> list[Message]:
         self._calls[call.call_id] = call
@@ -36,6 +38,8 @@ class Calls:
             self._scripts[call.call_id] = self._open_scripts[call.call_id] = script_of(call)
         if started := self._running.get(_polled(call)):
             call.command = command_of(started[0])
+        elif _polled(call):
+            self.loose_ends += 1
         return [call]
 
     def add_result(self, result: Message, saved: Record) -> list[Message]:
@@ -50,6 +54,8 @@ class Calls:
                 self._running.setdefault(process, (call, result))
             else:
                 self._running.pop(_polled(call), None)
+        else:
+            self.loose_ends += 1
         return self._with_refusal(result)
 
     def add_item(self, item: Record, id: str) -> list[Message]:
@@ -61,6 +67,7 @@ class Calls:
                 self._endings[call.call_id] = item
                 return []
         if not self._scripts:
+            self.loose_ends += 1
             return []
         call = call_of(item, id)
         call.command = command_of(call) if kind_of(item) == COMMAND else ""
@@ -68,6 +75,7 @@ class Calls:
         if script := self._maker(call.command):
             script.made.append((call, result))
             return []
+        self.loose_ends += 1
         return [call, result]
 
     def settled(self, messages: list[Message]) -> list[Message]:

@@ -68,6 +68,7 @@ def _transcript(header: Record, log: ChatLog) -> Transcript:
         input_tokens=total(at(entry, "tokens", "input") for entry in entries),
         output_tokens=total(at(entry, "tokens", key) for entry in entries for key in ("output", "thoughts")),
         is_subagent=header.get("kind") == "subagent",
+        loose_ends=log.loose_ends,
     )
 
 

@@ -19,6 +19,7 @@ class ChatLog:
         self.originals: dict[str, str] = {}
         self.undone: set[str] = set()
         self.summaries: set[str] = set()
+        self.loose_ends = 0
         # The ids that the host has now, in its order.
         self._current: dict[str, None] = {}
 
@@ -29,6 +30,8 @@ class ChatLog:
             # Its `updates` only mask or trim what is already here.
             self._patch(as_record(line["$patch"]))
         elif isinstance(entries := at(line.get("$set", line), "messages"), list):
+            # It stands for all that came before, read or not.
+            self.loose_ends += 1
             self._keep_only([self._put(entry) for entry in as_records(entries)])
         elif "type" in line:
             self._put(line)
@@ -48,11 +51,13 @@ class ChatLog:
         return id
 
     def _rewind(self, target: str) -> None:
+        self.loose_ends += target not in self.entries
         while target in self._current:
             self.undone.add(self._original(self._current.popitem()[0]))
 
     def _patch(self, patch: Record) -> None:
         if removed := set(_ids(patch.get("removeIds"))):
+            self.loose_ends += not removed <= self.entries.keys()
             order = [id for id in _ids(patch.get("orderIds")) if id in self._current]
             self._keep_only([id for id in order or self._current if id not in removed])
 
