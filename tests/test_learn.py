@@ -142,6 +142,7 @@ def test_sessions_are_banked_oldest_first_and_ctrl_c_keeps_what_was_read(runs, p
 
 def test_several_processes_learn_the_same(project, monkeypatch):
     monkeypatch.setattr(reading, "PARALLEL_BYTES", 1)
+    monkeypatch.setattr(reading, "SHARE_BYTES", 1)
     for day in range(1, 21):
         claude_session(f"s{day}", project, day=day)
     for processes in (1, 2):

@@ -1,14 +1,9 @@
 """Reads files and extracts their lessons, in order: offline on several cores, or with a model."""
 
-import copyreg
-import gc
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from types import MappingProxyType
+from functools import partial
 from typing import NamedTuple
 
 from rbank.errors import RbankError
@@ -21,10 +16,10 @@ from rbank.learn.job import Job
 from rbank.llm.asking import Asker
 
 # Below this, starting the processes takes longer than they save.
-PARALLEL_BYTES = 40_000_000
+PARALLEL_BYTES = 20_000_000
 MOST_PROCESSES = 4
-# Files that each process may be ahead by. It bounds memory.
-AHEAD = 8
+# Small files are handed over together, since each handing takes a few milliseconds.
+SHARE_BYTES = 1_000_000
 
 
 class Reading(NamedTuple):
@@ -101,35 +96,25 @@ def _message_counts(sources: list[Source]) -> dict[str, int]:
 
 
 def _in_processes(jobs: Sequence[Job], settings: Settings, processes: int) -> Generator[Reading, None, None]:
-    from concurrent.futures import Future, ProcessPoolExecutor
-    from multiprocessing import get_context
+    from rbank.learn.processes import in_processes
 
-    pending: deque[Future[Reading]] = deque()
-    # Not forked, since a progress bar has a thread running.
-    pool = ProcessPoolExecutor(processes, get_context("spawn"), initializer=_prepare_process)
-    try:
-        for job in jobs:
-            pending.append(pool.submit(_read_one, job, settings))
-            if len(pending) >= processes * AHEAD:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with closing(in_processes(partial(_read_share, settings=settings), _shares(jobs), processes)) as shares:
+        for readings in shares:
+            yield from readings
 
 
-def _prepare_process() -> None:
-    """It leaves Ctrl-C to its parent, and ends when that does, even if it is killed."""
-    from multiprocessing import parent_process
+def _shares(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    share: list[Job] = []
+    size = 0
+    for job in jobs:
+        share.append(job)
+        size += job.size
+        if size >= SHARE_BYTES:
+            yield share
+            share, size = [], 0
+    if share:
+        yield share
 
-    def wait() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()
-    # A lesson's empty tags cannot be pickled as they are.
-    copyreg.pickle(MappingProxyType, lambda mapping: (dict, (dict(mapping),)))  # type: ignore[arg-type,return-value]
-    # Reading makes many objects and few cycles.
-    gc.set_threshold(200_000, 50, 50)
+def _read_share(jobs: list[Job], settings: Settings) -> list[Reading]:
+    return [_read_one(job, settings) for job in jobs]
