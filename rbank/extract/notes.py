@@ -65,7 +65,7 @@ def written_notes(transcript: Transcript) -> Iterator[Note]:
     for at, message in enumerate(transcript.messages):
         if message.role != "assistant" or message.hidden or message.summary:
             continue
-        reply = re.sub("[\xa0\u202f]", " ", message.text)
+        reply = message.text.replace("\xa0", " ").replace("\u202f", " ")
         if NOTE_OPENING not in reply.lower():
             continue
         for line in unfenced(redact(strip_blocks(printable(reply)))):

@@ -21,7 +21,7 @@ from rbank.pool.items import (
 from rbank.pool.lessons import Lesson, title_for
 from rbank.text.plain import clip, one_line
 from rbank.text.risk import is_risky, risk_in
-from rbank.text.rules.find import Rule, find_rules
+from rbank.text.rules.find import Rule, find_lasting_rules
 from rbank.text.rules.gist import gist_of, repeats, supersedes
 from rbank.text.rules.grade import Grade
 from rbank.text.times import stamp
@@ -85,9 +85,7 @@ def _rules(transcript: Transcript, turns: list[UserTurn]) -> Iterator[tuple[int,
     refused = {step.result_at: step for step in transcript.steps if step.status is Status.REFUSED}
     for turn in turns:
         step = refused.get(turn.at)
-        for rule in find_rules(turn.typed, opening=turn.is_opening, stopped=turn.stopped_agent):
-            if rule.grade < Grade.PERHAPS_LASTING:
-                continue
+        for rule in find_lasting_rules(turn.typed, opening=turn.is_opening, stopped=turn.stopped_agent):
             words = rule.instruction.rstrip(".").split()
             if step and step.command and len(words) == NEEDS_OCCASION and words[0] == "Use":
                 occasion = clip(one_line(" ".join(step.name.split()[:2])), LONGEST_OCCASION).replace("`", "")

@@ -46,7 +46,10 @@ def other_arguments(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
             return
         if step.tool == failed.tool and step.paths == failed.paths:
             # Only the last failure before the success shows what mended it.
-            if step.worked and (remedy := _changed_call(trail, between, step)):
+            if not step.worked:
+                return
+            remedy = _changed_file_call(trail, step) if failed.paths else _changed_call(trail, between, step)
+            if remedy:
                 yield step, remedy
             return
 
@@ -111,17 +114,23 @@ def _indentation(trail: Trail, later: Step) -> Remedy | None:
     return None
 
 
+def _changed_file_call(trail: Trail, later: Step) -> Remedy | None:
+    """A file tool's other arguments are the text or the place at hand. Only those that it asks for count."""
+    line = trail.failure.line
+    old = _leaves({name: value for name, value in trail.step.call.input.items() if name in line})
+    new = _leaves({name: value for name, value in later.call.input.items() if name in line})
+    changed = [name for name in old | new if name in new and old.get(name) != new[name]]
+    asked = [name for name in changed if name in line and old.get(name, [False]) == [False]]
+    if not asked or not all(_is_setting(name, new[name]) for name in asked):
+        return None if trail.failure.is_vague else _indentation(trail, later)
+    advice = f"Call {code(trail.call)} with {' and '.join(map(code, asked))} where needed"
+    return Remedy(ARGUMENT, asked, advice)
+
+
 def _changed_call(trail: Trail, between: list[Step], later: Step) -> Remedy | None:
     old, new = _leaves(trail.step.call.input), _leaves(later.call.input)
     changed = [name for name in old | new if old.get(name) != new.get(name)]
     tool = code(trail.call)
-    if trail.step.paths:
-        # A file tool's other arguments are the text or the place at hand. Only those that it asks for count.
-        options = [name for name in changed if name in new and old.get(name, [False]) == [False]]
-        asked = [name for name in options if name in trail.failure.line]
-        if not asked or not all(_is_setting(name, new[name]) for name in asked):
-            return None if trail.failure.is_vague else _indentation(trail, later)
-        return Remedy(ARGUMENT, asked, f"Call {tool} with {' and '.join(map(code, asked))} where needed")
     arguments = sorted({name.partition(".")[0] for name in changed})
     replaced = [name for name in changed if name in old and name in new]
     kept = old.keys() - changed

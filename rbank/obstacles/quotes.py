@@ -77,13 +77,19 @@ def _own_branch(part: SimpleCommand) -> str | None:
 
 
 def _general(word: str, before: str) -> str:
-    is_message = re.match(MESSAGE_FLAG, before) or re.match(r"[a-z]+=", word)
-    is_long = len(word) > LONGEST_WORD and not re.match(r"[A-Z_]+=", word)
-    if "\n" in word or (" " in word and (is_message or is_long)):
+    if "\n" in word or (" " in word and _is_for_one_occasion(word, before)):
         name = re.match(r"[\w-]+=|", word)
         return f'{name[0] if name else ""}"<text>"'
     # Ids in an address or in a request's field.
-    return re.sub(r"(?<=[a-z]/)\d+(?=/[a-z]|$)|(?<=[a-z]=)\d{7,}$", "<id>", word)
+    if "/" in word or "=" in word:
+        return re.sub(r"(?<=[a-z]/)\d+(?=/[a-z]|$)|(?<=[a-z]=)\d{7,}$", "<id>", word)
+    return word
+
+
+def _is_for_one_occasion(text: str, before: str) -> bool:
+    if re.match(MESSAGE_FLAG, before) or re.match(r"[a-z]+=", text):
+        return True
+    return len(text) > LONGEST_WORD and not re.match(r"[A-Z_]+=", text)
 
 
 def relative(text: str, root: str | None) -> str:

@@ -2,12 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rapidfuzz import fuzz
 
 from rbank.obstacles.earlier import NOTHING_EARLIER, Earlier
-from rbank.transcripts.command import CHECKS, is_interpreter, name_of, only_asks, purpose_of, runs_inline_code
+from rbank.transcripts.command import (
+    CHECKS,
+    RECENT,
+    is_interpreter,
+    name_of,
+    only_asks,
+    purpose_of,
+    runs_inline_code,
+)
 from rbank.transcripts.error_lines import says_one_thing
 from rbank.transcripts.failure import Cause, Failure
 from rbank.transcripts.shell import SimpleCommand
@@ -242,10 +250,11 @@ COSMETIC = (
 SCRIPT_ARGUMENTS = ("code", "script", "sql", "statement")
 
 
-def plain_words(part: SimpleCommand) -> list[str]:
-    words = [word.removeprefix("./") or word for word in part.words]
+@lru_cache(RECENT)
+def plain_words(part: SimpleCommand) -> tuple[str, ...]:
+    words = tuple(word.removeprefix("./") or word for word in part.words)
     # To git, `-s` signs off.
-    return words if part.program == "git" else [word for word in words if not re.match(COSMETIC, word)]
+    return words if part.program == "git" else tuple(word for word in words if not re.match(COSMETIC, word))
 
 
 def script_of(step: Step) -> str:
@@ -270,4 +279,4 @@ def is_other_place(wrong: str, right: str) -> bool:
 
 
 def file_name(path: str) -> str:
-    return re.split(r"[/\\]", path.rstrip("/"))[-1]
+    return path.rstrip("/").replace("\\", "/").rpartition("/")[2]

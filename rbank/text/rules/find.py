@@ -30,35 +30,62 @@ class Rule(NamedTuple):
     instruction: str = ""
 
 
+class Graded(NamedTuple):
+    sentence: Sentence
+    grade: Grade
+    instruction: str
+
+
 def find_rules(text: str, *, opening: bool = False, stopped: bool = False) -> Iterator[Rule]:
     """Each sentence that binds the agent, redacted.
 
     `opening` says that the message sets the task, and `stopped` that the user has just stopped the agent.
     """
+    for graded in _graded(text, Scene(opening, objected=stopped, stopped=stopped)):
+        if rule := _rule(graded, text):
+            yield rule
+
+
+def find_lasting_rules(text: str, *, opening: bool = False, stopped: bool = False) -> Iterator[Rule]:
+    """Only those that may outlast the session, which takes less work."""
+    if not _can_last(text):
+        return
+    for graded in _graded(text, Scene(opening, objected=stopped, stopped=stopped)):
+        if graded.grade >= Grade.PERHAPS_LASTING and (rule := _rule(graded, text)):
+            yield rule
+
+
+def _can_last(text: str) -> bool:
+    return len(text) <= LONGEST_MESSAGE and not re.match(ROLE, text)
+
+
+def _rule(graded: Graded, text: str) -> Rule | None:
+    sentence, grade, instruction = graded
+    constraint = constraint_in(sentence, pasted=is_pasted(sentence, text))
+    if grade:
+        return Rule(constraint or sentence.text, grade, instruction)
+    return Rule(constraint, Grade.SESSION) if constraint else None
+
+
+def _graded(text: str, scene: Scene) -> Iterator[Graded]:
     found = [each for each in sentences(text) if len(each.text) <= LONGEST_SENTENCE]
-    can_last = len(text) <= LONGEST_MESSAGE and not re.match(ROLE, text)
-    scene = Scene(opening, objected=stopped, stopped=stopped)
+    can_last, in_brief = _can_last(text), len(text) > DOCUMENT_FROM
     joined, lead_in = None, ""
     for sentence, following in zip(found, [*found[1:], None], strict=False):
-        pasted = is_pasted(sentence, text)
         grade, instruction = Grade.NONE, ""
         if sentence.text.endswith(":"):
             lead_in = sentence.text
-        elif can_last and not pasted and sentence is not joined:
-            if not opening and lasting.is_objection(sentence.text):
+        elif can_last and not is_pasted(sentence, text) and sentence is not joined:
+            if not scene.opening and not scene.objected and lasting.is_objection(sentence.text):
                 scene = scene._replace(objected=True)
-            grade, instruction = _judge(sentence, lead_in, scene, in_brief=len(text) > DOCUMENT_FROM)
+            grade, instruction = _judge(sentence, lead_in, scene, in_brief=in_brief)
         if grade and following and _limits(following.text):
             grade, instruction = Grade.SESSION, ""
         elif grade and following and _replaces(following.text, instruction):
             joined = following
-            grade = max(grade, _judge(following, lead_in, scene, in_brief=len(text) > DOCUMENT_FROM)[0])
+            grade = max(grade, _judge(following, lead_in, scene, in_brief=in_brief)[0])
             instruction += f" {following.text[0].upper()}{following.text[1:].rstrip('.!')}."
-        constraint = constraint_in(sentence, pasted=pasted)
-        if grade:
-            yield Rule(constraint or sentence.text, grade, instruction)
-        elif constraint:
-            yield Rule(constraint, Grade.SESSION)
+        yield Graded(sentence, grade, instruction)
 
 
 def _judge(sentence: Sentence, lead_in: str, scene: Scene, *, in_brief: bool) -> tuple[Grade, str]:
@@ -72,7 +99,7 @@ def _judge(sentence: Sentence, lead_in: str, scene: Scene, *, in_brief: bool) ->
     grade, instruction = lasting.judge(text, scene)
     if not grade and not is_question(text):
         grade, instruction = languages.judge(text)
-    if len(instruction) > LONGEST_INSTRUCTION:
+    if not grade or len(instruction) > LONGEST_INSTRUCTION:
         return Grade.NONE, ""
     if lead_in:
         is_doubtful = not signs.has(FOR_THE_PROJECT, lead_in)

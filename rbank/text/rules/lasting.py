@@ -61,6 +61,8 @@ def judge(sentence: str, scene: Scene) -> tuple[Grade, str]:
         if asks and not (clause.softened or clause.reminder):
             continue
         grade = _grade(clause, scene)
+        if not grade:
+            continue
         if (number and not _stands_apart(clause, before)) or (asks and not clause.softened):
             grade = min(grade, Grade.PERHAPS_LASTING)
         if grade > best[0]:
