@@ -7,6 +7,8 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, settings
 
+from rbank.bank.add import bank_into
+from rbank.pool.document import Pool
 from rbank.pool.ledger import Ledger
 from rbank.pool.store import open_store
 
@@ -76,3 +78,10 @@ def start(*arguments, stdin, **options):
     process.stdin.close()
     process.stdin = None
     return process
+
+
+def are_one_run(*episodes):
+    """Whether a pool keeps these readings as one episode."""
+    pool = Pool(b"", "pool.json")
+    bank_into(pool, [], episodes, "2027-01-02T09:30:00+00:00")
+    return len(pool.episodes) == 1

@@ -9,6 +9,7 @@ import pytest
 from rbank import Bank, RbankError
 from rbank.transcripts.episode import episode_of
 from rbank.transcripts.user_turns import user_turns
+from tests.pools import are_one_run
 from tests.transcript_samples import OPENAI, TASK, assistant, one, user
 
 
@@ -78,7 +79,7 @@ def test_runs_that_open_alike_and_end_differently_are_different_episodes(tmp_pat
 
 def test_a_growing_run_stays_one_episode():
     grown = [*OPENAI, assistant("Done.")]
-    assert episode_of(one(OPENAI))["id"] == episode_of(one(grown))["id"]
+    assert are_one_run(episode_of(one(OPENAI)), episode_of(one(grown)))
     named = episode_of(one({"id": "r1", "messages": OPENAI}))
     assert named["id"] == episode_of(one({"id": "r1", "messages": grown}), outcome="success")["id"]
 

@@ -1,5 +1,7 @@
 """`rbank bank AGENTS.md`: a person's own rules, one standing lesson each."""
 
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -169,10 +171,66 @@ def test_among_other_rules_each_stays_one_item(rbank):
     ]
 
 
-def test_importing_again_names_the_rules_that_the_file_has_lost(rbank):
-    Path("AGENTS.md").write_text("- Use tabs in Makefiles.\n- Never edit generated files.\n")
-    rbank("bank", "AGENTS.md")
-    assert rbank("bank", "AGENTS.md").err == ""
-    Path("AGENTS.md").write_text("- Use spaces in Makefiles.\n- Never edit generated files.\n")
-    named = rbank("bank", "AGENTS.md").err.partition("rbank forget ")[2].strip("'\n")
-    assert rbank("show", named, "--json").json["content"] == "Use tabs in Makefiles."
+def given(rbank, *arguments):
+    lessons = rbank("inject", "--standing", "--json", *arguments).json["lessons"]
+    return sorted(lesson["content"] for lesson in lessons)
+
+
+TABS, SPACES, DIST = "Use tabs in Makefiles.", "Use spaces in Makefiles.", "Never edit dist."
+
+
+def import_rules(rbank, name, *rules, pool="pool.json"):
+    result = rbank("bank", write(name, "".join(f"- {rule}\n" for rule in rules)), "--pool", pool)
+    assert result.code == 0, result.err
+    return result.err
+
+
+def test_a_rule_goes_out_of_use_with_its_line_and_comes_back_with_it(rbank):
+    import_rules(rbank, "AGENTS.md", TABS, DIST)
+    before = Path("pool.json").read_text()
+    assert import_rules(rbank, "AGENTS.md", TABS, DIST) == ""
+    assert Path("pool.json").read_text() == before
+
+    assert "Took 1 rule out of use" in import_rules(rbank, "AGENTS.md", SPACES, DIST)
+    assert given(rbank) == [DIST, SPACES]
+    assert TABS in Path("pool.json").read_text()
+    import_rules(rbank, "AGENTS.md", TABS)
+    assert given(rbank) == [TABS]
+    import_rules(rbank, "AGENTS.md")
+    assert given(rbank) == []
+    assert rbank("validate", "--strict").code == 0
+
+
+def test_the_command_in_the_message_keeps_a_rule_for_good(rbank):
+    import_rules(rbank, "AGENTS.md", TABS, DIST)
+    command = import_rules(rbank, "AGENTS.md", DIST).partition(": rbank ")[2]
+    assert rbank(*shlex.split(command)).code == 0
+    import_rules(rbank, "AGENTS.md", DIST)
+    assert given(rbank) == [DIST, TABS]
+
+
+def test_a_rule_stays_while_any_file_has_it(rbank):
+    import_rules(rbank, "AGENTS.md", TABS, DIST)
+    import_rules(rbank, "web/AGENTS.md", TABS)
+    import_rules(rbank, "AGENTS.md", DIST)
+    assert given(rbank) == [DIST, TABS]
+    import_rules(rbank, "web/AGENTS.md", SPACES)
+    assert given(rbank) == [DIST, SPACES]
+
+
+def test_a_rule_that_was_typed_too_outlasts_its_file(rbank):
+    import_rules(rbank, "AGENTS.md", TABS, DIST)
+    rbank("add", "--always", TABS)
+    import_rules(rbank, "AGENTS.md", DIST)
+    assert given(rbank) == [DIST, TABS]
+
+
+def test_a_file_is_the_same_in_a_clone_but_not_in_another_pool(rbank):
+    import_rules(rbank, "shop/AGENTS.md", TABS, DIST, pool="shop/pool.json")
+    rbank("bank", "shop/pool.json")
+    import_rules(rbank, "AGENTS.md", SPACES)
+    assert given(rbank) == [DIST, SPACES, TABS]
+
+    shutil.copytree("shop", "clone")
+    import_rules(rbank, "clone/AGENTS.md", DIST, pool="clone/pool.json")
+    assert given(rbank, "--pool", "clone/pool.json") == [DIST]

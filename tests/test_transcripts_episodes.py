@@ -10,6 +10,7 @@ from rbank.text.bare_reply import is_bare_reply
 from rbank.text.memory_tag import CLOSE, Marker, opening_tag
 from rbank.transcripts.episode import episode_of
 from rbank.transcripts.requests import first_request, split_requests
+from tests.pools import are_one_run
 from tests.transcript_samples import (
     GEMINI_HEADER,
     OPENAI,
@@ -92,12 +93,12 @@ def test_secrets_are_masked_and_refusals_are_no_errors():
 def test_a_growing_file_keeps_its_id(name):
     sample = SAMPLES[name]
     longer = type(sample)([*sample, *sample[1:], user("Add a test")])
-    assert episode(longer)["id"] == episode(sample)["id"]
+    assert are_one_run(episode(sample), episode(longer))
 
 
 def test_a_growing_chat_keeps_its_id():
     chat = f"User: {TASK}\nAssistant: Done.\n"
-    assert episode(chat)["id"] == episode(chat + "User: Add a test\nAssistant: Added.")["id"]
+    assert are_one_run(episode(chat), episode(chat + "User: Add a test\nAssistant: Added."))
 
 
 def test_other_runs_of_a_task_are_other_episodes():

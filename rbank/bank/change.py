@@ -25,6 +25,8 @@ class Banking:
     forgotten: int = 0
     # New or updated.
     episodes: int = 0
+    # For each run that the pool had under another id, that id.
+    known_as: dict[str, str] = field(default_factory=dict)
     # The lines and files that could not be read, and what else is worth saying of the input.
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from rbank.bank.bans import bans_in_namespace
 from rbank.bank.replies import Labels, read_reply
 from rbank.errors import RbankError
 from rbank.inputs.batch import Batch, Failure, File, NoReply, WrongKind
@@ -45,6 +46,8 @@ def read_inputs(names: Sequence[str] | None, labels: Labels, *, as_rules: bool =
         found.episodes += records.episodes
         found.problems += records.problems
         found.notes += records.notes
+        found.bans |= records.bans
+        found.rule_files |= records.rule_files
     found.notes += batch.notes()
     return found
 
@@ -93,6 +96,8 @@ def prepare(records: Records, labels: Labels) -> Records:
         [_in_namespace(episode, labels) for episode in redacted(records.episodes)],
         records.problems,
         records.notes,
+        bans=bans_in_namespace(redacted(records.bans), labels.namespace),
+        rule_files=records.rule_files,
     )
 
 

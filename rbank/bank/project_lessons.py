@@ -1,13 +1,12 @@
 """Banks standing, error and proposed lessons. Each is known by its project and text, whatever its task."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rbank.bank.change import Change
 from rbank.bank.known import Bans, Known
-from rbank.pool.curation import FORGOTTEN, LIVE, MERGED, PROPOSED, SET_ASIDE, UNDONE, current_key
+from rbank.pool.curation import FORGOTTEN, LIVE, MERGED, PROPOSED, SET_ASIDE, STALE, UNDONE, current_key
 from rbank.pool.edits import edit_count, with_text
 from rbank.pool.items import (
     ALWAYS,
@@ -26,7 +25,6 @@ from rbank.pool.items import (
 from rbank.pool.lessons import Lesson
 from rbank.pool.support import support_of, with_support_of, with_triggers_of
 from rbank.pool.wordings import project_key
-from rbank.text.plain import plural
 
 
 def add_project_lessons(change: Change, lessons: Iterable[tuple[Lesson, Source]]) -> None:
@@ -38,8 +36,6 @@ def add_project_lessons(change: Change, lessons: Iterable[tuple[Lesson, Source]]
         if (has_trigger or ledger.state(key) == PROPOSED) and not ledger.is_obstacle(key):
             projects[held.project].add(ledger.items[key], held)
 
-    # By the name of a rules file that is being imported, the keys of the rules that it has.
-    in_files: dict[str, set[str]] = defaultdict(set)
     for lesson, source in lessons:
         mark = _mark_for(lesson)
         item = _item_for(lesson, source, change.now)
@@ -51,8 +47,6 @@ def add_project_lessons(change: Change, lessons: Iterable[tuple[Lesson, Source]]
             key = same.key
         elif by_text:
             key = bans.find(new) or key
-        if new.rules_file and KEY not in lesson.tags:
-            in_files[new.rules_file].add(key)
 
         if ledger.state(key) in (FORGOTTEN, UNDONE):
             change.result.skip(key, banned=ledger.state(key) == FORGOTTEN)
@@ -63,20 +57,6 @@ def add_project_lessons(change: Change, lessons: Iterable[tuple[Lesson, Source]]
             change.learned.append(key)
             if by_text:
                 projects[new.project].add(item, added)
-    for name, keys in in_files.items():
-        _name_rules_left(change, name, keys)
-
-
-def _name_rules_left(change: Change, name: str, keys: set[str]) -> None:
-    """They are not removed, since they may come from another file of the same name."""
-    left = [
-        each.memory_id for each in change.ledger.live() if each.rules_file == name and each.key not in keys
-    ]
-    if left:
-        change.result.notes.append(
-            f"This {name} lacks {plural(len(left), 'rule')} of an earlier one, which agents are still given."
-            f" If you took them out, run: rbank forget {' '.join(map(shlex.quote, left))}"
-        )
 
 
 def _item_for(lesson: Lesson, source: Source, now: str) -> Item:
@@ -116,7 +96,9 @@ def _repeat(change: Change, key: str, copy: Item, state: str) -> None:
             change.result.added.append(ledger.put(united))
             return
     confirmed = state == LIVE and is_proposed and not ledger.is_obstacle(key)
-    if confirmed:
+    # A rule that left its file holds again once the user says it.
+    is_said_anew = read_item(copy).users_rule and support_of(united) != support_of(held)
+    if confirmed or (state == LIVE and is_said_anew and ledger.state(key) == STALE):
         ledger.mark(key, LIVE)
     if confirmed or support_of(united) != support_of(held):
         change.learned.append(key)

@@ -31,7 +31,11 @@ def read_rules(text: str, path: str) -> Records:
         tags[RULES_FILE] = file.name
     lessons = [Lesson(title_for(rule), "", rule, tags) for rule in map(redact, rules)]
     notes = [] if lessons else [f"{name}: it holds no rule"]
-    return Records([Experience("", "", "unknown", [lesson]) for lesson in lessons], notes=notes)
+    records = Records([Experience("", "", "unknown", [lesson]) for lesson in lessons], notes=notes)
+    # A pipe has a name too, under which anything may come next time.
+    if path != files.STDIN and file.is_file():
+        records.rule_files[file.resolve()] = lessons
+    return records
 
 
 def _from_markdown(text: str, file: Path) -> list[str]:

@@ -36,10 +36,17 @@ def bank_input(
         records = read_input(given, "the text", labels, as_rules=as_rules)
     else:
         records = prepare(Records(given), labels)
-    if records.problems and not (records.experiences or records.episodes):
+    if records.problems and not (records.experiences or records.episodes or records.bans):
         result = Banking()
     else:
-        result = bank(store, records.experiences, records.episodes, dry_run=dry_run)
+        result = bank(
+            store,
+            records.experiences,
+            records.episodes,
+            bans=records.bans,
+            rule_files=records.rule_files,
+            dry_run=dry_run,
+        )
     result.problems, result.notes = redacted((records.problems, records.notes + result.notes))
     # The others were redacted on their way in. An obstacle's lesson is made from episodes that the pool held.
     result.added = [redacted(lesson) if lesson.found == "offline" else lesson for lesson in result.added]

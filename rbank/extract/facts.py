@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from rbank.errors import RbankError
+from rbank.pool.courses import id_of, opening_of
 from rbank.pool.episodes import Episode, parse_episode
 from rbank.pool.lessons import in_namespace
 from rbank.text.memory_tag import Marker, find_markers
@@ -51,10 +52,12 @@ def with_facts(episode: Episode, facts: Facts, namespace: str | None) -> Episode
         if name != str(facts.id):
             name = f"{name}-{digest(str(facts.id), length=8)}"
         told["id"] = in_namespace(name, namespace)
+        told.pop("course", None)
     elif facts.trial is not None or facts.time is not None:
         # Trials may read alike, word for word.
-        parts = (episode["id"], episode["task_id"], facts.trial, time)
-        told["id"] = in_namespace(digest(*map(str, parts), length=16), namespace)
+        parts = (opening_of(episode["id"]), episode["task_id"], facts.trial, time)
+        trial_id = digest(*map(str, parts), length=16)
+        told["id"] = in_namespace(id_of(trial_id, episode.get("course", "")), namespace)
     return told
 
 

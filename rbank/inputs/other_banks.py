@@ -8,7 +8,16 @@ from typing import Any
 from rbank.errors import NoLessonError, RbankError
 from rbank.pool.edits import was_edited_by_hand, with_history
 from rbank.pool.episodes import outcome_of, parse_episode, parse_outcome
-from rbank.pool.items import ITEM_KEYS, Item, as_text, former_wordings, item_text, read_item, tags_of
+from rbank.pool.items import (
+    ITEM_KEYS,
+    RULES_FROM,
+    Item,
+    as_text,
+    former_wordings,
+    item_text,
+    read_item,
+    tags_of,
+)
 from rbank.pool.lessons import Experience, Lesson, title_for
 from rbank.replies.parse import lesson_from_record, parse_reply
 from rbank.text.plain import one_line
@@ -97,6 +106,7 @@ def from_item(item: Item) -> Experience:
         name: text for name in ("type", "text", "extraction_timestamp") if (text := as_text(item.get(name)))
     }
     tags = {name: value for name, value in {**strays, **tags_of(item)}.items() if name not in REWRITTEN_TAGS}
+    tags.pop(RULES_FROM, None)
     if fields.get("text") == item_text(banked.title, banked.description, banked.content):
         del fields["text"]
     lesson = Lesson(banked.title, banked.description, banked.content, tags, fields)

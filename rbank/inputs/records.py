@@ -1,14 +1,15 @@
 """Recognises records by their keys, in a JSON document or a stream of lines."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rbank.errors import RbankError
 from rbank.inputs import other_banks
 from rbank.inputs.json_text import Entry
 from rbank.pool.episodes import Episode, parse_episode
-from rbank.pool.export import items_with_marks
-from rbank.pool.lessons import Experience, capped_task
+from rbank.pool.export import bans_of, items_with_marks
+from rbank.pool.lessons import Experience, Lesson, capped_task
 from rbank.pool.serialize import check_version
 from rbank.text.plain import folded
 
@@ -24,6 +25,10 @@ class Records:
     notes: list[str] = field(default_factory=list)
     # It holds nothing but titles and contents, which a model may have written as well as a person.
     bare_lessons: bool = False
+    # Of a pool: the marks of its forgotten lessons, by key.
+    bans: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # All the rules of each rules file that was read. They are among the experiences too.
+    rule_files: dict[Path, list[Lesson]] = field(default_factory=dict)
 
 
 def read_records(entries: list[Entry], name: str) -> Records | None:
@@ -83,6 +88,7 @@ class _Reader:
             ):
                 check_version(record.get("format_version"))
                 self.read_items(items_with_marks(items, record.get("curation")), place)
+                self.records.bans |= bans_of(record.get("curation") or {})
                 self.read(record.get("episodes") or [], f"{place}: episodes")
             case {"when_to_use": _, "content": _}:
                 found.append(other_banks.from_reme(record))

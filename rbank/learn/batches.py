@@ -46,12 +46,14 @@ class Batches:
         readings, self._waiting, self._waiting_runs = self._waiting, [], 0
         results = [result for reading in readings for result in reading.results]
         experiences = [experience for result in results for experience in result.experiences]
+        known_as: dict[str, str] = {}
         if experiences and self._copy:
             self._result.added += bank_into(self._copy, experiences, (), stamp()).added
         elif experiences:
             banking = bank(self._store, experiences)
             self._result.added += banking.added
             self._result.now_in_use += banking.now_in_use
+            known_as = banking.known_as
         self._run_ids.update(episode["id"] for each in experiences for episode in each.episodes)
         self._result.runs = len(self._run_ids)
         self._result.notes += [result.note for result in results if result.note]
@@ -59,10 +61,10 @@ class Batches:
         self._result.skipped += sum(result.skipped for result in results)
         if readings and not self._copy:
             for reading in readings:
-                self._note(reading)
+                self._note(reading, known_as)
             self._record.save()
 
-    def _note(self, reading: Reading) -> None:
+    def _note(self, reading: Reading, known_as: dict[str, str]) -> None:
         is_complete = True
         for result in reading.results:
             episodes = [episode for experience in result.experiences for episode in experience.episodes]
@@ -71,8 +73,11 @@ class Batches:
                 is_complete = False
                 continue
             for episode in episodes:
-                self._record.add_run(episode, reading.messages[episode["id"]], by_model=self._by_model)
+                id = episode["id"]
+                held = episode | {"id": known_as.get(id, id)}
+                self._record.add_run(held, reading.messages[id], by_model=self._by_model)
         job = reading.job
         if is_complete and job.version:
-            file = LearnedFile(job.version, self._settings, list(reading.messages), job.given)
+            run_ids = [known_as.get(id, id) for id in reading.messages]
+            file = LearnedFile(job.version, self._settings, run_ids, job.given)
             self._record.add_file(os.path.abspath(job.path), file)

@@ -54,6 +54,8 @@ class Episode(TypedDict, total=False):
     # Each failure with what followed it, and the commands that never failed.
     obstacles: list[dict[str, Any]] | None
     commands: list[str] | None
+    # Of a run whose file gives it no id: see courses.py.
+    course: str
 
 
 def outcome_of(value: object) -> str | None:

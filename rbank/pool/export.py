@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rbank.pool.curation import LIVE, PROPOSED, SET_ASIDE, marks_of
+from rbank.pool.curation import FORGOTTEN, LIVE, PROPOSED, SET_ASIDE, Curation, count_votes, marks_of
 from rbank.pool.items import MARK, read_item, with_tags
 from rbank.pool.serialize import check_section
 
@@ -13,9 +13,14 @@ def items_with_marks(items: list[Any], curation: Any) -> list[Any]:
         return items
     check_section("curation", curation)
     marks = marks_of(curation)
+    blocked = {key for key, votes in count_votes(curation).items() if votes.blocked}
     carried = []
     for item in items:
-        if isinstance(item, dict) and marks.get(read_item(item).key, {}).get("accepted"):
+        key = read_item(item).key if isinstance(item, dict) else ""
+        if key in blocked:
+            # The votes stay behind, and without them it would be given again.
+            carried.append(with_tags(item, **{MARK: {"state": PROPOSED}}))
+        elif marks.get(key, {}).get("accepted"):
             carried.append(with_tags(item, **{MARK: {"state": LIVE, "accepted": True}}))
         else:
             carried.append(item)
@@ -25,3 +30,7 @@ def items_with_marks(items: list[Any], curation: Any) -> list[Any]:
             mark = {"state": PROPOSED}
         carried.append(with_tags(item, **{MARK: dict(mark)}))
     return carried
+
+
+def bans_of(curation: Curation) -> dict[str, dict[str, Any]]:
+    return {key: dict(mark) for key, mark in marks_of(curation).items() if mark.get("state") == FORGOTTEN}

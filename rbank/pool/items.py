@@ -41,6 +41,8 @@ MARK = "mark"
 REPLACES, REPLACES_KEY, USERS_WORDS = "replaces", "replaces_key", "users_words"
 # On an imported rule: the name of the file that it came from.
 RULES_FILE = "rules_file"
+# A digest of the place of each file that still holds the rule. It means nothing in another pool.
+RULES_FROM = "rules_from"
 
 
 class Source(NamedTuple):

@@ -10,6 +10,7 @@ import msgspec
 
 from rbank.errors import RbankError
 from rbank.inputs.batch import Batch, Failure, File
+from rbank.pool.courses import Courses, has_course
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode, parse_episode, update_episode
 from rbank.pool.store import Store
@@ -89,6 +90,7 @@ class Inputs:
     notes: list[str] = field(default_factory=list)
     # By episode id, the transcript that it came from, where there were several.
     transcripts: dict[str, str] = field(default_factory=dict)
+    courses: Courses = field(default_factory=Courses)
 
     def add_records(self, records: Iterable[Any], place: str) -> None:
         """Add episodes in any spelling, as JSON text or as dicts."""
@@ -176,7 +178,10 @@ def _add_file(inputs: Inputs, file: File) -> None:
     elif pool := _as_pool(file.data, file.name):
         inputs.add_pool(pool)
     else:
-        inputs.add_records(_episodes_in(file, inputs), f"{file.name}: episodes")
+        episodes = [
+            inputs.courses.place(each) if has_course(each) else each for each in _episodes_in(file, inputs)
+        ]
+        inputs.add_records(episodes, f"{file.name}: episodes")
 
 
 def _episodes_in(file: File, inputs: Inputs) -> list[Episode]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from rbank.pool.courses import ENDED, id_of
 from rbank.pool.episodes import Episode, ToolError
 from rbank.pool.lessons import task_id_for
 from rbank.text.memory_tag import TAG, Marker, find_markers
@@ -13,9 +14,10 @@ from rbank.transcripts.requests import first_request
 from rbank.transcripts.step import Step, steps_of
 from rbank.transcripts.tools import ToolKind
 from rbank.transcripts.transcript import Transcript
-from rbank.transcripts.turns import run_id
+from rbank.transcripts.turns import opening, run_id
 
 NAME_CHARS = 100
+MARK_CHARS = 6
 
 
 def episode_of(
@@ -33,7 +35,7 @@ def episode_of(
     # Plain text does not show what tools were used.
     shows_tools = transcript.format != "text" or bool(actions or errors)
     return {
-        "id": _episode_id(transcript, outcome, agent),
+        **_identity(transcript, outcome, agent),
         "task_id": _task_id(task_id or transcript.task_id, request, transcript.run_id),
         "task_type": _name(task_type or transcript.task_type),
         "agent": _name(agent or transcript.agent),
@@ -62,15 +64,20 @@ def memory_of(transcript: Transcript, unseen: Sequence[Marker] = ()) -> Episode:
     return _memory([*unseen, *markers_of(transcript)], transcript.lessons_given)
 
 
-def _episode_id(transcript: Transcript, outcome: str | None, agent: str | None) -> str:
+def _identity(transcript: Transcript, outcome: str | None, agent: str | None) -> Episode:
     id = transcript.run_id
-    if transcript.known_by_opening and outcome not in (None, "unknown"):
-        # A run with a verdict has ended, so all of it can tell it from others that open alike.
-        id = run_id(id, messages=transcript.messages)
     if agent and not transcript.agent:
         # Two agents' runs can read alike, and only the caller can tell them apart.
         id = digest(id, agent, length=16)
-    return id
+    if not transcript.known_by_opening:
+        return {"id": id}
+    later = transcript.messages[len(opening(transcript.messages)) :]
+    # What a host or a hook adds may differ from one reading to the next.
+    marks = [run_id(messages=[each])[:MARK_CHARS] for each in later if not each.hidden]
+    if outcome not in (None, "unknown"):
+        marks.append(ENDED)
+    course = " ".join(marks)
+    return {"id": id_of(id, course), "course": course}
 
 
 def _task_id(given: str | None, request: str, id: str) -> str:

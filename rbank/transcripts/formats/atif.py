@@ -60,6 +60,7 @@ def _trajectory(run: Record) -> Transcript:
         run_id(run.get("session_id"), agent, started, messages=opening(messages)),
         messages,
         one_task=True,
+        known_by_opening=started is None,
         wording=any_wording(),
         agent=agent,
         cwd=next(filter(None, (joined(at(step, "extra", "cwd")) for step in steps)), None),
