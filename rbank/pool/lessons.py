@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rbank.pool.episodes import Episode
 from rbank.text.plain import clip, digest, folded, one_line, printable
 
-NOTHING: Mapping[str, Any] = MappingProxyType({})
+NOTHING: Mapping[Any, Any] = MappingProxyType({})
 # Characters. Each lesson stores its task, so a pasted log must not come along whole.
 LONGEST_TASK = 8000
 CUT = "\n[…]\n"
