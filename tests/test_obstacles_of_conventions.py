@@ -135,6 +135,11 @@ def test_another_throwaway_script_proves_no_cure():
     assert banked([first, ok("uv sync"), ok("python -c 'import yaml'")]).list().entries
 
 
+def test_an_install_is_no_proven_cure_for_a_service_that_was_down():
+    down = fail("npm test", "Error: connect ECONNREFUSED 127.0.0.1:5432")
+    assert banked([down, ok("npm install dayjs"), ok("npm test")]).list().entries == []
+
+
 def test_a_flag_is_no_cure_for_a_test_that_as_often_passes_by_itself():
     with_flag = [edit(), fail("pytest", FLAKE), ok("pytest -n0")]
     by_itself = [edit(), fail("pytest", FLAKE), ok("pytest")]

@@ -115,25 +115,18 @@ def _formats_by_itself(trail: Trail) -> list[tuple[Step, Remedy]]:
 
 def _commands(trail: Trail, between: list[Step], retry: Step) -> Iterator[tuple[Step, Remedy]]:
     failure = trail.failure
-    candidates: dict[str, SimpleCommand] = {}
-    for step in [*between, retry]:
-        for job in _jobs_before_retry(trail, step, is_retry=step is retry):
-            text = runnable(step.safe_command.pipeline_of(job) if step.safe_command else [job])
-            if job.then == "&" or step.call.input.get("run_in_background"):
-                # A server that is started in the foreground never returns.
-                text += " &"
-            if _can_prepare(trail, job) and len(text) <= LONGEST:
-                candidates[text] = job
+    candidates = _candidates(trail, between, retry)
     # A command that is itself a candidate, such as `cp .env.example .env`, is no rival explanation.
     others = [step for step in between if not any(_runs(step, job) for job in candidates.values())]
     edited = trail.code_changed(others) or (trail.in_scratch and retry.changed_files)
-    is_named = False
-    if failure.missing:
-        named = {text: job for text, job in candidates.items() if _names(text, failure.missing)}
+    named = {
+        text: job for text, job in candidates.items() if failure.missing and _names(text, failure.missing)
+    }
+    if named:
+        candidates, edited = named, False
+    elif failure.missing:
         installs = {text: job for text, job in candidates.items() if purpose_of(job) == "install"}
-        is_named = bool(named)
-        candidates = named or installs or candidates
-        edited = edited and not is_named
+        candidates = installs or candidates
     if edited and failure.cause in (Cause.BUG, Cause.RULE):
         return
     if edited:
@@ -146,14 +139,37 @@ def _commands(trail: Trail, between: list[Step], retry: Step) -> Iterator[tuple[
     if 0 < len(candidates) <= MOST_STEPS:
         line = " && ".join(candidates).replace("& && ", "& ")
         advice = f"Run {code(line, 2 * LONGEST)} before {call}"
-        is_proven = not edited or (failure.cause is Cause.SETTING and not failure.missing)
-        if trail.in_scratch and not is_named and not trail.runs_the_same_script(retry):
-            # Another script may simply not need what the first one lacked.
-            is_proven = False
+        is_proven = bool(named) or _is_proof(trail, retry, candidates.values(), edited=edited)
         yield retry, Remedy(BEFORE, [line, *map(name_of, candidates.values())], advice, is_proven)
         return
     for text, job in list(candidates.items())[-2 * MOST_STEPS :]:
         yield retry, Remedy(BEFORE, [text, name_of(job)], f"Run {code(text, LONGEST)} before {call}")
+
+
+def _candidates(trail: Trail, between: list[Step], retry: Step) -> dict[str, SimpleCommand]:
+    """The jobs that may have prepared the retry, each by the words in which it would be advised."""
+    found = {}
+    for step in [*between, retry]:
+        for job in _jobs_before_retry(trail, step, is_retry=step is retry):
+            text = runnable(step.safe_command.pipeline_of(job) if step.safe_command else [job])
+            if job.then == "&" or step.call.input.get("run_in_background"):
+                # A server that is started in the foreground never returns.
+                text += " &"
+            if _can_prepare(trail, job) and len(text) <= LONGEST:
+                found[text] = job
+    return found
+
+
+def _is_proof(trail: Trail, retry: Step, jobs: Iterable[SimpleCommand], *, edited: bool) -> bool:
+    """Whether nothing but these jobs explains why the retry passed."""
+    failure = trail.failure
+    if trail.in_scratch and not trail.runs_the_same_script(retry):
+        # Another script may simply not need what the first one lacked.
+        return False
+    if failure.had_no_connection and all(purpose_of(job) == "install" for job in jobs):
+        # An install starts no service, which may just have been slow to come up.
+        return False
+    return not edited or (failure.cause is Cause.SETTING and not failure.missing)
 
 
 def _jobs_before_retry(trail: Trail, step: Step, *, is_retry: bool) -> list[SimpleCommand]:

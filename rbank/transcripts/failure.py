@@ -87,12 +87,15 @@ WRONG_CALL = (
 )
 # What the OpenAI Agents SDK says of any exception in any tool.
 NO_CAUSE_GIVEN = "An error occurred while running the tool."
+NO_CONNECTION = (
+    r"\bECONN\w+|connection (?:\S+ ){0,9}?(?:refused|failed|reset)|(?:not|n't|failed to|unable to) connect"
+)
 SETTING = DENIED + (
     # Other rights.
     r"|unauthori[sz]ed|authenticat|not logged in|credentials|\bblocked\b|sandbox|protected branch"
     # Services and the network.
-    r"|\bE(?:ACCES|PERM|CONN\w+|ADDRINUSE|NOTFOUND|RESOLVE|NOSPC|MFILE|BADENGINE)\b|certificate verif"
-    r"|connection (?:\S+ ){0,9}?(?:refused|failed|reset)|(?:not|n't|failed to|unable to) (?:connect|resolve)"
+    r"|\bE(?:ACCES|PERM|ADDRINUSE|NOTFOUND|RESOLVE|NOSPC|MFILE|BADENGINE)\b|certificate verif"
+    rf"|{NO_CONNECTION}|(?:not|n't|failed to|unable to) resolve"
     r"|failure (?:resolving|in name)|unreachable|already in use|not running"
     # Limits and locks.
     r"|timed? ?out\b|rate limit|too many (?:open|req|conn)|limit reached|out of memory|no space left"
@@ -245,6 +248,10 @@ class Failure:
     def is_wrong_call(self) -> bool:
         """Whether the program has no such flag, verb or task."""
         return re.search(WRONG_CALL, self.line, re.IGNORECASE) is not None
+
+    @property
+    def had_no_connection(self) -> bool:
+        return re.search(NO_CONNECTION, self.line, re.IGNORECASE) is not None
 
     @property
     def is_denial(self) -> bool:
