@@ -71,7 +71,7 @@ def test_what_does_not_fit_is_left_whole_and_reported(rbank):
     result = rbank("inject", "--standing", "--json")
     text, given, dropped = (result.json[name] for name in ("text", "used", "dropped"))
     assert 2200 < len(text) <= 2500
-    assert given + dropped == [f"r{at}#0" for at in reversed(range(30))]
+    assert dropped[::-1] + given == [f"r{at}#0" for at in range(30)]
     assert text.count("Rule") == text.count("ends here.") == len(given)
     assert f"({len(dropped)} more did not fit.)" in text
     assert dropped[0] in result.err

@@ -69,6 +69,8 @@ def stated_lessons(run: Run, statements: Statements | None = None) -> list[Lesso
     for note in notes:
         # The agent understood the user better than a pattern does, so its wording is kept.
         own = [rule for _, rule in rules if _retells(note, rule)]
+        if any(_changes(note, rule) for rule in own):
+            continue
         retold.update(own)
         placed.append((note.at, _noted(note, own, run)))
     placed += [(at, _said(rule, run)) for at, rule in rules if rule not in retold]
@@ -102,6 +104,14 @@ def _retells(note: Note, rule: Rule) -> bool:
         return True
     is_its_source = any(sentence in rule.sentence for sentence in note.users_words)
     return is_its_source and 2 * len(noted.words & said.words) > len(said.words)
+
+
+def _changes(note: Note, rule: Rule) -> bool:
+    """Whether it only swaps words of a plain rule. That makes nothing clearer, and may make it false."""
+    if rule.grade is not Grade.LASTING or note.replaces:
+        return False
+    noted, said = gist_of(note.text).words, gist_of(rule.instruction).words
+    return 0 < len(noted - said) <= len(said - noted)
 
 
 def _said(rule: Rule, run: Run) -> Lesson:

@@ -112,11 +112,10 @@ class Block:
             entries = fit_standing(
                 lessons, room - len(_overflow(len(lessons))), show_keys=show_keys, in_file=self._in_file
             )
+        # A rule may build on an earlier one, or go against it in other words, so they stand in order of time.
+        places = {lesson.key: (lesson.time, at) for at, lesson in enumerate(as_written)}
         rules = [entry for entry in entries if entry.lesson.users_rule]
-        if len(rules) == sum(lesson.users_rule for lesson in lessons):
-            # One rule may build on the one before, so they keep their order if they can.
-            places = {lesson.key: at for at, lesson in enumerate(as_written)}
-            entries[: len(rules)] = sorted(rules, key=lambda entry: places[entry.lesson.key])
+        entries[: len(rules)] = sorted(rules, key=lambda entry: places[entry.lesson.key])
         if self._in_file:
             entries[len(rules) :] = sorted(entries[len(rules) :], key=_steady_order)
         self._standing = {_content(entry.lesson) for entry in entries}

@@ -40,7 +40,7 @@ def _newest_first(found: Sequence[Triggered]) -> list[Triggered]:
 
 
 def _recency(found: Triggered) -> tuple[str, bool]:
-    return found.lesson.learned_at or found.lesson.banked_at, found.lesson.found != "offline"
+    return found.lesson.time, found.lesson.found != "offline"
 
 
 def _is_learned(lesson: StoredLesson) -> bool:

@@ -93,6 +93,10 @@ class StoredLesson(NamedTuple):
     topic: str = ""
 
     @property
+    def time(self) -> str:
+        return self.learned_at or self.banked_at
+
+    @property
     def waits_for_error(self) -> bool:
         """Whether it is an error lesson with no task, which no request calls up."""
         return bool(self.on_error) and not any(source.query for source in self.sources)

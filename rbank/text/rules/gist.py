@@ -8,13 +8,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rbank.text.rules.parts import TROUBLE, Part, Role, parts_of
-from rbank.text.rules.signs import DO_NOT, FROM_NOW_ON, PROJECT, REASON
+from rbank.text.rules.signs import DO_NOT, FROM_NOW_ON, LEAVE, PROJECT, REASON
 from rbank.text.rules.terms import CHOOSING, GRAMMAR, NARROWING, NEGATIONS, ORDERING, term
 from rbank.text.words import lowered, own_words, words_in
 
 # Set phrases, and the one word or none that each comes to.
 PHRASES = (
     (rf"(?:{DO_NOT}|never) forget(?: to)?|make sure|{FROM_NOW_ON}|(?:(?:in|for|on) )?{PROJECT}", ""),
+    (rf"\byou (?:no longer|{DO_NOT}) (?:need|have) to\b", "not"),
+    (rf"\b{LEAVE}|\bany ?more\b", ""),
     (r"\b(?:instead of|rather than)\b", ", not"),
     (r"(\bprefers? .{1,60}) over\b", r"\1, not"),
     (r"(\buse \S+) not\b", r"\1, not"),

@@ -60,7 +60,7 @@ def judge(sentence: str, scene: Scene) -> tuple[Grade, str]:
             break
         if asks and not (clause.softened or clause.reminder):
             continue
-        grade = _grade(clause, scene)
+        grade = Grade.LASTING if _lifts_a_rule(clause, before) else _grade(clause, scene)
         if not grade:
             continue
         if (number and not _stands_apart(clause, before)) or (asks and not clause.softened):
@@ -74,7 +74,16 @@ def _stands_apart(clause: Clause, before: str) -> bool:
     """Whether a later clause is a rule of its own. "Fix it and never touch the tests" binds one task."""
     if has(rf"{signs.FROM_NOW_ON}|{signs.OCCASIONS}|{signs.IN_PROJECT}", clause.said):
         return True
+    if has(signs.TAKEN_BACK, before):
+        return True
     return not opens_with(signs.VERB, clause_at(before, 0).main) and not has(r"\b(?:and|but) $", before)
+
+
+def _lifts_a_rule(clause: Clause, before: str) -> bool:
+    """Leave that is given for good. As a rule in its turn, it outdates the one that it goes against."""
+    if not opens_with(signs.LEAVE + signs.DOING, clause.main) or _is_passing(clause):
+        return False
+    return has(rf"{signs.FROM_NOW_ON}|{signs.TAKEN_BACK}", before + clause.said)
 
 
 def _grade(clause: Clause, scene: Scene) -> Grade:

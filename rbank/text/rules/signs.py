@@ -114,6 +114,15 @@ PREFERENCE = (
     rf"|(?:{DO_NOT}|never) (?:want|like)|like (?:my|to|(?:\w+ )?\w+s)|want (?:all|every|\w+s))\b"
     r"|(?:i think )?it(?:'?s| is) (?:better|best|important) (?:not )?to\b"
 )
+# The user takes back a rule: what was forbidden may be done, or what was asked for need not be.
+LEAVE = (
+    r"(?:you(?: can| may|(?:'re| are) (?:allowed|free) to)|feel free to"
+    rf"|you (?:no longer|{DO_NOT}) (?:need|have) to) "
+)
+TAKEN_BACK = (
+    r"\b(?:forget|drop|scrap|ignore|never mind) (?:that|the|my)(?: \w+)? rule\b"
+    r"|\bno longer (?:need|have|appl)|\bany ?more\b"
+)
 # What the agent, or the project, can or need not do.
 MEANS = (
     rf"you (?:{DO_NOT} have access|have (?:no )?access|can (?:\w+ly )?(?:use|\w+ .{{0,40}}with X+)"
