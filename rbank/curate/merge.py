@@ -26,7 +26,7 @@ from rbank.pool.ledger import Ledger
 from rbank.pool.local import LocalStore
 from rbank.pool.serialize import SECTIONS
 from rbank.pool.store import Store, apply
-from rbank.system.files import replace_file
+from rbank.system.files import replace_in_pieces
 from rbank.text.times import stamp
 
 
@@ -60,12 +60,25 @@ def merge_into(store: Store, others: Sequence[Store], *, dry_run: bool = False) 
 
 def merge_for_git(base: Path, ours: Path, theirs: Path, path: str | None) -> None:
     """Merge git's three temporary files into `ours`. `path` is the pool's place in the repository."""
-    pool, other, parent = (LocalStore(each).read() for each in (ours, theirs, base))
+    pool, other, parent = _read_versions([ours, theirs, base])
     if path and parent.stored_names() and not is_in_history(base, path):
         keep_changes(other, parent)
     merge(pool, other, parent)
     # These files need no lock, and one would be left behind in the work tree.
-    replace_file(ours, pool.to_bytes())
+    replace_in_pieces(ours, pool.pieces())
+
+
+def _read_versions(paths: Sequence[Path]) -> list[Pool]:
+    """Versions of one pool have most records in common. One file at a time is held whole."""
+    first = LocalStore(paths[0]).read()
+    first.section("items")
+    others = []
+    for path in paths[1:]:
+        others.append(LocalStore(path).read())
+        others[-1].share("items", first)
+    for pool in others:
+        pool.share("episodes", first)
+    return [first, *others]
 
 
 def merge(ours: Pool, theirs: Pool, base: Pool | None = None) -> Merging:

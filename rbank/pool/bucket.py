@@ -96,8 +96,7 @@ class BucketStore:
         while True:
             pool = Pool(old.data, self.name)
             result = edit(pool)
-            chunks = pool.changed_chunks() if old.tag else [pool.to_bytes()]
-            if chunks is None or self._replace(old, b"".join(chunks)):
+            if (old.tag and not pool.has_changed()) or self._replace(old, pool.to_bytes()):
                 return result
             if time.monotonic() > deadline:
                 raise RbankError(

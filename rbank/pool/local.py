@@ -70,11 +70,10 @@ class LocalStore:
             before = self._state()
             pool = self.read()
             result = edit(pool)
-            chunks = pool.changed_chunks() if before else [pool.to_bytes()]
-            if chunks is None:
+            if before and not pool.has_changed():
                 return result
             try:
-                files.stage(target, temporary, chunks)
+                files.stage(target, temporary, pool.pieces())
                 # An editor or `git checkout` takes no lock.
                 if self._state() == before:
                     files.commit(target, temporary)

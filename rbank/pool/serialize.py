@@ -2,16 +2,26 @@
 
 import codecs
 from collections import deque
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar
 
 import msgspec
 
 from rbank.errors import RbankError
 from rbank.system import jsonio
 
+T = TypeVar("T")
+# A view spares a copy.
+Text = bytes | memoryview
+
 FORMAT_VERSION = 2
 PIECE = 1 << 16
+# A list is read and written so many records at a time, so that it is never held in two forms at once.
+BATCH = 100
+# How rbank ends a list section that has records.
+LIST_END = b"}\n  ]"
+CLOSING = b"\n  ]"
 SECTIONS: dict[str, Any] = {"items": list, "episodes": list, "contexts": dict, "curation": dict}
 
 
@@ -70,20 +80,20 @@ def check_section(name: str, value: Any) -> None:
             raise RbankError(f"{name}[{index}] is not an object")
 
 
-def split_sections(data: bytes) -> dict[str, bytes | memoryview]:
+def split_sections(data: bytes) -> dict[str, Text]:
     """The JSON text of each top-level value, checked but not yet parsed. A view is a part of `data`."""
     sections = _split_quickly(data)
     if sections is None:
         document = jsonio.loads_exactly(data, object_pairs_hook=_refuse_repeats)
         if not isinstance(document, dict):
             raise RbankError('not a pool: it must be an object with "items"')
-        sections = {name: bytes(dump(name, value)) for name, value in document.items()}
+        sections = {name: b"".join(dump(name, value)) for name, value in document.items()}
     if sections.get("items", b"")[:1] != b"[":
         raise RbankError('not a pool: it has no "items" list')
     return sections
 
 
-def _split_quickly(data: bytes) -> dict[str, bytes | memoryview] | None:
+def _split_quickly(data: bytes) -> dict[str, Text] | None:
     try:
         raw = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
         # msgspec does not look inside the strings that it skips. In pieces, this needs no memory.
@@ -92,7 +102,7 @@ def _split_quickly(data: bytes) -> dict[str, bytes | memoryview] | None:
         )
     except (ValueError, RecursionError):
         return None
-    sections: dict[str, bytes | memoryview] = {name: memoryview(value) for name, value in raw.items()}
+    sections: dict[str, Text] = {name: memoryview(value) for name, value in raw.items()}
     # Bytes left over may be a repeated key, whose first value a rewrite would lose.
     spare = len(data) - sum(len(name) + len(value) + 16 for name, value in sections.items())
     return sections if spare < 8 else None
@@ -107,7 +117,7 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def parse(raw: bytes | memoryview) -> Any:
+def parse(raw: Text) -> Any:
     try:
         # Not orjson, which would round an integer beyond 64 bits.
         return msgspec.json.decode(raw)
@@ -115,18 +125,47 @@ def parse(raw: bytes | memoryview) -> Any:
         return jsonio.loads_exactly(bytes(raw))
 
 
-def dump(name: str, value: Any) -> bytes | memoryview:
-    if name == "episodes" and isinstance(value, list) and value:
-        # One a line: episodes far outnumber lessons, and git can then show each as one change.
-        return b"[\n    " + _lines(value) + b"\n  ]"
-    # Dumped inside a list to get the second level of indentation. A view spares a copy of it all.
+def split_list(text: Text) -> list[msgspec.Raw] | None:
+    """The text of each record. None if it is no list, or has what only `parse` can read, such as NaN."""
+    try:
+        return msgspec.json.decode(text, type=list[msgspec.Raw])
+    except (ValueError, RecursionError):
+        return None
+
+
+def batches(records: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (records[at : at + BATCH] for at in range(0, len(records), BATCH))
+
+
+def join_batch(texts: Sequence[msgspec.Raw]) -> bytes:
+    return b"[%b]" % b",".join(texts)
+
+
+def parse_batch(texts: Sequence[msgspec.Raw]) -> list[Any]:
+    records: list[Any] = parse(join_batch(texts))
+    return records
+
+
+def dump(name: str, value: Any, *, after: Text | None = None) -> Iterator[Text]:
+    """A section's text, in pieces. A list's records may go `after` those of a text that ends in LIST_END."""
+    if not isinstance(value, list) or not value:
+        yield _indented(value)
+        return
+    if after:
+        yield after[: -len(CLOSING)]
+    opening = b"," if after else b"["
+    for batch in batches(value):
+        yield opening
+        yield _lines(batch) if name == "episodes" else _indented(batch)[1 : -len(CLOSING)]
+        opening = b","
+    yield CLOSING
+
+
+def _indented(value: Any) -> memoryview:
+    # Dumped inside a list to get the second level of indentation.
     return memoryview(jsonio.dumps([value], indent=True))[4:-2]
 
 
-def _lines(records: list[Any]) -> bytearray:
-    # Not join(), which would hold on to the 4 KiB that orjson sets aside for each.
-    lines = bytearray(jsonio.dumps(records[0]))
-    for record in records[1:]:
-        lines += b",\n    "
-        lines += jsonio.dumps(record)
-    return lines
+def _lines(episodes: Sequence[Any]) -> bytes:
+    """One a line: episodes far outnumber lessons, and git can then show each as one change."""
+    return b"".join([b"\n    %b," % jsonio.dumps(episode) for episode in episodes])[:-1]

@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -124,6 +124,11 @@ def write_file(path: Path, data: bytes) -> None:
 
 def replace_file(path: Path, *chunks: bytes | memoryview) -> None:
     """Give a file new content in one step, on disk before this returns. Raises OSError."""
+    replace_in_pieces(path, chunks)
+
+
+def replace_in_pieces(path: Path, chunks: Iterable[bytes | memoryview]) -> None:
+    """As `replace_file`, for content that is made while it is written."""
     path = path.resolve()
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
@@ -133,7 +138,7 @@ def replace_file(path: Path, *chunks: bytes | memoryview) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def stage(path: Path, temporary: Path, chunks: Sequence[bytes | memoryview]) -> None:
+def stage(path: Path, temporary: Path, chunks: Iterable[bytes | memoryview]) -> None:
     """Write what will replace `path`, with the mode and owner that `path` has."""
     old = path.stat() if path.exists() else None
     if old and not os.access(path, os.W_OK):
