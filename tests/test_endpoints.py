@@ -123,6 +123,19 @@ def test_only_the_key_goes_to_another_server_and_by_no_proxy(monkeypatch):
     assert secrets == ["Bearer made-up-OPENAI_API_KEY"]
 
 
+def test_only_openai_is_told_the_account(monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    assert read_address(None).account_headers() == {"OpenAI-Organization": "org-1"}
+    assert read_address("https://models.example/v1").account_headers() == {}
+
+
+def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
+    monkeypatch.setenv("https_proxy", "gopher://127.0.0.1:1")
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(RbankError, match=r"proxy or certificate settings.*gopher"):
+        choose_model("m", None, "https://127.0.0.1:1/v1").ask("hello")
+
+
 def test_the_name_says_where_calls_really_go(monkeypatch):
     assert choose_model("m", None).name == "m at OpenAI"
     with ScriptedServer(["hi"]) as server:

@@ -10,6 +10,7 @@ from rbank.errors import RbankError
 from rbank.text.redact import redact
 
 OPENAI_URL = "https://api.openai.com/v1"
+ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 class Address(NamedTuple):
@@ -43,6 +44,12 @@ class Address(NamedTuple):
         if not (key.isascii() and key.isprintable()):
             raise RbankError("the key in RBANK_API_KEY or OPENAI_API_KEY has a character that no key has")
         return key
+
+    def account_headers(self) -> dict[str, str]:
+        """Whom OpenAI should bill. No other server is told."""
+        if not self.is_openai:
+            return {}
+        return {header: _variable(name) for header, name in ACCOUNT_HEADERS.items() if _variable(name)}
 
     def key_advice(self) -> str:
         """What to do when the server refuses the key."""

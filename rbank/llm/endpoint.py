@@ -16,7 +16,7 @@ from rbank.llm.refusals import Refusal, asked_wait, find_refusal
 from rbank.system import jsonio
 
 if TYPE_CHECKING:
-    from openai import AsyncOpenAI
+    from httpx2 import AsyncClient, Response
 
 # Seconds before each retry, unless the server asks for another wait.
 PAUSES = (0.5, 1.0)
@@ -57,7 +57,7 @@ class Endpoint:
         """The body of a reply that is no error, or ModelError."""
         with _STARTING:
             loop, client = _event_loop(), _client(self._address, self._address.key())
-        # The SDK's own time-out is for each read of each try. Only a coroutine can be ended as a whole.
+        # The client's own time-out is for each read of each try. Only a coroutine can be ended as a whole.
         call = self._send_with_retries(client, path, {"model": self._model, **fields})
         future = asyncio.run_coroutine_threadsafe(call, loop)
         self._waiting.add(future)
@@ -75,8 +75,7 @@ class Endpoint:
         for future in self._waiting.copy():
             future.cancel()
 
-    async def _send_with_retries(self, client: "AsyncOpenAI", path: str, request: object) -> Any:
-        # Not the SDK's retries: they miss an error sent with status 200, and know of no deadline.
+    async def _send_with_retries(self, client: "AsyncClient", path: str, request: object) -> Any:
         deadline = time.monotonic() + self._timeout
         for pause in PAUSES:
             # At random, or the calls that were refused together would come back together.
@@ -98,22 +97,19 @@ class Endpoint:
             await asyncio.sleep(wait)
         return self._body_of(await self._send(client, path, request))
 
-    async def _send(self, client: "AsyncOpenAI", path: str, request: object) -> _Response:
-        import openai
+    async def _send(self, client: "AsyncClient", path: str, request: object) -> _Response:
+        import httpx2
 
         try:
-            content = await client.post(path, body=request, cast_to=bytes)
-        except openai.APIStatusError as error:
-            return _read(error.status_code, error.response.content, error.response.headers)
-        except (openai.OpenAIError, _TooLargeError) as error:
-            # Some versions of the SDK wrap what a hook raises.
-            if isinstance(error, _TooLargeError) or isinstance(error.__cause__, _TooLargeError):
-                raise ModelError(f"{self.name} sent {TOO_MUCH}") from error
-            cause = brief(str(error.__cause__ or "") or str(error))
+            response = await client.post(self._address.url.rstrip("/") + path, content=jsonio.dumps(request))
+        except _TooLargeError as error:
+            raise ModelError(f"{self.name} sent {TOO_MUCH}") from error
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
+            cause = brief(str(error) or type(error).__name__)
             raise _UnreachableError(
                 f"{self.name} cannot be reached ({cause}); check the base URL and the server"
             ) from error
-        return _read(200, content, {})
+        return _read(response.status_code, response.content, response.headers)
 
     def _body_of(self, response: _Response) -> Any:
         refusal = response.refusal
@@ -135,8 +131,8 @@ def _read(status: int, content: bytes, headers: Mapping[str, str]) -> _Response:
     return _Response(body, find_refusal(status, body), headers)
 
 
-async def _read_within_limit(response: Any) -> None:
-    """Read a body before the SDK does, since it would read without end."""
+async def _read_within_limit(response: "Response") -> None:
+    """Read a body before the client does, since it would read without end."""
     reading = asyncio.ensure_future(response.aread())
     try:
         while not reading.done():
@@ -149,29 +145,35 @@ async def _read_within_limit(response: Any) -> None:
 
 
 @cache
-def _client(address: Address, key: str) -> "AsyncOpenAI":
-    import openai
+def _client(address: Address, key: str) -> "AsyncClient":
+    import httpx2
 
-    # A local server wants no key, but the SDK wants one.
-    key = key or "none"
-    # Uncompressed, so that the size limit counts what is held in memory.
-    headers: dict[str, Any] = {"Authorization": f"Bearer {key}", "Accept-Encoding": "identity"}
-    if not address.is_openai:
-        # The SDK fills these in from the environment.
-        headers |= {"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()}
-    http = openai.DefaultAsyncHttpxClient(
-        event_hooks={"response": [_read_within_limit]},
-        # A proxy from the environment would take plain text for this machine, and the key, to another.
-        trust_env=address.encrypted or not address.is_this_machine,
-    )
-    return openai.AsyncOpenAI(
-        base_url=address.url,
-        api_key=key,
-        default_headers=headers,
-        http_client=http,
-        timeout=None,
-        max_retries=0,
-    )
+    headers = {
+        # A local server wants no key, but some want the header.
+        "Authorization": f"Bearer {key or 'none'}",
+        "Content-Type": "application/json",
+        "Accept": "application/json",
+        # Uncompressed, so that the size limit counts what is held in memory.
+        "Accept-Encoding": "identity",
+        "User-Agent": "rbank",
+        **address.account_headers(),
+    }
+    try:
+        return httpx2.AsyncClient(
+            headers=headers,
+            timeout=None,
+            follow_redirects=True,
+            # The caller decides how many calls run at a time.
+            limits=httpx2.Limits(max_connections=None),
+            event_hooks={"response": [_read_within_limit]},
+            # A proxy from the environment would take plain text for this machine, and the key, to another.
+            trust_env=address.encrypted or not address.is_this_machine,
+        )
+    except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
+        cause = brief(str(error))
+        raise RbankError(
+            f"the environment's proxy or certificate settings cannot be used ({cause})"
+        ) from error
 
 
 @cache
