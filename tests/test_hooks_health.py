@@ -9,6 +9,7 @@ import pytest
 from rbank.hosts import command_line, health
 from rbank.hosts.hosts import CLAUDE_CODE, CODEX, GEMINI, HOSTS, PROMPT, START
 from rbank.hosts.settings import installed_hooks
+from rbank.system.program import rbank_command
 from rbank.system.projects import current_project
 from tests.hook_events import send
 from tests.pools import load, save
@@ -51,7 +52,7 @@ def test_an_older_set_up_is_out_of_date_and_others_hooks_keep_their_place(rbank)
 
 def test_an_interpreter_that_has_moved_is_named(rbank):
     path = CLAUDE_CODE.settings_file()
-    path.write_text(path.read_text().replace(json.dumps(sys.executable)[1:-1], "/gone/python"))
+    path.write_text(path.read_text().replace(json.dumps(rbank_command()[0])[1:-1], "/gone/python"))
     result = rbank("setup", "claude-code", "--check", "--json")
     assert result.code == 1 and "/gone/python, which is gone" in result.json["checks"][0]["fault"]
     path.unlink()
@@ -117,5 +118,7 @@ def test_each_hook_records_that_it_fired_for_its_own_host(rbank):
 def test_on_windows_the_command_suits_the_hosts_shell(monkeypatch, host, python, opening):
     monkeypatch.setattr(command_line, "IS_WINDOWS", True)
     monkeypatch.setattr(sys, "executable", python)
+    monkeypatch.setattr(sys, "prefix", "C:/Python")
     command = command_line.hook_command(host)
     assert command.startswith(opening) and command_line.is_ours(host, command)
+    assert command_line.interpreter_in(command) == python.replace("\\", "/")

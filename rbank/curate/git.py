@@ -7,13 +7,15 @@ from pathlib import Path
 
 from rbank.errors import RbankError
 from rbank.system.files import replace_file
-from rbank.system.program import rbank_command
+from rbank.system.program import rbank_command, require_lasting_installation
 
 SETTING = "merge.rbank.driver"
 
 
 def set_up_git(pool: Path, *, remove: bool = False, dry_run: bool = False) -> bool:
     """Returns whether anything needed a change."""
+    if not remove:
+        require_lasting_installation()
     pool = pool.resolve()
     folder = next(parent for parent in pool.parents if parent.is_dir())
     top = Path(run_git(folder, "rev-parse", "--show-toplevel"))
@@ -65,7 +67,9 @@ def _set_line(path: Path, line: str, *, present: bool, dry_run: bool) -> bool:
 
 def run_git(folder: Path, *arguments: str) -> str:
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, errors="replace")
+        done = subprocess.run(
+            ["git", *arguments], cwd=folder, capture_output=True, encoding="utf-8", errors="surrogateescape"
+        )
     except FileNotFoundError as error:
         raise RbankError("git is not installed") from error
     if done.returncode:

@@ -31,6 +31,16 @@ def is_ours(host: Host, command: str) -> bool:
     return command.endswith(f" -m rbank hook {host.name}")
 
 
+def interpreter_in(command: str) -> str:
+    """The Python that one of our commands starts."""
+    if command.startswith("& '"):
+        return command[3 : command.rindex("'")].replace("''", "'")
+    try:
+        return shlex.split(command)[0]
+    except ValueError:
+        return command
+
+
 def in_hosts_shell(host: Host, command: str) -> list[str]:
     """The arguments that run a command as the host would."""
     if not IS_WINDOWS:

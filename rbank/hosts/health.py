@@ -3,8 +3,8 @@
 import json
 import os
 import re
-import shlex
 import shutil
+import sys
 import tomllib
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 from rbank.errors import RbankError
 from rbank.hosts import backlog, fired
-from rbank.hosts.command_line import hook_command
+from rbank.hosts.command_line import hook_command, interpreter_in
 from rbank.hosts.hosts import CLAUDE_CODE, CODEX, Host
 from rbank.hosts.session import Session, find_session
 from rbank.hosts.settings import Installed, installed_hooks, update_settings
@@ -43,10 +43,10 @@ def problems(host: Host, project: Project, settings: Path | None = None) -> list
     if not hooks:
         return [Problem("missing", f"{settings} lacks rbank's hooks; {advice}")]
     found = []
-    commands = {hook.handler["command"] for hook in hooks} - {hook_command(host)}
-    if gone := [python for python in map(_interpreter, sorted(commands)) if not shutil.which(python)]:
+    pythons = sorted({interpreter_in(hook.handler["command"]) for hook in hooks})
+    if gone := [python for python in pythons if not shutil.which(python)]:
         found.append(Problem("interpreter", f"the hooks start {gone[0]}, which is gone; {advice}"))
-    elif commands:
+    elif any(Path(python).parent != Path(sys.executable).parent for python in pythons):
         found.append(Problem("interpreter", f"the hooks start another installation of rbank; {advice}"))
     elif update_settings(host, settings, install=True, dry_run=True):
         found.append(Problem("out of date", f"{settings} has the hooks of an older set-up; {advice}"))
@@ -77,12 +77,6 @@ def sessions_waiting(host: Host, project: Project) -> int:
 def session_in(host: Host, project: Project) -> Session | None:
     """What a hook would act on in this project."""
     return find_session(host, {"cwd": str(project.root)}, None)
-
-
-def _interpreter(command: str) -> str:
-    with suppress(ValueError):
-        return shlex.split(command.removeprefix("& "))[0]
-    return command
 
 
 def _claude_code_problems(project: Project, settings: Path) -> list[Problem]:

@@ -21,6 +21,7 @@ from rbank.hosts.settings import update_settings
 from rbank.llm.templates import render
 from rbank.pool.local import LocalStore
 from rbank.system.folders import shipped
+from rbank.system.program import require_lasting_installation
 from rbank.system.projects import Choices, Project, others_use
 from rbank.text.memory_tag import Marker, opening_tag
 
@@ -38,6 +39,8 @@ def set_up(host: Host, project: Project, choices: Choices | None, settings: Path
 
     The host's settings serve every project of this user, so the hooks stay there while another needs them.
     """
+    if choices:
+        require_lasting_installation()
     old = project.hosts()
     new = old | {host.name: choices} if choices else {name: old[name] for name in old if name != host.name}
     changed = False

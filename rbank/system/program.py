@@ -2,6 +2,9 @@
 
 import os
 import sys
+from pathlib import Path
+
+from rbank.errors import RbankError
 
 # Set for an agent that rbank starts: a model command, or the agent of `rbank eval`.
 SILENT = "RBANK_SILENT"
@@ -14,7 +17,25 @@ def is_silenced() -> bool:
 
 def rbank_command() -> list[str]:
     # -P keeps the current folder off the import path, where a cloned repository could put its own `rbank`.
-    return [sys.executable, "-P", "-m", "rbank"]
+    return [_python(), "-P", "-m", "rbank"]
+
+
+def require_lasting_installation() -> None:
+    """Call it before `rbank_command` goes into another program's settings."""
+    # By this tag a folder says that its content may be deleted. uv puts one in every environment too.
+    for folder in Path(sys.prefix).parents:
+        if os.path.exists(folder / "CACHEDIR.TAG"):
+            raise RbankError(
+                f"this rbank lives in a cache ({folder}), as under `uvx` or `pipx run`, so what it sets up "
+                "would stop working.\nInstall it with `uv tool install` or `pipx install` first."
+            )
+
+
+def _python() -> str:
+    """A virtual environment that is made again with a newer Python has `python`, but not `python3.11`."""
+    plain = os.path.join(sys.prefix, "bin", "python")
+    is_virtual = sys.prefix != sys.base_prefix
+    return plain if is_virtual and os.path.exists(plain) else sys.executable
 
 
 def spare_numpy_threads() -> None:
