@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from rbank.cli import options
 from rbank.cli.pools import open_bank
@@ -21,10 +21,8 @@ if TYPE_CHECKING:
 def command(
     files: Annotated[
         list[str] | None,
-        Argument(
-            metavar="FILE",
-            help="Files or folders; `-` for standard input. By default, this project's sessions.",
-            show_default=False,
+        options.paths_argument(
+            "FILE", "Files or folders; `-` for standard input. By default, this project's sessions."
         ),
     ] = None,
     pool: Annotated[
@@ -41,9 +39,13 @@ def command(
     task_id: options.TaskId = None,
     outcome: options.Outcome = None,
     namespace: options.Namespace = None,
-    task_type: Annotated[str | None, Option(help="The kind of task, for the episode.")] = None,
-    agent: Annotated[str | None, Option(help="Who made the run, for the episode.")] = None,
-    max_items: Annotated[int | None, Option(min=1, help="The most lessons to keep for a task: 3.")] = None,
+    task_type: Annotated[
+        str | None, Option(help="The project or kind of task to file the run under.")
+    ] = None,
+    agent: Annotated[str | None, Option(help="The name of the agent that made the run.")] = None,
+    max_items: Annotated[
+        int | None, Option(min=1, help="The most lessons to keep for a task; 3 by default.")
+    ] = None,
     trust_user: options.TrustUser = False,
     model: options.ModelName = None,
     base_url: options.BaseUrl = None,
@@ -55,7 +57,7 @@ def command(
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Learn what is new since last time: `extract` and `bank` in one.
+    """Learn from the sessions that are new since last time. It is `extract` and `bank` in one.
 
     With no FILE it reads this project's sessions of Claude Code, Codex and Gemini CLI. With no model it works
     offline; what was learned offline can be learned again with a model.

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-from typer import Argument
-
 from rbank.cli import options
 from rbank.cli.pools import open_bank
 from rbank.cli.views.terminal import print_json, print_text
@@ -12,13 +10,15 @@ from rbank.text.plain import plural
 
 def command(
     pools: Annotated[
-        list[str], Argument(metavar="POOL", help="The pools to bring in. They are not changed.")
+        list[str], options.paths_argument("POOL", "The pools to bring in. They are not changed.")
     ],
     pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Unite other pools with this one: lessons, episodes, contexts, votes and bans.
+    """Merge other pools into this one.
+
+    It brings their lessons, runs, working memory and votes, and what was forgotten there.
 
     Example: `rbank merge laptop.json ci.json`
     """

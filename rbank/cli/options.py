@@ -1,12 +1,33 @@
 """Flags that several commands share, declared once so that they agree."""
 
-from typing import Annotated
+import os
+import sys
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+
+def expand_wildcards(names: list[str] | None) -> list[str] | None:
+    """No shell of Windows does. Typer would do it to every argument, and so to the text of a lesson."""
+    if sys.platform != "win32" or not names:
+        return names
+    from glob import glob
+
+    expanded = []
+    for name in map(os.path.expanduser, names):
+        # A name that exists is no pattern, though it may have brackets.
+        matches = [] if os.path.exists(name) else sorted(glob(name, recursive=True))
+        expanded += matches or [name]
+    return expanded
+
+
+def paths_argument(metavar: str, description: str) -> Any:
+    """For a list of files or folders."""
+    return Argument(metavar=metavar, help=description, show_default=False, callback=expand_wildcards)
+
+
 Files = Annotated[
-    list[str] | None,
-    Argument(metavar="FILE", help="Files or folders; `-` or none for standard input.", show_default=False),
+    list[str] | None, paths_argument("FILE", "Files or folders; `-` or none for standard input.")
 ]
 PoolPath = Annotated[
     str | None,
@@ -15,8 +36,8 @@ PoolPath = Annotated[
         "-p",
         envvar="RBANK_POOL",
         metavar="PATH",
-        help="The pool: a file, `s3://bucket/key`, or your own: `:personal` here, `:global` everywhere. "
-        "By default pool.json, or the pools of the project that is set up.",
+        help="A file, `s3://bucket/key`, `:personal` (yours, for this project) "
+        "or `:global` (yours, for all). By default the project's pools after `rbank setup`, else pool.json.",
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -28,18 +49,26 @@ TaskId = Annotated[str | None, Option(help="The task's id. By default it comes f
 Outcome = Annotated[str | None, Option(help="How the run ended: success, failure, partial or unknown.")]
 Namespace = Annotated[str | None, Option(help="A prefix for task ids, to keep two sources apart.")]
 TrustUser = Annotated[
-    bool, Option("--trust-user", help="Learn the user's rules from any run, as from a coding host's session.")
+    bool,
+    Option(
+        "--trust-user", help="Learn rules from the user's messages in any run, not only in a coding agent's."
+    ),
 ]
 
-LessonId = Annotated[str, Argument(metavar="ID", help="A lesson's memory id or key.")]
-Description = Annotated[str | None, Option(help="When the lesson applies. It is never injected.")]
+LessonId = Annotated[str, Argument(metavar="ID", help="A lesson's id, as `rbank list` shows it, or its key.")]
+Description = Annotated[
+    str | None, Option(help="A note on when the lesson applies. It is never put in a prompt.")
+]
 
 ModelName = Annotated[
     str | None, Option("--model", envvar="RBANK_MODEL", help="A model at an OpenAI-compatible endpoint.")
 ]
 BaseUrl = Annotated[
     str | None,
-    Option(envvar="OPENAI_BASE_URL", help="The endpoint. Its key is RBANK_API_KEY, else OPENAI_API_KEY."),
+    Option(
+        envvar="OPENAI_BASE_URL",
+        help="The endpoint's address. The key is read from RBANK_API_KEY, else OPENAI_API_KEY.",
+    ),
 ]
 ModelCommand = Annotated[
     str | None,

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
-from rbank.cli.options import Json, PoolPath
+from rbank.cli.options import Json, PoolPath, paths_argument
 from rbank.cli.pools import open_bank
 from rbank.cli.views.report.page_file import check_page_name, write_page
 from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
@@ -21,10 +21,8 @@ PROBLEMS_SHOWN = 10
 def command(
     names: Annotated[
         list[str] | None,
-        Argument(
-            metavar="FILE",
-            help="Transcripts, episodes or folders of them; `-` for standard input. With none, the pool.",
-            show_default=False,
+        paths_argument(
+            "FILE", "Transcripts, episodes or folders of them; `-` for standard input. With none, the pool."
         ),
     ] = None,
     pool: PoolPath = None,
@@ -65,7 +63,9 @@ def command(
     limit: Annotated[int, Option(min=1, help="The most findings of one type to list.")] = DEFAULT.limit,
     max_insights: Annotated[int, Option(min=1, help="The most insights to give.")] = DEFAULT.max_insights,
 ) -> None:
-    """Report repeated mistakes, what keeps failing, what goes with success, and whether lessons help.
+    """Report on many runs: repeated mistakes, failures and trends.
+
+    It also shows what goes with success, and whether lessons help.
 
     Example: `rbank reflect runs/ --html report.html --fail-on failure_spike`
     """

@@ -15,16 +15,16 @@ STYLES = {"error": "red", "warning": "yellow", "fixed": "green"}
 
 def command(
     pools: Annotated[
-        list[str] | None, typer.Argument(metavar="POOL", help="Pools, or folders of `.json` pools.")
+        list[str] | None, options.paths_argument("POOL", "Pools, or folders of `.json` pools.")
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     fix: Annotated[
-        bool, typer.Option("--fix", help="Make the repairs that lose nothing; salvage a cut pool.")
+        bool, typer.Option("--fix", help="Make the repairs that lose nothing, and salvage a truncated pool.")
     ] = False,
     pool: options.PoolPath = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check pools, as a gate for CI. Exits 1 if one has an error.
+    """Check pools for damage and secrets. It exits 1 if one has an error, so it suits CI.
 
     Example: `rbank validate pool.json --strict`
     """

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from rbank.hosts.hosts import HOSTS
 from rbank.hosts.session import GIVEN, Session
+from rbank.system.files import rename_over
 from rbank.system.folders import data_folder, private_folder
 from rbank.system.projects import Choices
 from rbank.text.memory_tag import NOTE_OPENING
@@ -88,7 +89,7 @@ def save(record: Job | OpenSession, path: Path) -> None:
     """In one step, but with no wait for the disk, which would hold up the turn."""
     temporary = private_folder(path.parent) / f"{os.urandom(4).hex()}.tmp"
     temporary.write_text(json.dumps(record._asdict()))
-    temporary.replace(path)
+    rename_over(path, temporary)
 
 
 def session_to_json(session: Session) -> str:
@@ -110,5 +111,6 @@ def start_worker(session: Session) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        # On Windows: a hidden console of its own. With none, each program that it starts would open a window.
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )

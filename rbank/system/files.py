@@ -146,7 +146,7 @@ def stage(path: Path, temporary: Path, chunks: Iterable[bytes | memoryview]) -> 
         raise PermissionError(13, "Permission denied")
     with open(temporary, "xb") as file:
         if old:
-            if hasattr(os, "chown"):
+            if sys.platform != "win32":
                 with suppress(PermissionError):
                     os.chown(temporary, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
             temporary.chmod(stat.S_IMODE(old.st_mode))

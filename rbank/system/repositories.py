@@ -54,7 +54,7 @@ def worktrees_of(repository: Path) -> list[Path]:
 
 def remotes_of(repository: Path) -> list[str]:
     try:
-        config = (_git_folder(repository) / "config").read_text(errors="replace")
+        config = (_git_folder(repository) / "config").read_text("utf-8", "replace")
     except OSError:
         return []
     # A submodule's section has a `url` too.

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -121,7 +122,7 @@ def _watched(process: "subprocess.Popen[bytes]") -> Iterator[None]:
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
     """The shell's children too, or they would work on and hold its pipes open."""
-    if IS_POSIX:
+    if sys.platform != "win32":
         # macOS gives PermissionError for a group whose processes have all ended.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
