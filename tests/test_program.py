@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
+from rbank.cli.app import COMMANDS
 from tests.pools import RBANK, ROOT, line
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
@@ -29,6 +31,21 @@ def test_the_demo_runs_the_loop_and_leaves_nothing(project):
 def test_a_wrong_call_is_exit_2_in_two_lines_at_most(rbank, arguments):
     result = rbank(*arguments)
     assert (result.code, result.out) == (2, "") and 1 <= len(result.err.splitlines()) <= 2
+
+
+def test_the_help_starts_with_the_core_commands_and_lists_each_once(rbank):
+    _, listing = rbank("--help").out.split("Core commands:\n")
+    names = re.findall(r"(?m)^  (\S+)", listing)
+    assert names[:7] == ["extract", "bank", "retrieve", "inject", "reflect", "distill", "validate"]
+    assert sorted(names) == sorted(COMMANDS)
+
+
+def test_nothing_is_loaded_before_ctrl_c_is_caught():
+    program = (
+        "import gc, sys; before = {*sys.modules}; import rbank.__main__; print(*{*sys.modules} - before)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert sorted(loaded) == ["rbank", "rbank.__main__"]
 
 
 def test_completion():

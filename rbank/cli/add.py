@@ -29,7 +29,9 @@ def command(
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Bank a lesson that you type. With no --query it is matched on its own text.
+    """Add a lesson of your own.
+
+    It is given for tasks that are like its --query, or else like its own text.
 
     Example: `rbank add "Use pnpm here, never npm" --always`
     """

@@ -5,20 +5,24 @@ import os
 import re
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from rbank.cli.views.terminal import say
 from rbank.errors import RbankError
 
 # Each name is a module in this folder whose `command` is a function or, for a group, a Typer app.
-COMMANDS = (
-    *("extract", "bank", "retrieve", "inject", "reflect", "distill", "validate"),
-    *("demo", "setup", "learn", "status", "review", "eval", "prune"),
-    *("list", "show", "add", "edit", "forget", "feedback", "consolidate", "merge", "publish"),
-    *("context", "mcp", "hook", "merge-driver"),
-)
+SECTIONS = {
+    "Core commands": ("extract", "bank", "retrieve", "inject", "reflect", "distill", "validate"),
+    "Use it with your agent": ("demo", "setup", "learn", "status", "context"),
+    "Read and change lessons": ("list", "show", "add", "edit", "forget", "feedback", "review"),
+    "Measure and tidy": ("eval", "prune", "consolidate"),
+    "Share": ("publish", "merge"),
+    "Run by other programs": ("mcp", "hook", "merge-driver"),
+}
+COMMANDS = [name for names in SECTIONS.values() for name in names]
 # What to try, by how Typer's complaint starts.
 HINTS = {
     "Got unexpected extra argument": "Put a text of several words in quotes.",
@@ -27,10 +31,21 @@ HINTS = {
 }
 
 
+class SectionedGroup(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        # Padded, so that the descriptions line up across the sections.
+        width = max(map(len, COMMANDS))
+        for heading, names in SECTIONS.items():
+            rows = [(name.ljust(width), self.commands[name].short_help) for name in names]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
 def build_app(only: str | None = None) -> typer.Typer:
     """The whole app, or just the command named: loading all would double each one's start-up."""
     app = typer.Typer(
         name="rbank",
+        cls=SectionedGroup,
         add_completion=only not in COMMANDS,
         pretty_exceptions_enable=False,
         # Rich's boxed help leaves too few columns for the descriptions.
@@ -102,5 +117,6 @@ def _root(
 ) -> None:
     """Let LLM agents learn from their own runs. Lessons live in a plain pool.json.
 
-    Example: `rbank demo`
+    `rbank demo` shows how it works, and `rbank setup claude-code` (or codex, or gemini) plugs it into your
+    agent. Each command has its own --help.
     """

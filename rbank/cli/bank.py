@@ -19,15 +19,17 @@ def command(
     outcome: options.Outcome = None,
     namespace: options.Namespace = None,
     rules: Annotated[
-        bool, typer.Option("--rules", help="Take the files for your own rules, whatever they are called.")
+        bool, typer.Option("--rules", help="Read the files as your own rules, whatever their names.")
     ] = False,
     pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Add to the pool: extract's lines, episode lines, other banks, raw replies or your own rules.
+    """Store lessons in the pool.
 
-    Repeats are skipped and secrets redacted. A bad line or file is named, and the rest is banked.
+    It reads the output of `rbank extract`, a model's reply, a file of your own rules, another tool's bank,
+    or episodes (the facts of runs, as JSON lines). Repeats are skipped and secrets redacted. A bad line or
+    file is named, and the rest is stored.
 
     Example: `rbank extract reply.txt -q "fix the flaky login test" --outcome failure | rbank bank`
     """

@@ -22,7 +22,7 @@ MOST_ROWS = 30
 def command(
     undo: Annotated[bool, typer.Option("--undo", help="Take back the latest consolidation.")] = False,
     budget: Annotated[
-        int, typer.Option(min=1, help="With a model: the characters that the whole bank should fit in.")
+        int, typer.Option(min=1, help="With a model: the characters that all lessons together should fit in.")
     ] = BUDGET,
     model: options.ModelName = None,
     base_url: options.BaseUrl = None,
@@ -34,7 +34,9 @@ def command(
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Merge lessons that have the same text, and list those that are near or likely to contradict.
+    """Merge repeated lessons, and list those that may conflict.
+
+    Only lessons with the same text are merged. Those that are merely alike are listed.
 
     With a model, task lessons are rewritten as a playbook that fits the budget. The originals are kept.
 

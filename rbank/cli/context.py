@@ -15,7 +15,9 @@ from rbank.text.plain import clip
 
 command = typer.Typer(
     no_args_is_help=True,
-    help="""Keep a task's objective, rules, facts and plan in the pool, where compaction cannot lose them.
+    help="""Keep a task's working memory: objective, facts and plan.
+
+    It is stored in the pool, so it is not lost when the agent's context is compacted.
 
     Example: `rbank context add constraints "Never touch the schema."`
     """,
@@ -83,7 +85,9 @@ def fold(
     pool: PoolPath = None,
     as_json: Json = False,
 ) -> None:
-    """Fold in a reflection, loop state, another context, a parent's handoff or `reflect --json`.
+    """Add the findings in a file to the working memory.
+
+    It reads a reflection, a loop's state, another working memory, a handoff, or `rbank reflect --json`.
 
     Example: `rbank context handoff | rbank context fold -c delegate`
     """
@@ -97,7 +101,7 @@ def handoff(
     pool: PoolPath = None,
     as_json: Json = False,
 ) -> None:
-    """Print the little that a delegate needs to know.
+    """Print a short version, to hand to a subagent.
 
     Example: `rbank context handoff -c migration`
     """

@@ -37,7 +37,7 @@ def command(
         Path | None, Argument(help="A new folder in which to keep the samples and the pool, to go on from.")
     ] = None,
 ) -> None:
-    """Watch the whole loop run offline, on made-up samples in a temporary folder.
+    """Watch rbank at work, on made-up samples. It runs offline, in a temporary folder.
 
     Example: `rbank demo`
     """

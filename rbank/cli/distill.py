@@ -33,7 +33,12 @@ def command(
     ] = False,
     context: Annotated[
         str | None,
-        Option("--context", "-c", metavar="NAME", help="Also fold findings into this working memory."),
+        Option(
+            "--context",
+            "-c",
+            metavar="NAME",
+            help="Also save its findings in the working memory of this name.",
+        ),
     ] = None,
     pool: PoolPath = None,
     model: ModelName = None,
@@ -42,7 +47,7 @@ def command(
     timeout: Timeout = DEFAULT_TIMEOUT,
     as_json: Json = False,
 ) -> None:
-    """Turn a long session into a briefing that work can be resumed from.
+    """Shorten a long session to a briefing to resume work from.
 
     The first request, the user's rules and the files touched are kept by code, whatever a model writes.
 

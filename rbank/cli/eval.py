@@ -58,11 +58,12 @@ def command(
         ),
     ] = None,
     k: searching.Count = 1,
-    whole_bank: Annotated[bool, Option("--all", help="Give each task the whole bank.")] = False,
+    whole_bank: Annotated[bool, Option("--all", help="Give each task every lesson.")] = False,
     min_score: searching.MinScore = None,
-    budget: Annotated[int, Option(min=1, help="The most characters in a block.")] = DEFAULT.budget,
+    budget: Annotated[int, Option(min=1, help="The most characters of lessons for a task.")] = DEFAULT.budget,
     task_type: Annotated[
-        str | None, Option(metavar="PROJECT", help="Give no standing lesson of another project.")
+        str | None,
+        Option(metavar="PROJECT", help="The project at hand. Other projects' standing lessons are left out."),
     ] = None,
     pool: options.PoolPath = None,
     also: searching.Also = None,
@@ -73,7 +74,7 @@ def command(
     markdown: Annotated[bool, Option("--markdown", help="Print Markdown, for a CI summary.")] = False,
     html: Annotated[str | None, Option(metavar="FILE", help="Also write one page with charts.")] = None,
 ) -> None:
-    """Run your agent on each task with and without memory, and say whether the lessons help.
+    """Measure whether the lessons help your agent. It runs each task with and without them.
 
     After Ctrl-C, the same command goes on where it stopped.
 

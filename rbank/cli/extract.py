@@ -36,8 +36,10 @@ def command(
     task_id: options.TaskId = None,
     outcome: options.Outcome = None,
     namespace: options.Namespace = None,
-    task_type: Annotated[str | None, Option(help="The kind of task, for the episode.")] = None,
-    agent: Annotated[str | None, Option(help="Who made the run, for the episode.")] = None,
+    task_type: Annotated[
+        str | None, Option(help="The project or kind of task to file the run under.")
+    ] = None,
+    agent: Annotated[str | None, Option(help="The name of the agent that made the run.")] = None,
     max_items: Annotated[
         int | None, Option(min=1, help="The most lessons to keep: 3, or 5 with `--contrast`.")
     ] = None,
@@ -46,7 +48,7 @@ def command(
         Option(metavar="RUN", help="Take only this run: its number from 1, its id or its task's id."),
     ] = None,
     contrast: Annotated[
-        bool, Option("--contrast", help="Set each task's runs side by side, and learn from how they differ.")
+        bool, Option("--contrast", help="Compare each task's runs, and learn from how they differ.")
     ] = False,
     trust_user: options.TrustUser = False,
     print_prompt: Annotated[
@@ -62,7 +64,7 @@ def command(
     dry_run: Annotated[bool, Option("--dry-run", help="Count the model calls, and make none.")] = False,
     json: options.Json = False,
 ) -> None:
-    """Turn agent transcripts or model replies into lessons, ready for `rbank bank`.
+    """Find lessons in agent transcripts or model replies. It prints them for `rbank bank` to store.
 
     Reads Claude Code, Codex, Gemini CLI, tau-bench, tau2, SWE-agent, mini-swe-agent, ATIF, OpenHands and
     DAEDALUS files, message lists, and `User:` / `Assistant:` text. With no model it works offline, and takes

@@ -12,12 +12,12 @@ from rbank.cli.views.terminal import print_json, print_text
 
 def command(
     name: options.LessonId,
-    vote: Annotated[str, Argument(metavar="helpful|harmful")],
+    vote: Annotated[str, Argument(metavar="helpful|harmful", help="Your vote.")],
     pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Record a view of a lesson. One with more harmful than helpful votes is not injected.
+    """Vote a lesson helpful or harmful. One with more harmful than helpful votes is no longer given.
 
     Example: `rbank feedback 'fix-login#0' helpful`
     """

@@ -13,16 +13,24 @@ from rbank.text.plain import plural
 
 
 def command(
-    names: Annotated[list[str] | None, Argument(metavar="ID", help="Memory ids or keys.")] = None,
+    names: Annotated[
+        list[str] | None, Argument(metavar="ID", help="Lessons' ids, as `rbank list` shows them, or keys.")
+    ] = None,
     lift: Annotated[bool, Option("--lift", help="Let these forgotten lessons be banked again.")] = False,
     before: Annotated[
-        str | None, Option("--episodes-before", "--before", metavar="DATE", help="Prune older episodes.")
+        str | None,
+        Option(
+            "--episodes-before",
+            "--before",
+            metavar="DATE",
+            help="Remove the records of runs that are older than this.",
+        ),
     ] = None,
     pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Remove lessons from the pool and every cache. Banking or merging does not bring them back.
+    """Remove lessons for good. They leave the pool and every cache; banking or merging does not restore them.
 
     Example: `rbank forget 'fix-login#0'`
     """

@@ -8,12 +8,14 @@ from rbank.hosts.main import run
 
 
 def command(
-    host: Annotated[str, Argument(metavar="claude-code|codex|gemini")],
+    host: Annotated[
+        str, Argument(metavar="claude-code|codex|gemini", help="The agent that sends the event.")
+    ],
     pool: Annotated[
         str | None, Option("--pool", "-p", metavar="PATH", help="Read and learn into this pool alone.")
     ] = None,
 ) -> None:
-    """Answer one event of an agent, read from standard input. `rbank setup` has the agent run this.
+    """Answer one of an agent's events, read from standard input. `rbank setup` has the agent run this.
 
     It always exits 0. With no --pool it acts only in a project that you have set up.
 

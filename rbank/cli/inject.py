@@ -20,7 +20,7 @@ MOST_NAMED = 10
 def command(
     query: searching.Task = None,
     k: searching.Count = 1,
-    whole_bank: Annotated[bool, Option("--all", help="Give the whole bank as a playbook.")] = False,
+    whole_bank: Annotated[bool, Option("--all", help="Give every lesson, whatever the task.")] = False,
     standing: Annotated[
         bool | None,
         Option(
@@ -29,7 +29,11 @@ def command(
         ),
     ] = None,
     task_type: Annotated[
-        str | None, Option(metavar="PROJECT", help="Give no standing or error lesson of another project.")
+        str | None,
+        Option(
+            metavar="PROJECT",
+            help="The project at hand. Other projects' standing and error lessons are left out.",
+        ),
     ] = None,
     invite: Annotated[bool, Option("--invite", help="Ask the agent for notes, as the hooks do.")] = False,
     error: Annotated[
@@ -45,7 +49,10 @@ def command(
         int | None,
         Option(min=1, help=f"The most characters for standing lessons; {STANDING_BUDGET} by default."),
     ] = None,
-    context: Annotated[str | None, Option("--context", "-c", help="Add this working memory.")] = None,
+    context: Annotated[
+        str | None,
+        Option("--context", "-c", help="Add the working memory of this name (see `rbank context`)."),
+    ] = None,
     into: Annotated[
         str | None, Option(metavar="FILE", help="Keep the block in a marked section of this file.")
     ] = None,
@@ -63,7 +70,10 @@ def command(
     base_url: BaseUrl = None,
     json: Json = False,
 ) -> None:
-    """Print the standing lessons and a new task's as a block for its prompt. With none, print nothing.
+    """Print the lessons for a task, to put in its prompt.
+
+    Standing lessons, which go with every task, come first; then those of past tasks like this one. With no
+    lesson to give, it prints nothing.
 
     Example: `rbank inject "the login test is flaky again"`
     """

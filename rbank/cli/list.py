@@ -16,15 +16,15 @@ SCREENFUL = 50
 def command(
     text: Annotated[str | None, Argument(help="Only lessons whose text or task holds this.")] = None,
     task_id: Annotated[str | None, Option("--task-id", "--task", help="Only this task's lessons.")] = None,
-    outcome: Annotated[str | None, Option(help="Only lessons from runs that ended so.")] = None,
+    outcome: Annotated[str | None, Option(help="Only lessons from runs with this outcome.")] = None,
     state: Annotated[
         Literal[
             "live", "blocked", "proposed", "outdated", "stale", "pruned", "dropped", "merged", "forgotten"
         ]
         | None,
-        Option(help="Only these. By default, live lessons and those that votes have blocked."),
+        Option(help="Only lessons in this state. By default, live ones and those blocked by votes."),
     ] = None,
-    since: Annotated[str | None, Option(metavar="DATE", help="Only lessons banked since then.")] = None,
+    since: Annotated[str | None, Option(metavar="DATE", help="Only lessons stored since this date.")] = None,
     sort: Annotated[
         Literal["pool", "newest", "oldest", "support", "votes", "evidence", "title"],
         Option(help="The order. Support is the number of runs or tasks that taught a lesson."),

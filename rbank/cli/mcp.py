@@ -23,7 +23,7 @@ def command(
         Option(metavar="FOLDER", help="Work as if started here, since a client may start servers anywhere."),
     ] = None,
 ) -> None:
-    """Serve retrieve, bank, feedback and working memory to an MCP client, over stdio.
+    """Serve lessons and working memory to an MCP client. It speaks over standard input and output.
 
     Example: `rbank mcp --pool :personal --also pool.json`
     """

@@ -20,7 +20,7 @@ def command(
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Take out of use the lessons that were shown to hurt, or have gone stale.
+    """Stop giving lessons that were shown to hurt, or are stale.
 
     It asks before it takes a rule of your own.
 

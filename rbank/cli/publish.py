@@ -18,7 +18,10 @@ def command(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="ID", help="Only these lessons of the personal pool.")
     ] = None,
-    episodes: Annotated[bool, typer.Option("--episodes", help="Publish the sessions' episodes too.")] = False,
+    episodes: Annotated[
+        bool,
+        typer.Option("--episodes", help="Also publish the sessions' records: requests, commands and errors."),
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Publish without asking.")] = False,
     pool: Annotated[
         str | None,
@@ -27,7 +30,7 @@ def command(
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show what the hooks have learned in your personal pool, then add it to the team's.
+    """Add the lessons of your personal pool to the team's. It shows them first, and asks.
 
     Example: `rbank publish --dry-run`
     """

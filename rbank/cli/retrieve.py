@@ -22,7 +22,7 @@ def command(
     base_url: BaseUrl = None,
     json: Json = False,
 ) -> None:
-    """Find the past tasks most like a new one, and their lessons. With nothing relevant, it finds nothing.
+    """Find the past tasks most like a new one, and their lessons. If none is close, it finds nothing.
 
     Example: `rbank retrieve "the login test is flaky again" -k 3`
     """

@@ -31,13 +31,13 @@ def command(
         ),
     ] = None,
     reject: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Remove this lesson, and ban it.")
+        list[str] | None, typer.Option(metavar="ID", help="Remove this lesson, and never learn it again.")
     ] = None,
     pool: options.PoolPath = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Accept or reject the lessons that are proposed, and so are given to nobody yet.
+    """Accept or reject proposed lessons. Until then, no agent is given them.
 
     In a terminal it asks about each. Elsewhere it lists them.
 

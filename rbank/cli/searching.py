@@ -19,9 +19,7 @@ Task = Annotated[
 Count = Annotated[int, Option("-k", min=1, help="How many past tasks to give.")]
 MinScore = Annotated[
     float | None,
-    Option(
-        min=0, help="The lowest score that counts as relevant; 0 turns the floor off.", show_default=False
-    ),
+    Option(min=0, help="The lowest score that counts as relevant; with 0, any does.", show_default=False),
 ]
 Queries = Annotated[str | None, Option("--queries", metavar="FILE", help="A file of queries, one a line.")]
 ExcludeTask = Annotated[
@@ -35,7 +33,8 @@ EmbedderName = Annotated[
         "--embedder",
         envvar="RBANK_EMBEDDER",
         metavar="NAME",
-        help="An ONNX model (`./folder`, `owner/name`), or a model at an OpenAI-compatible endpoint.",
+        help="Match with another model than the built-in one: an ONNX model (`./folder`, `owner/name`), "
+        "or one at an OpenAI-compatible endpoint.",
     ),
 ]
 

@@ -29,15 +29,22 @@ FAULTS_SHOWN = 10
 
 
 def command(
-    target: Annotated[Literal["claude-code", "codex", "gemini", "git"], Argument(metavar="TARGET")],
+    target: Annotated[
+        Literal["claude-code", "codex", "gemini", "git"],
+        Argument(metavar="TARGET", help="What to plug rbank into."),
+    ],
     remove: Annotated[bool, Option("--remove", help="Take it out again. Pools are kept.")] = False,
-    check: Annotated[bool, Option("--check", help="Try the whole path, and show recent faults.")] = False,
+    check: Annotated[
+        bool, Option("--check", help="Test that the hooks work, and show recent faults.")
+    ] = False,
     inject: Annotated[bool, Option(help="Give lessons at the start, to prompts and at errors.")] = True,
-    compact: Annotated[bool, Option(help="Carry a briefing and working memory over a compaction.")] = True,
+    compact: Annotated[bool, Option(help="Brief the agent again after its context is compacted.")] = True,
     learn: Annotated[bool, Option(help="Learn from each turn when it ends.")] = True,
     notes: Annotated[bool, Option(help="Invite the agent to leave notes for later sessions.")] = True,
     history: Annotated[bool, Option(help="Learn now, offline, from this project's past sessions.")] = True,
-    shared: Annotated[bool, Option("--shared", help="Learn straight into the team's pool.")] = False,
+    shared: Annotated[
+        bool, Option("--shared", help="Learn into the team's pool, not your personal one.")
+    ] = False,
     k: Annotated[int, Option("-k", min=1, help="Past tasks to draw on for each prompt.")] = 1,
     holdout: Annotated[
         float | None,
@@ -54,15 +61,18 @@ def command(
         Option("--pool", "-p", metavar="PATH", help="The team's pool; by default the project's pool.json."),
     ] = None,
     settings: Annotated[
-        Path | None, Option(metavar="FILE", help="The host's settings file; by default your user-level one.")
+        Path | None, Option(metavar="FILE", help="The agent's settings file; by default your user-level one.")
     ] = None,
     moved_from: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Bring along the memory that the project had there.")
+        Path | None, Option(metavar="FOLDER", help="The project's old folder, to bring its lessons along.")
     ] = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Plug rbank into claude-code, codex or gemini for this project, or have git merge its pool.
+    """Plug rbank into Claude Code, Codex, Gemini CLI or git.
+
+    For an agent it installs hooks, which give lessons and learn new ones in this project. For git it
+    installs a merge driver, so that branches which both change the pool merge cleanly.
 
     Example: `rbank setup claude-code`
     """

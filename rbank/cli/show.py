@@ -12,9 +12,9 @@ from rbank.curate.browse import Details
 
 
 def command(name: options.LessonId, pool: options.PoolPath = None, as_json: options.Json = False) -> None:
-    """Show a lesson, where it came from, and what the recorded runs say about it.
+    """Show a lesson, where it came from, and how it has done.
 
-    Given a run's id, as `reflect` names them, it shows that episode.
+    Given a run's id, as `reflect` names them, it shows what the pool keeps of that run.
 
     Example: `rbank show 'fix-login#0'`
     """

@@ -20,7 +20,9 @@ UNITS = {"day": 86400, "hour": 3600, "minute": 60}
 
 
 def command(pool: options.PoolPath = None, as_json: options.Json = False) -> None:
-    """Show what is set up here, what it has learned and given, and which mistakes have stopped.
+    """Show what is set up here, and how it is doing.
+
+    It lists what was learned and given, and which mistakes have stopped.
 
     Example: `rbank status`
     """
