@@ -31,6 +31,12 @@ def test_a_piped_table_stays_text(capsys):
     ]
 
 
+@pytest.mark.parametrize("figure", ["+100", "-0.5%", "+100 points", "+12 (-3 to +27)", "-"])
+def test_a_signed_figure_is_no_formula(capsys, figure):
+    print_table(["Difference"], [[figure], [f"{figure}+A1"], [f"{figure} sum(A1)"]])
+    assert capsys.readouterr().out.splitlines()[1:] == [figure, f"'{figure}+A1", f"'{figure} sum(A1)"]
+
+
 @linux
 @pytest.mark.parametrize("arguments", ["list", "list --json", "--help", "--version"])
 def test_a_full_disk_is_one_message(rbank, arguments):

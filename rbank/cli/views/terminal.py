@@ -20,6 +20,10 @@ from rbank.text.redact import redact
 if TYPE_CHECKING:
     import rich.progress
 
+NUMBER = r"[+-]?[\d.,]++[%×]?"
+# A sign alone, or a number with any unit and interval, such as "+12 points (-3 to +27)".
+FIGURE = rf"[+-]|{NUMBER}(?: [a-z]++)?(?: \({NUMBER} to {NUMBER}\))?"
+
 
 class Styled(NamedTuple):
     """A table cell with a Rich style, such as "red" or "dim"."""
@@ -76,8 +80,8 @@ def print_table(
 
 def _tsv_field(text: str) -> str:
     text = one_line(printable(text))
-    # A spreadsheet would run it as a formula. A signed number, or a sign alone, is none.
-    if text.startswith(("=", "+", "-", "@")) and not re.fullmatch(r"[+-][\d.,]*%?", text):
+    # A spreadsheet would run it as a formula.
+    if text.startswith(("=", "+", "-", "@")) and not re.fullmatch(FIGURE, text):
         return f"'{text}"
     # Only a quote that opens a field means anything to a reader of CSV.
     if text.startswith('"'):
