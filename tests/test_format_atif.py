@@ -48,13 +48,15 @@ def test_a_results_flag_stands_over_its_steps():
     assert [(each.result.text, each.failed) for each in run.steps] == [("a", False), ("b", True)]
 
 
-def test_copied_steps_give_the_task_and_no_work():
+def test_copied_steps_give_the_task_and_no_work(rbank):
     saved = trajectory(step({"content": ERROR}), step({"content": "built"}))
     for copied in saved["steps"][:2]:
         copied["is_copied_context"] = True
     run = one(saved)
     assert (first_request(run), len(run.steps), run.input_tokens) == (TASK, 1, 10)
     assert episode_of(run)["errors"] == []
+    saved["steps"].pop()
+    assert "failed: " in rbank("distill", stdin=json.dumps(saved)).out
 
 
 def test_an_embedded_subagent_is_a_run_of_its_own():

@@ -228,6 +228,12 @@ def test_a_fork_keeps_the_conversation_and_counts_only_its_own_work():
     assert [run.input_tokens for run in parse(Lines([fork_header(), *PARENT, *OWN, *PARENT]))] == [50, 300]
 
 
+def test_a_forks_briefing_tells_of_its_parents_commands(rbank):
+    fork = rbank("distill", stdin=saved(Lines([fork_header(), *PARENT, *OWN])).decode())
+    unforked = rbank("distill", stdin=saved(Lines([*PARENT, *OWN])).decode())
+    assert "`pytest`" in fork.out and fork.out == unforked.out
+
+
 def test_a_rule_is_learned_from_the_parent_and_not_again_from_its_fork(rbank, tmp_path):
     parent = [*PARENT, *turn("Always use just in this repo, never make.", "just", 320, 4)]
     learned = []

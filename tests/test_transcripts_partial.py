@@ -1,5 +1,7 @@
 """A file that is damaged, or only partly understood, is warned of or refused."""
 
+import re
+
 import pytest
 
 from rbank.errors import RbankError
@@ -73,3 +75,43 @@ def test_tools_in_an_unknown_shape_are_warned_of(middle, warnings):
 
 def test_a_call_that_is_still_running_is_not_warned_of():
     assert one([user(TASK), assistant("On it.", tool_calls=[FUNCTION])]).warnings == []
+
+
+def with_users_label(name, label):
+    text = saved(SAMPLES[name]).decode()
+    key = "role" if name in ("codex", "plain-list") else "type"
+    changed = re.sub(rf'"{key}": ?"user"', f'"{key}": "{label}"', text)
+    assert changed != text
+    return parse_transcripts(changed.encode(), "run.json")[0]
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "gemini-log", "plain-list"])
+def test_a_keyword_is_read_in_any_spelling_or_else_named(name):
+    for label in ("user.", "ｕｓｅｒ", " User: "):
+        assert with_users_label(name, label).messages == one(SAMPLES[name]).messages
+    assert re.match(r"left out \d messages? .*\(customer\)", with_users_label(name, "customer").warnings[0])
+
+
+HUMAN = {"type": "human", "content": TASK}
+REQUEST = {"kind": "request", "parts": [{"part_kind": "user-prompt", "content": TASK}]}
+GENAI = {"role": "user", "parts": [{"type": "text", "content": TASK}]}
+NOVEL = {"type": "novel", "content": "Stop."}
+
+
+@pytest.mark.parametrize(
+    ("run", "kind"),
+    [
+        ([user(TASK), NOVEL, {"type": "reasoning", "content": "Hm."}], "novel"),
+        ([user(TASK), "Stop."], "str"),
+        ({"messages": [user(TASK), "Stop."]}, "str"),
+        ([HUMAN, NOVEL], "novel"),
+        ([REQUEST, {"kind": "response", "parts": [{"part_kind": "novel"}, {"part_kind": "file"}]}], "novel"),
+        ([REQUEST, {"kind": "novel"}], "novel"),
+        ([GENAI, {"role": "user", "parts": [*GENAI["parts"], NOVEL, {"type": "blob"}]}], "novel"),
+        ([GENAI, GENAI | {"role": "novel"}], "novel"),
+        ({"original_input": TASK, "model_responses": [], "generated_items": [{"raw_item": NOVEL}]}, "novel"),
+    ],
+)
+def test_an_unknown_entry_of_a_list_is_named(run, kind):
+    (warning,) = one(run).warnings
+    assert warning.startswith("left out 1 ") and warning.endswith(f"({kind})")

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rbank.context.memory import Update
-from rbank.distill.conversation import conversation
+from rbank.distill.conversation import conversation, with_its_past
 from rbank.distill.cutoff import Span, choose_span, cut_at
 from rbank.distill.notes import Notes
 from rbank.distill.render import write_briefing
@@ -67,6 +67,7 @@ def distill(
     progress: Progress = silent,
 ) -> Briefing:
     """A briefing on the live branch, up to a cutoff. If the model fails, it is written offline."""
+    transcript = with_its_past(transcript)
     briefing = _brief(choose_span(transcript, through, keep_last), budget, model, progress)
     if keep_last:
         briefing.with_tail = transcript
@@ -84,6 +85,7 @@ def compact(
     progress: Progress = silent,
 ) -> Compacted:
     """The conversation as messages to send on. A message list keeps the shape that it was `saved` in."""
+    transcript = with_its_past(transcript)
     span = choose_span(transcript, through, keep_last)
     fits = already_fits(transcript, budget)
     if fits:

@@ -12,6 +12,13 @@ def is_shown(message: Message) -> bool:
     return message.summary or not (message.hidden or message.role == "system")
 
 
+def with_its_past(transcript: Transcript) -> Transcript:
+    """A fork goes on from its parent's work, so its briefing tells of the parent's calls too."""
+    if transcript.with_inherited_calls is None:
+        return transcript
+    return replace(transcript, messages=transcript.with_inherited_calls, with_inherited_calls=None)
+
+
 def conversation(transcript: Transcript) -> Transcript:
     """What the user said within a result, such as the reason for a refusal, becomes a message of its own."""
     commands = _slash_commands(transcript)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rbank.context.fields import CAPS
 from rbank.context.memory import Update
-from rbank.distill.conversation import conversation
+from rbank.distill.conversation import conversation, with_its_past
 from rbank.distill.notes import Line, Notes, Part, preferred
 from rbank.distill.plan import DONE_BOX, OPEN_BOX
 from rbank.distill.take_notes import take_notes
@@ -18,7 +18,7 @@ MOST_FACTS, MOST_FAILURES = 10, 8
 
 
 def find_working_memory(transcript: Transcript) -> Update:
-    return working_memory(take_notes(conversation(transcript)))
+    return working_memory(take_notes(conversation(with_its_past(transcript))))
 
 
 def working_memory(notes: Notes) -> Update:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rbank.text.plain import plural
+from rbank.text.plain import clip, one_line, plural, printable
 from rbank.transcripts.message import Message
 
 # The provider runs these itself, and saves no result.
@@ -13,6 +13,14 @@ def damage_warning(lines: Sequence[int]) -> str:
     if len(lines) == 1:
         return f"line {lines[0]} is not JSON, and was left out"
     return f"{len(lines):,} lines are not JSON, and were left out; the first is line {lines[0]}"
+
+
+def left_out(kinds: Sequence[str], noun: str, why: str = "an unknown type") -> list[str]:
+    """A warning, if there are any, of the entries that a reader did not know. `kinds` has one for each."""
+    if not kinds:
+        return []
+    names = clip(one_line(printable(", ".join(dict.fromkeys(kind or "none" for kind in kinds)))), 80)
+    return [f"left out {plural(len(kinds), noun)} with {why} ({names})"]
 
 
 def pairing_warnings(messages: Sequence[Message]) -> list[str]:

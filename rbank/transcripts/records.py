@@ -3,9 +3,11 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -57,6 +59,9 @@ def records_in(data: bytes, damaged: list[int] | None = None) -> Iterator[Record
                 yield entry
             elif isinstance(entry, list):
                 yield {"messages": entry}
+            elif entry and isinstance(entry, str) and isinstance(value, list):
+                # For the reader to warn of.
+                yield {"type": "str", "text": entry}
         if isinstance(value, list):
             yield END_OF_LIST
 
@@ -68,10 +73,10 @@ def is_json_from_second_line(data: bytes) -> bool:
 
 
 def with_plain_labels(record: Record) -> Record:
-    """Put each role and type in lower case, without padding. A tool's arguments are not touched."""
+    """Put each role and type in its plain form. A tool's arguments are not touched."""
     for key in LABELS:
         if key in record and isinstance(label := record[key], str):
-            record[key] = label.strip().lower()
+            record[key] = _plain_label(label)
     for key in HOLDERS.intersection(record):
         if isinstance(held := record[key], list):
             for entry in held:
@@ -81,6 +86,12 @@ def with_plain_labels(record: Record) -> Record:
         elif isinstance(held, dict) and key != "content":
             with_plain_labels(held)
     return record
+
+
+@lru_cache(1024)
+def _plain_label(label: str) -> str:
+    """In lower case and ordinary letters, without padding or closing punctuation."""
+    return unicodedata.normalize("NFKC", label).strip().rstrip(".。:").lower()
 
 
 def embedded(text: str) -> Any:

@@ -23,6 +23,8 @@ class Transcript:
     messages: list[Message]
     # Calls and results that were rewound or edited away: spent, but nothing to learn from.
     abandoned: list[Message] = field(default_factory=list)
+    # Of a run that continues another: `messages` with that run's calls, which only a briefing tells of.
+    with_inherited_calls: list[Message] | None = None
     # The benchmark's own id for the task, where the file has one.
     task_id: str | None = None
     # A benchmark's run is one task, however many turns the user takes.

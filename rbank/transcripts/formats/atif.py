@@ -46,11 +46,12 @@ def _with_subagents(run: Record, parent: Transcript | None) -> Iterator[Transcri
 
 def _trajectory(run: Record) -> Transcript:
     steps = as_records(run.get("steps"))
-    messages = []
+    everything = []
     for position, step in enumerate(steps, 1):
         for part in _parts(step, position):
             part.inherited = _is_copied(step)
-            messages.append(part)
+            everything.append(part)
+    messages = [part for part in everything if not (part.inherited and part.is_tool)]
     models = (at(run, "agent", "model_name"), *(step.get("model_name") for step in steps))
     agent = joined(at(run, "agent", "name"), next(filter(None, models), None))
     started, ended = time_span(step.get("timestamp") for step in steps)
@@ -59,6 +60,7 @@ def _trajectory(run: Record) -> Transcript:
         # Some writers give every run one session id, so the opening counts too.
         run_id(run.get("session_id"), agent, started, messages=opening(messages)),
         messages,
+        with_inherited_calls=everything if len(everything) > len(messages) else None,
         one_task=True,
         known_by_opening=started is None,
         wording=any_wording(),
@@ -86,11 +88,9 @@ def _parts(step: Record, position: int) -> list[Message]:
     if step.get("source") != "agent":
         return said("system", text, id, hidden=position > 1)
     parts = [] if FILLER.fullmatch(text) else said("assistant", text, id)
-    if _is_copied(step):
-        return parts
     calls, results = as_records(step.get("tool_calls")), as_records(at(step, "observation", "results"))
     if not calls and results and (seen := output_of(results[0].get("content"))).startswith(FORMAT_ERROR):
-        return turned_down(text, seen, id)
+        return parts if _is_copied(step) else turned_down(text, seen, id)
     for each in calls:
         parts.append(call(each.get("function_name"), each.get("arguments"), id, each.get("tool_call_id")))
     return parts + [_result(each, step, id) for each in results]

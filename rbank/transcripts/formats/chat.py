@@ -1,12 +1,10 @@
 """Message lists: OpenAI's, Anthropic's, and plain ones with `tool_call` and `tool_result` roles."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
-from rbank.text.plain import clip, one_line, plural, printable
 from rbank.transcripts.formats import mini_swe_agent
-from rbank.transcripts.formats.chat_messages import RESULT_ROLES, SPEAKERS, messages_of
+from rbank.transcripts.formats.chat_messages import messages_of, unread
 from rbank.transcripts.formats.lists import has_role, holds, listed_run, saved_lists
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_records
@@ -38,37 +36,8 @@ def conversation(saved: Record | list[Record]) -> Transcript:
     dead = _edited_away(entries)
     run.abandoned = [message for message in run.messages if message.id in dead and message.is_tool]
     run.messages = [message for message in run.messages if message.id not in dead]
-    run.warnings = _unread(entries)
+    run.warnings += unread(entries)
     return run
-
-
-def _unread(entries: list[Record]) -> list[str]:
-    """Warnings of the messages and the tool blocks that have none of the known shapes."""
-    roles: Counter[str] = Counter()
-    blocks: Counter[str] = Counter()
-    for entry in entries:
-        role, kind = as_text(entry.get("role")), as_text(entry.get("type"))
-        if role in SPEAKERS:
-            for block in as_records(entry.get("content", entry.get("parts"))):
-                blocks.update(_unknown_tool_shapes(block))
-        elif role not in ("", "tool_call", *RESULT_ROLES) and not kind.endswith(("_call", "_output")):
-            roles[role] += 1
-    warnings = []
-    for counts, noun, why in (
-        (roles, "message", "an unknown role"),
-        (blocks, "tool block", "an unknown shape"),
-    ):
-        if counts:
-            names = clip(one_line(printable(", ".join(counts))), 80)
-            warnings.append(f"left out {plural(counts.total(), noun)} with {why} ({names})")
-    return warnings
-
-
-def _unknown_tool_shapes(block: Record) -> list[str]:
-    """A block names its kind in `type`, or by its key, as in {"functionCall": …}."""
-    kinds = [as_text(block["type"])] if "type" in block else list(block)
-    about_tools = [kind for kind in kinds if kind.startswith(("tool", "function"))]
-    return [kind for kind in about_tools if not kind.endswith(("tool_use", "tool_result"))]
 
 
 def _edited_away(entries: list[Record]) -> set[str]:

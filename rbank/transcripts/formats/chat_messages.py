@@ -6,6 +6,7 @@ from typing import Any
 from rbank.pool.items import as_text
 from rbank.transcripts.formats import any_wording
 from rbank.transcripts.formats.responses import tool_item
+from rbank.transcripts.losses import left_out
 from rbank.transcripts.message import Message, Role
 from rbank.transcripts.records import (
     ANTHROPIC_INPUT,
@@ -17,6 +18,7 @@ from rbank.transcripts.records import (
     total,
 )
 from rbank.transcripts.turns import (
+    NOT_TEXT,
     call,
     from_blocks,
     function_calls,
@@ -30,6 +32,8 @@ SPEAKERS: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
 }
 RESULT_ROLES = ("tool", "function", "tool_result")
+# An entry with none of these is bookkeeping.
+CONTENTS = ("content", "parts", "text", "message", "arguments", "output")
 
 
 def messages_of(entries: Sequence[Record]) -> list[Message]:
@@ -61,6 +65,34 @@ def parts_of(entry: Record, position: int) -> list[Message]:
     for part in parts:
         part.hidden = part.hidden or hidden
     return parts
+
+
+def unread(entries: Iterable[Record]) -> list[str]:
+    """Warnings of the messages and the tool blocks in which `parts_of` finds none of the known shapes."""
+    roles, kinds, blocks = [], [], []
+    for entry in entries:
+        role, kind = as_text(entry.get("role")), as_text(entry.get("type"))
+        if role in SPEAKERS:
+            for block in as_records(entry.get("content", entry.get("parts"))):
+                blocks += _unknown_tool_shapes(block)
+        elif role in ("tool_call", *RESULT_ROLES) or kind.endswith(("_call", "_output")) or kind in NOT_TEXT:
+            continue
+        elif role:
+            roles.append(role)
+        elif not entry.keys().isdisjoint(CONTENTS):
+            kinds.append(kind)
+    return [
+        *left_out(roles, "message", "an unknown role"),
+        *left_out(kinds, "message", "no role and an unknown type"),
+        *left_out(blocks, "tool block", "an unknown shape"),
+    ]
+
+
+def _unknown_tool_shapes(block: Record) -> list[str]:
+    """A block names its kind in `type`, or by its key, as in {"functionCall": …}."""
+    kinds = [as_text(block["type"])] if "type" in block else list(block)
+    about_tools = [kind for kind in kinds if kind.startswith(("tool", "function"))]
+    return [kind for kind in about_tools if not kind.endswith(("tool_use", "tool_result"))]
 
 
 def token_counts(usages: Iterable[Any]) -> tuple[int | None, int | None]:

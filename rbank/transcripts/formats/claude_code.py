@@ -7,6 +7,7 @@ from rbank.pool.items import as_text
 from rbank.text.memory_tag import TAG
 from rbank.transcripts.formats.claude_code_wording import WORDING
 from rbank.transcripts.labels import joined
+from rbank.transcripts.losses import left_out
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import (
@@ -83,6 +84,8 @@ class Session:
         self.session_id: Any = None
         self.model = self.cwd = self.branch = ""
         self.linked = False
+        # The type of each line that holds a message and is of no known type.
+        self.unknown: list[str] = []
         self.loose_ends = 0
 
     def is_ended_by(self, line: Record) -> bool:
@@ -112,6 +115,8 @@ class Session:
             turn = "" if any(message.role == "tool_result" for message in messages) else uuid
         else:
             messages = _context(line, uuid)
+            if at(line, "message", "role"):
+                self.unknown.append(as_text(kind))
         if kind in ("user", "assistant"):
             self.stamps.append(line.get("timestamp"))
         self.nodes.append(Node(self._parent(line, messages), turn, messages))
@@ -179,6 +184,7 @@ class Session:
             ended_at=ended,
             input_tokens=total(usage.get(key) for usage in self.usage.values() for key in ANTHROPIC_INPUT),
             output_tokens=total(usage.get("output_tokens") for usage in self.usage.values()),
+            warnings=left_out(self.unknown, "message"),
             loose_ends=self.loose_ends,
         )
 

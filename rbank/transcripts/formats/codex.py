@@ -12,6 +12,7 @@ from rbank.transcripts.formats.codex_items import COMMAND
 from rbank.transcripts.formats.codex_wording import WORDING
 from rbank.transcripts.formats.responses import tool_item
 from rbank.transcripts.labels import joined
+from rbank.transcripts.losses import left_out
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_number, as_record, as_time, at, embedded, time_span
@@ -77,6 +78,10 @@ class Rollout:
         self.stamps = [stamp] if header else []
         self.position = len(self.stamps)
         self.model = ""
+        # The type or role of each message that has no known one.
+        self.unknown: list[str] = []
+        # The ids of the parent's lines, whose calls count in the parent's run.
+        self.replayed: set[str] = set()
         self.calls = Calls()
         self.replay = Replay(header, as_time(stamp))
         self.tokens = Tokens(bool(header.get("forked_from_id") or header.get("history_base")))
@@ -98,10 +103,11 @@ class Rollout:
         for part in speech:
             part.inherited = replayed
         self.messages += speech
+        if replayed:
+            self.replayed.add(id)
         if kind == "event_msg":
             self._event(payload, id, replayed)
-        elif replayed:
-            # A parent's calls count in the parent's run.
+        elif replayed and (self.is_subagent or kind == "turn_context"):
             return
         elif kind == "turn_context":
             self.model = self.model or as_text(payload.get("model"))
@@ -121,8 +127,12 @@ class Rollout:
         if kind == "inter_agent_communication" or payload.get("type") == "agent_message":
             return self._mail(payload, id)
         if payload.get("type") != "message":
+            if role:
+                self.unknown.append(as_text(payload.get("type")))
             return []
         if role not in ("user", "assistant"):
+            if role not in ("system", "developer"):
+                self.unknown.append(as_text(role))
             return [Message("system", text_of(content), id, hidden=True)]
         if role == "assistant" and AGENT_MAIL.match(text_of(content)):
             return self._mail(payload, id)
@@ -145,11 +155,13 @@ class Rollout:
         kind = event.get("type")
         if kind == "token_count":
             self.tokens.add(as_record(event.get("info")), replayed)
-        elif kind == "thread_rolled_back" and not (replayed and self.is_subagent):
+        elif replayed and self.is_subagent:
+            return
+        elif kind == "thread_rolled_back":
             self._roll_back(as_number(event.get("num_turns")) or 0)
-        elif kind == "item_completed" and not replayed:
+        elif kind == "item_completed":
             self.messages += self.calls.add_item(as_record(event.get("item")), id)
-        elif kind == "exec_command_end" and not replayed:
+        elif kind == "exec_command_end":
             self.messages += self.calls.add_item(event | {"type": COMMAND, "id": event.get("call_id")}, id)
 
     def _roll_back(self, turns: float) -> None:
@@ -158,6 +170,9 @@ class Rollout:
             undone.append(self.messages.pop())
             turns -= undone[-1].typed
         self.abandoned += [message for message in reversed(undone) if message.is_tool]
+
+    def _without_parents_calls(self, messages: list[Message]) -> list[Message]:
+        return [message for message in messages if message.inherited or message.id not in self.replayed]
 
     def _cwd(self) -> str | None:
         named = (re.search("<cwd>([^<]*)</cwd>", m.text) for m in self.messages[:10] if m.hidden)
@@ -168,11 +183,14 @@ class Rollout:
         cwd = self._cwd()
         # A file that lost its header is known by how it starts.
         start = () if self.header else self.messages[:1]
+        messages = self.calls.settled(self.messages)
         run = Transcript(
             "codex",
             run_id("codex", self.header.get("id"), started, messages=start),
-            self.calls.settled(self.messages),
-            self.calls.settled(self.abandoned),
+            self._without_parents_calls(messages),
+            self._without_parents_calls(self.calls.settled(self.abandoned)),
+            with_inherited_calls=messages if self.replayed else None,
+            warnings=left_out(self.unknown, "message"),
             branch=as_text(at(self.header, "git", "branch")),
             remote=as_text(at(self.header, "git", "repository_url")),
             agent=joined("codex", self.model),

@@ -9,6 +9,7 @@ from rbank.transcripts.formats.gemini_results import result_messages
 from rbank.transcripts.formats.gemini_wording import WORDING
 from rbank.transcripts.formats.gemini_wrapping import HOOK_OPEN, SHELL, unescaped
 from rbank.transcripts.labels import joined
+from rbank.transcripts.losses import left_out
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_record, as_records, as_time, at, time_span, total
@@ -27,6 +28,8 @@ TOOLS = tool_table(
     aid="update_topic activate_skill enter_plan_mode exit_plan_mode complete_task tracker_create_task"
     " tracker_update_task tracker_get_task tracker_list_tasks tracker_add_dependency tracker_visualize",
 )
+# Only the first two are conversation.
+ENTRY_TYPES = ("user", "gemini", "info", "warning", "error")
 # What the host says in the model's name, to keep the turns alternating.
 STOCK_REPLIES = (
     "Got it. Thanks for the additional context!",
@@ -55,6 +58,7 @@ def _transcript(header: Record, log: ChatLog) -> Transcript:
     messages, abandoned = _messages(log)
     entries = list(log.entries.values())
     started, ended = time_span(entry.get("timestamp") for entry in entries)
+    kinds = (as_text(entry.get("type")) for entry in entries)
     model = next((entry["model"] for entry in entries if entry.get("model")), None)
     return Transcript(
         "gemini-cli",
@@ -68,6 +72,7 @@ def _transcript(header: Record, log: ChatLog) -> Transcript:
         input_tokens=total(at(entry, "tokens", "input") for entry in entries),
         output_tokens=total(at(entry, "tokens", key) for entry in entries for key in ("output", "thoughts")),
         is_subagent=header.get("kind") == "subagent",
+        warnings=left_out([kind for kind in kinds if kind not in ENTRY_TYPES], "message"),
         loose_ends=log.loose_ends,
     )
 

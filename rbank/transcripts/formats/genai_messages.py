@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Iterator
 
 from rbank.pool.items import as_text
-from rbank.transcripts.formats.chat_messages import SPEAKERS, parts_of
+from rbank.transcripts.formats.chat_messages import SPEAKERS, parts_of, unread
 from rbank.transcripts.formats.lists import holds, labelled_lists, listed_run
+from rbank.transcripts.losses import left_out
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_records
 from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, output_of, result, said
+
+WITHOUT_WORDS = ("reasoning", "blob", "file", "uri")
 
 
 def matches(record: Record) -> bool:
@@ -18,7 +21,7 @@ def matches(record: Record) -> bool:
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
     for labels, entries in labelled_lists(records, _is_message):
-        yield listed_run("otel", labels, genai_messages(entries))
+        yield listed_run("otel", labels, genai_messages(entries), warnings=_unread(entries))
 
 
 def genai_messages(entries: list[Record]) -> list[Message]:
@@ -31,6 +34,17 @@ def genai_messages(entries: list[Record]) -> list[Message]:
         else:
             messages += parts_of(entry, position)
     return messages
+
+
+def _unread(entries: list[Record]) -> list[str]:
+    kinds = []
+    for entry in filter(_is_message, entries):
+        for part in as_records(entry["parts"]):
+            if not _is_part(part) and part.get("type") not in WITHOUT_WORDS:
+                kinds.append(as_text(part.get("type")))
+    # `unread` would take this convention's tool parts for unknown ones.
+    others = [entry | {"parts": []} if _is_message(entry) else entry for entry in entries]
+    return left_out(kinds, "part") + unread(others)
 
 
 def _is_message(entry: Record) -> bool:

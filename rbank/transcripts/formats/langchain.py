@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from rbank.pool.items import as_text
-from rbank.transcripts.formats.chat_messages import SPEAKERS, parts_of
+from rbank.transcripts.formats.chat_messages import SPEAKERS, parts_of, unread
 from rbank.transcripts.formats.lists import holds, labelled_lists, listed_run
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
@@ -31,6 +31,7 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
             [part for position, entry in enumerate(entries, 1) for part in _parts(entry, position)],
             usages=(entry.get("usage_metadata") for entry in entries),
             models=(each.get("model_name") or each.get("model") for each in details),
+            warnings=unread(entry for entry in entries if _kind(entry) not in KINDS),
         )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from rbank.transcripts.formats import any_wording
 from rbank.transcripts.formats.chat_messages import token_counts
 from rbank.transcripts.labels import joined, scored
+from rbank.transcripts.losses import left_out
 from rbank.transcripts.message import Message
 from rbank.transcripts.records import END_OF_LIST, Record, as_records, time_span
 from rbank.transcripts.transcript import Transcript
@@ -55,6 +56,7 @@ def listed_run(
     times: Iterable[object] = (),
     usages: Iterable[Any] = (),
     models: Iterable[object] = (),
+    warnings: Iterable[str] = (),
 ) -> Transcript:
     """The run of these messages. What `labels` say stands over the messages' own usages and models."""
     messages = said("system", text_of(labels.get("system")), "system") + messages
@@ -81,4 +83,12 @@ def listed_run(
         ended_at=ended,
         input_tokens=tokens[0],
         output_tokens=tokens[1],
+        warnings=[*warnings, *_not_objects(labels)],
     )
+
+
+def _not_objects(labels: Record) -> list[str]:
+    saved = labels.get("messages")
+    entries = saved if isinstance(saved, list) else []
+    kinds = [type(entry).__name__ for entry in entries if entry and not isinstance(entry, dict)]
+    return left_out(kinds, "message")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from operator import methodcaller
 from typing import Any
 
-from rbank.transcripts.formats.chat_messages import messages_of
+from rbank.transcripts.formats.chat_messages import messages_of, unread
 from rbank.transcripts.formats.lists import listed_run
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_record, as_records, at
@@ -30,7 +30,11 @@ def _run(state: Record) -> Transcript:
     first_agent = items[0].get("agent") if items else state.get("current_agent")
     labels = {"agent": at(first_agent, "name"), "model": at(first_agent, "model")}
     run = listed_run(
-        "openai-agents", labels, messages_of(entries), usages=(r.get("usage") for r in responses)
+        "openai-agents",
+        labels,
+        messages_of(entries),
+        usages=(r.get("usage") for r in responses),
+        warnings=unread(entries),
     )
     # They are no part of the run's id: the lessons in them may change while a conversation goes on.
     run.messages[:0] = said("system", text_of(state.get("instructions")), "instructions")

@@ -6,6 +6,7 @@ from typing import Any
 
 from rbank.pool.items import as_text
 from rbank.transcripts.formats.lists import holds, labelled_lists, listed_run
+from rbank.transcripts.losses import left_out
 from rbank.transcripts.message import Message, Role
 from rbank.transcripts.reader import Reader
 from rbank.transcripts.records import Record, as_records
@@ -13,6 +14,7 @@ from rbank.transcripts.transcript import Transcript
 from rbank.transcripts.turns import call, output_of, result, said, text_of, turned_down
 
 SPEAKERS: dict[str, Role] = {"system-prompt": "system", "user-prompt": "user", "text": "assistant"}
+WITHOUT_WORDS = ("thinking", "file", "compaction", "capability")
 RESULT_CLASSES = ("AgentRunResult", "AgentRun", "StreamedRunResult", "StreamedRunResultSync")
 
 
@@ -22,13 +24,15 @@ def matches(record: Record) -> bool:
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
     for labels, entries in labelled_lists(records, _is_message):
+        messages, unknown = _messages(entries)
         yield listed_run(
             "pydantic-ai",
             labels,
-            _messages(entries),
+            messages,
             times=(stamp for entry in entries for stamp in _times(entry)),
             usages=(entry.get("usage") for entry in entries),
             models=(entry.get("model_name") for entry in entries),
+            warnings=left_out(unknown, "part"),
         )
 
 
@@ -53,20 +57,27 @@ def _times(entry: Record) -> list[object]:
     return [each.get("timestamp") for each in (*as_records(entry.get("parts")), entry)]
 
 
-def _messages(entries: list[Record]) -> list[Message]:
+def _messages(entries: list[Record]) -> tuple[list[Message], list[str]]:
+    """With the kind of each part that could not be read."""
     messages: list[Message] = []
+    unknown = []
     given = set()
     for position, entry in enumerate(entries, 1):
         # Every request repeats the instructions.
         if (instructions := as_text(entry.get("instructions"))) not in given:
             given.add(instructions)
             messages += said("system", instructions, str(position), hidden=position > 1)
+        if "parts" not in entry:
+            unknown.append(as_text(entry.get("kind") or entry.get("role")))
         for part in as_records(entry.get("parts")):
-            messages += _part(part, str(position))
-    return messages
+            if (found := _part(part, str(position))) is None:
+                unknown.append(as_text(part.get("part_kind")))
+            else:
+                messages += found
+    return messages, unknown
 
 
-def _part(part: Record, id: str) -> list[Message]:
+def _part(part: Record, id: str) -> list[Message] | None:
     kind, content = as_text(part.get("part_kind")), part.get("content")
     tool, call_id = part.get("tool_name"), part.get("tool_call_id")
     if kind in SPEAKERS:
@@ -86,7 +97,8 @@ def _part(part: Record, id: str) -> list[Message]:
         return turned_down("", result_text(content), id)
     if kind == "instruction-delta":
         return said("system", as_text(content), id, hidden=True)
-    return []
+    is_bookkeeping = kind.startswith("instruction") or kind.endswith("-delta")
+    return [] if is_bookkeeping or kind in WITHOUT_WORDS else None
 
 
 READER = Reader(
