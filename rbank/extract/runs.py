@@ -9,7 +9,7 @@ from rbank.obstacles.record import Meeting
 from rbank.pool.episodes import Episode, parse_outcome
 from rbank.pool.lessons import Experience, Lesson, capped_task, in_namespace, task_id_for
 from rbank.text.plain import printable
-from rbank.text.redact import redact
+from rbank.text.redact import redact_request
 from rbank.transcripts.episode import episode_of
 from rbank.transcripts.requests import Request, first_request, split_requests
 from rbank.transcripts.transcript import Transcript
@@ -66,7 +66,7 @@ def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
 
 
 def task_of(run: Run, request: int, settings: Settings) -> Task:
-    query = redact(printable(run.requests[request].text)).strip()
+    query = redact_request(printable(run.requests[request].text)).strip()
     if request == 0:
         task_id = run.episode["task_id"] or ""
     else:

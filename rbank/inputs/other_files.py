@@ -31,6 +31,8 @@ def binary_kind(data: bytes) -> str | None:
             return kind
     if data[257:263] in (b"ustar\0", b"ustar "):
         return "a tar archive"
+    if b"\0" not in data[:SAMPLE]:
+        return None
     # Text may hold zeros too, left by a crash or by `find -print0`, but not among bytes that are no text.
     text = codecs.getincrementaldecoder(json.detect_encoding(data))("replace").decode(data[:SAMPLE])
     if "\0" in text and "\ufffd" in text and not text.lstrip().startswith(("{", "[")):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -10,7 +11,7 @@ from rapidfuzz import fuzz
 from rbank.obstacles.other_message import accepted_message
 from rbank.obstacles.quotes import code, said, speaks_to_agents
 from rbank.obstacles.record import EDIT, Remedy
-from rbank.obstacles.trail import Trail, file_name, script_of
+from rbank.obstacles.trail import LINT_WINDOW, Trail, file_name, script_of
 from rbank.pool.items import as_text
 from rbank.text.plain import one_line
 from rbank.transcripts.calls import cleaned
@@ -109,7 +110,7 @@ def _waiver(edit: Edit, finding: str, rule: str) -> str:
     """The comment that switches the rule off. It is known by naming the rule or its linter."""
     names = {rule, re.sub(r".*[(\[]|[)\]]", "", finding.rpartition(" ")[2])}
     for name in filter(None, sorted(names)):
-        for line in edit.added:
+        for line in (each for each in edit.added if name in each):
             comment = re.search(rf"(?://|#|/\*)[\w :=,@\[-]{{0,40}}?{re.escape(name)}\b\]?", line)
             if comment and not any(comment[0] in old for old in edit.removed):
                 return re.sub(r"(?<=:)[\w,]+,", "", comment[0])
@@ -199,6 +200,12 @@ def _script_text(trail: Trail, step: Step) -> str:
 
 def _edit_of(step: Step, around: str = "") -> Edit:
     """The lines that a step changed: with `around`, only those of the change that holds that line."""
+    return _difference(*_before_and_after(step), around)
+
+
+# Each of a linter's findings is looked for in the same few edits.
+@lru_cache(LINT_WINDOW)
+def _before_and_after(step: Step) -> tuple[str, str]:
     arguments = step.call.input
     changes = arguments.get("edits")
     old, new = "", ""
@@ -211,12 +218,14 @@ def _edit_of(step: Step, around: str = "") -> Edit:
     if not old and re.search(r"(?m)^@@", patch):
         old = "\n".join(re.findall(r"(?m)^-(?!--)(.*)", patch))
         new = "\n".join(re.findall(r"(?m)^\+(?!\+\+)(.*)", patch))
-    return _difference(cleaned(old)[:LONGEST_TEXT], cleaned(new)[:LONGEST_TEXT], around)
+    return cleaned(old)[:LONGEST_TEXT], cleaned(new)[:LONGEST_TEXT]
 
 
 def _difference(old: str, new: str, around: str = "") -> Edit:
     before, after = _lines(old), _lines(new)
     edit = Edit([], [])
+    if around and around not in before:
+        return edit
     for action, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         # A waiver may stand on the line above.
         near = before[start : end + (action == "insert")]

@@ -135,8 +135,10 @@ class Change:
     @property
     def is_versioned_name(self) -> bool:
         """The missing program is there with its version in its name, whatever it was then given to do."""
-        missing = self.failure.missing
-        return bool(missing and re.fullmatch(rf"{re.escape(missing)}-?\d[\d.]*", self.new.part.program))
+        missing, program = self.failure.missing, self.new.part.program
+        if not missing or not program.startswith(missing):
+            return False
+        return re.fullmatch(r"-?\d[\d.]*", program.removeprefix(missing)) is not None
 
     @property
     def is_moved_file(self) -> bool:

@@ -21,8 +21,8 @@ from rbank.obstacles.record import (
 from rbank.pool.episodes import Episode
 from rbank.pool.items import as_text
 from rbank.text.plain import digest
-from rbank.transcripts.command import Command
-from rbank.transcripts.failure import Failure
+from rbank.transcripts.command import parse_command
+from rbank.transcripts.failure import Failure, parse_failure
 
 # A project changes, so only the latest runs with a remedy vote.
 VOTERS = 8
@@ -73,7 +73,7 @@ class History:
         for order in range(len(self.episodes)):
             for text in self.commands_of(order):
                 if text not in names:
-                    names[text] = Command(text).name
+                    names[text] = parse_command(text).name
                 found[names[text]].append((order, text))
         return dict(found)
 
@@ -117,7 +117,7 @@ class Obstacle:
 
     @cached_property
     def failure(self) -> Failure:
-        return Failure((self.choice.met if self.choice else self.met[-1]).meeting.error)
+        return parse_failure((self.choice.met if self.choice else self.met[-1]).meeting.error)
 
     @cached_property
     def choice(self) -> Choice | None:
@@ -170,7 +170,7 @@ def _runs(cast: list[tuple[Met, Remedy]]) -> int:
 
 def _may_be_chance(how: str, met: Met) -> bool:
     if how == INSTEAD:
-        return Failure(met.meeting.error).is_test_failure
+        return parse_failure(met.meeting.error).is_test_failure
     return how in (BEFORE, FOLLOWED)
 
 
@@ -183,7 +183,7 @@ def _always_fails(cast: list[tuple[Met, Remedy]], voters: list[Met]) -> bool:
     # Unrelated bugs fail in the same words, but seldom with the same values.
     tasks = defaultdict(set)
     for met, _ in cast:
-        tasks[Failure(met.meeting.error).message].add(as_text(met.episode.get("task_id")))
+        tasks[parse_failure(met.meeting.error).message].add(as_text(met.episode.get("task_id")))
     return max(map(len, tasks.values())) > AGREEMENT
 
 

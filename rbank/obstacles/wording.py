@@ -8,8 +8,8 @@ from rbank.obstacles.record import BEFORE, EDIT, HEED, INSTEAD, WITHOUT
 from rbank.obstacles.weigh import Choice, Obstacle
 from rbank.pool import items
 from rbank.pool.lessons import Lesson, title_for
-from rbank.transcripts.command import Command
-from rbank.transcripts.failure import Cause, Failure
+from rbank.transcripts.command import parse_command
+from rbank.transcripts.failure import Cause, parse_failure
 
 MOST_TRIGGERS = 3
 QUOTED_ERROR = 110
@@ -44,7 +44,7 @@ def is_standing(obstacle: Obstacle, choice: Choice) -> bool:
             len(obstacle.met) <= 3 and obstacle.failure.cause in (Cause.SETTING, Cause.RULE)
         )
     # One run is enough only where the project's set-up stands in the way of its usual commands.
-    failure, tried = obstacle.failure, Command(choice.met.meeting.tried)
+    failure, tried = obstacle.failure, parse_command(choice.met.meeting.tried)
     if choice.remedy.how == HEED or failure.is_unformatted:
         return True
     if failure.is_vague or not tried.main or choice.key.startswith(WITHOUT):
@@ -60,7 +60,7 @@ def is_standing(obstacle: Obstacle, choice: Choice) -> bool:
 def _triggers(obstacle: Obstacle) -> list[dict[str, str]]:
     triggers: dict[str, dict[str, str]] = {}
     for met in reversed(obstacle.met[-20:]):
-        failure = Failure(met.meeting.error)
+        failure = parse_failure(met.meeting.error)
         # "File does not exist" is said of any file.
         is_of_any_file = failure.is_vague and not obstacle.name.endswith(f" in {met.meeting.call}")
         if not is_of_any_file and not met.meeting.error.startswith("Exit code"):
@@ -70,7 +70,7 @@ def _triggers(obstacle: Obstacle) -> list[dict[str, str]]:
 
 def _reason(choice: Choice) -> str:
     meeting, advice = choice.met.meeting, choice.remedy.advice
-    failure = Failure(meeting.error)
+    failure = parse_failure(meeting.error)
     if "“" in advice or (failure.rule and choice.remedy.how == EDIT):
         # It quotes the failure itself.
         return "."

@@ -45,7 +45,7 @@ def clip(text: str, limit: int) -> str:
 
 def printable(text: str) -> str:
     """Drop whatever would drive a terminal or hide from a reader."""
-    if text.replace("\n", "").isprintable():
+    if text.replace("\n", " ").replace("\t", " ").isprintable():
         return text
     return re.sub(f"{ANSI_COLOUR}|{INVISIBLE}|[\ud800-\udfff]", "", re.sub("\r\n?", "\n", text))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rbank.text.memory_tag import strip_blocks
 from rbank.text.plain import clip, printable
-from rbank.text.redact import redact
+from rbank.text.redact import redact, redact_request
 
 # Longer than any secret that is known only by its end.
 SECRET_MARGIN = 1000
@@ -86,7 +86,7 @@ def sentences(text: str) -> list[Sentence]:
     """The prose of a message, redacted, with each sentence on one line."""
     return [
         Sentence(sentence, paragraph.heading, paragraph.lead_in, paragraph.listed, place)
-        for paragraph in _paragraphs(redact(strip_blocks(printable(text))))
+        for paragraph in _paragraphs(redact_request(strip_blocks(printable(text))))
         for place, sentence in enumerate(_split(" ".join(" ".join(paragraph.lines).split())))
     ]
 

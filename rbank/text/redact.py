@@ -13,7 +13,7 @@ from rbank.text.secret_rules.names import LONGEST_NAME, what_it_holds
 from rbank.text.secret_rules.settings import is_secret
 from rbank.text.secret_rules.values import MASK, Span, Value
 
-__all__ = ["MASK", "redact", "redact_all", "redacted"]
+__all__ = ["MASK", "redact", "redact_all", "redact_request", "redacted"]
 
 T = TypeVar("T")
 
@@ -125,6 +125,8 @@ def _redact_field(name: str, value: str) -> str:
 _redact_short_field = lru_cache(4096)(_redact_field)
 # A task's text and id come again with each of its lessons.
 _redact_short_text = lru_cache(4096)(redact)
+# A run's first request, which may be a long plan, is read for its task's id, its query and its rules in turn.
+redact_request = lru_cache(4)(redact)
 
 
 def _mask_all(text: str) -> str:

@@ -8,7 +8,7 @@ from rbank.pool.episodes import Episode, ToolError
 from rbank.pool.lessons import task_id_for
 from rbank.text.memory_tag import TAG, Marker, find_markers
 from rbank.text.plain import clip, digest, one_line, printable
-from rbank.text.redact import redact, redact_all
+from rbank.text.redact import redact, redact_all, redact_request
 from rbank.text.times import stamp
 from rbank.transcripts.requests import first_request
 from rbank.transcripts.step import Step, steps_of
@@ -84,7 +84,7 @@ def _task_id(given: str | None, request: str, id: str) -> str:
     if given:
         return redact(printable(given))
     # Runs whose request is lost are not trials of one task.
-    return task_id_for(redact(request)) if request else f"run-{id}"
+    return task_id_for(redact_request(request)) if request else f"run-{id}"
 
 
 def _name(text: str | None) -> str | None:

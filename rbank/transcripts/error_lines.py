@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from rbank.text.memory_tag import strip_blocks
-from rbank.text.plain import clip, one_line, printable
+from rbank.text.plain import clip, mentions, one_line, printable
 from rbank.text.redact import redact
-from rbank.transcripts.failure import PLACE, TIMED_OUT, UNFORMATTED, Failure, says_unformatted
+from rbank.transcripts.failure import PLACE, TIMED_OUT, Failure, parse_failure, says_unformatted
 from rbank.transcripts.results import exit_code
 
 LINE_CHARS = 200
@@ -19,14 +19,19 @@ EXCEPTION = (
     r"(?:E +)?(?:[\w.]*(?:Error|Exception|Exit|Interrupt)|\w+(?:\.\w+)+\.[A-Z]\w+)(?: \[\w+\])?(?::|$)"
 )
 FAILED_TEST = r"(?:--- FAIL: |FAILED |FAIL: |ERROR: test|\(fail\) )[^\s(]"
-# From the most telling kind of line to the least. In lower case, which is quicker than ignoring case.
-TELLING = (
-    r"\b(?:error|fatal|panic)(?:\[\w+\]| [a-z]{2,6}\d+)?: +\S|^e {2,}\S|command not found|no such file"
-    r"|no module named"
-    r"|permission denied|operation not permitted|^[\w./-]+\.\w+:\d+:\d+: (?!note)\S",
-    f"(?i)^{FAILED_TEST}|{UNFORMATTED.removeprefix('(?i)')}",
+# These three are matched in lower case, which is quicker than ignoring case.
+ANNOUNCED_ERROR = r"\b(?:error|fatal|panic)(?:\[\w+\]| [a-z]{2,6}\d+)?: +\S"
+MARKED_AS_ERROR = r"e {2,}\S|[\w./-]+\.\w+:\d+:\d+: (?!note)\S"
+TROUBLE = (
     r"\b(?:errors?|err!|fail(?:ed|ure)?|not found|cannot|can't|could not|unable|denied|refused|invalid"
-    r"|illegal|unknown|unrecognized|undefined|unexpected|missing|timed out|no new output|reject(?:ed)?)\b",
+    r"|illegal|unknown|unrecognized|undefined|unexpected|missing|timed out|no new output|reject(?:ed)?)\b"
+)
+SYSTEM_ERRORS = (
+    "command not found",
+    "no such file",
+    "no module named",
+    "permission denied",
+    "operation not permitted",
 )
 NOISE = (
     # Only that it failed.
@@ -39,9 +44,10 @@ NOISE = (
     r"|command:|directory:).*"
     # A runner's echo of the command.
     r"|(?:\[[\w:-]+\] )?\$ .*"
-    # Warnings and chatter, whatever words they hold.
-    r"|(?:\S+ )?(?-i:\w*Warning: ).*|.{0,120}\b(?-i:INFO|DEBUG)\b.*|\W*)$"
+    r"|\W*)$"
 )
+# Warnings and chatter, whatever else they say.
+CHATTER = r"(?:\S+ )?\w*Warning: |.{0,120}\b(?:INFO|DEBUG)\b"
 # A runner's word on a command that it ran, whose own error stands on another line.
 RELAYED_EXIT = (
     r"(?i)\b(?:exited with|exit) (?:code|status) \d+\W*$|\btask failed$|^make.*\*\*\* \["
@@ -51,8 +57,8 @@ RELAYED_EXIT = (
 CALL_ECHO = (
     r"\AError (?:executing|invoking) tool '\S+' with (?:kwargs|arguments) .*?"
     r"(?: with error:|\}:(?= [A-Z]\w*:))"
-    r"|\n ?Please (?:fix|try again)[^\n]*\Z"
 )
+CLOSING_ADVICE = r"\n ?Please (?:fix|try again)[^\n]*\Z"
 # Linters that spread one finding over several lines. Each gives `place`, `message` and `rule`.
 SPREAD_FINDINGS = (
     # The rule and message, then an arrow to the place.
@@ -96,7 +102,7 @@ class ErrorOutput:
         if not line:
             code = exit_code(self._text)
             line = f"Exit code {code}" if code else self._text
-        return Failure(_shown(line))
+        return parse_failure(_shown(line))
 
     @cached_property
     def failures(self) -> list[Failure]:
@@ -118,7 +124,7 @@ class ErrorOutput:
             line for line in dict.fromkeys(self._lines) if names_a_failure(line) or says_unformatted(line)
         ]
         for line in lines[:MOST_FAILURES]:
-            yield Failure(_shown(line))
+            yield parse_failure(_shown(line))
 
 
 def failure_in(output: str, *, is_log: bool = True) -> Failure:
@@ -133,6 +139,7 @@ def says_one_thing(output: str) -> bool:
 
 def _searchable(output: str) -> str:
     text = re.sub(CALL_ECHO, "", strip_blocks(output))
+    text = re.sub(CLOSING_ADVICE, "", text)
     if len(text) > 2 * EDGE:
         head, tail = text[:EDGE], text[-EDGE:]
         # Whole lines only: half a secret has lost its shape.
@@ -142,6 +149,8 @@ def _searchable(output: str) -> str:
         text = field[1].replace("\\n", "\n").replace('\\"', '"') if field else text
     text = re.sub(r"</?(?:tool_use_error|output|exception|error)>", "", printable(text))
     labels = Counter(label.rstrip() for label in re.findall(TASK_LABEL, text))
+    if not labels:
+        return text
     # On one line alone it may be part of the message.
     return re.sub(TASK_LABEL, lambda label: "" if labels[label[0].rstrip()] > 1 else label[0], text)
 
@@ -150,7 +159,12 @@ def _lines(text: str) -> list[str]:
     noise = re.compile(NOISE)
     # Some programs draw a frame round their errors.
     lines = (line.strip().lstrip("│┃ ") for line in text.split("\n"))
-    return [line for line in lines if not noise.match(line)]
+    return [line for line in lines if not noise.match(line) and not _is_chatter(line)]
+
+
+def _is_chatter(line: str) -> bool:
+    has_its_word = "Warning: " in line or "INFO" in line or "DEBUG" in line
+    return has_its_word and re.match(CHATTER, line) is not None
 
 
 def _most_telling(lines: list[str]) -> str:
@@ -161,11 +175,26 @@ def _most_telling(lines: list[str]) -> str:
     for line in reversed(lines):
         if exception.match(line):
             return line
-    for pattern in map(re.compile, TELLING):
+    # From the most telling kind of line to the least.
+    for tells in (_states_an_error, _names_a_failed_check, _speaks_of_trouble):
         for line in lines:
-            if pattern.search(line.lower()) and not re.search(RELAYED_EXIT, line[:LINE_CHARS]):
+            if tells(line.lower()) and not re.search(RELAYED_EXIT, line[:LINE_CHARS]):
                 return line
     return lines[0] if lines else ""
+
+
+def _states_an_error(line: str) -> bool:
+    if ": " in line and re.search(ANNOUNCED_ERROR, line):
+        return True
+    return bool(re.match(MARKED_AS_ERROR, line)) or mentions(line, SYSTEM_ERRORS)
+
+
+def _names_a_failed_check(line: str) -> bool:
+    return bool(re.match(f"(?i){FAILED_TEST}", line)) or says_unformatted(line)
+
+
+def _speaks_of_trouble(line: str) -> bool:
+    return re.search(TROUBLE, line) is not None
 
 
 def _findings(text: str) -> Iterator[Failure]:
@@ -175,16 +204,16 @@ def _findings(text: str) -> Iterator[Failure]:
     lines = text.split("\n")
     place, indented, heading = re.compile(PLACE), re.compile(INDENTED_FINDING), ""
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if (place.match(line) or line.startswith(("✖", "×"))) and Failure(line.rstrip()).rule:
+        if (place.match(line) or line.startswith(("✖", "×"))) and parse_failure(line.rstrip()).rule:
             source = "" if place.match(following) else _shown(following)
-            yield Failure(_shown_finding(line.rstrip()), source)
+            yield parse_failure(_shown_finding(line.rstrip()), source)
         elif match := indented.match(line[:400]):
-            yield Failure(_shown_finding(f"{heading}:{match[1]}: {match[2]} ({match[3]})"))
+            yield parse_failure(_shown_finding(f"{heading}:{match[1]}: {match[2]} ({match[3]})"))
         elif line and not line[0].isspace():
             heading = line.strip()
     for pattern in SPREAD_FINDINGS:
         for match in re.finditer(pattern, text):
-            yield Failure(_shown_finding(f"{match['place']}: {match['message']} ({match['rule']})"))
+            yield parse_failure(_shown_finding(f"{match['place']}: {match['message']} ({match['rule']})"))
 
 
 def _shown_finding(line: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rbank.text.plain import mentions, one_line
 
@@ -260,6 +260,12 @@ class Failure:
     @property
     def says_not_there(self) -> bool:
         return re.search(NOT_THERE, self.line) is not None
+
+
+@lru_cache(512)
+def parse_failure(line: str, source: str = "") -> Failure:
+    """The same object for a line that comes again, so that its facts are worked out once."""
+    return Failure(line, source)
 
 
 def says_unformatted(line: str) -> bool:

@@ -15,6 +15,8 @@ class Language(NamedTuple):
     contrast: str
     # A moment, something pointed at, or a question with no question mark.
     passing: str
+    # It is written in Latin letters, so a sentence in ASCII may be in it.
+    is_latin: bool = False
 
 
 LANGUAGES = (
@@ -44,6 +46,7 @@ LANGUAGES = (
     ),
     # German
     Language(
+        is_latin=True,
         objection=r"nein\b",
         order=r"\b(?:verwende|benutze|nutze|nimm|schreibe?|führe|bitte)\b|^(?:niemals|nie|immer) .*en\W*$",
         lasting=r"\b(?:immer|nie|niemals|ab (?:jetzt|sofort)|in zukunft|künftig)\b(?! noch| wieder)",
@@ -52,6 +55,7 @@ LANGUAGES = (
     ),
     # Spanish, Portuguese and Italian
     Language(
+        is_latin=True,
         objection=r"n[oã]o?(?=[,.])",
         order=r"\b(?:usa|uses|usar|usare|utiliza|utilices|ejecuta|hagas|escribe|faça|esegui)\b|\buse sempre\b"
         r"|\b(?:sempre|nunca) use\b",
@@ -61,6 +65,7 @@ LANGUAGES = (
     ),
     # French
     Language(
+        is_latin=True,
         objection=r"non(?=[,.])",
         order=(
             r"^(?:désormais,? )?(?:n'|ne )?(?:utilise[rz]?|lance[rz]?|fais|faites|écris|modifie[rz]?)\b"
@@ -83,7 +88,10 @@ LANGUAGES = (
 
 def judge(sentence: str) -> tuple[Grade, str]:
     """The sentence's grade, and the instruction in it. NONE if it does not outlast the session."""
+    is_ascii = sentence.isascii()
     for language in LANGUAGES:
+        if is_ascii and not language.is_latin:
+            continue
         instruction = re.sub(rf"(?i)^(?:{language.objection})[^\w`]*", "", sentence)
         words = instruction.lower()
         if not re.search(language.order, words) or re.search(language.passing, words):

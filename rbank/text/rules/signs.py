@@ -1,6 +1,7 @@
 """The signs by which an English sentence is graded. All are matched against `own_words`."""
 
 import re
+from functools import lru_cache
 
 DO_NOT = r"(?:do not|don'?t)"
 PROJECT = (
@@ -221,15 +222,19 @@ HEDGE = (
 )
 
 
+# There are too many signs to leave to the small cache that `re` has for the whole program.
+_compiled = lru_cache(512)(re.compile)
+
+
 def has(sign: str, words: str) -> bool:
-    return re.search(sign, words) is not None
+    return _compiled(sign).search(words) is not None
 
 
 def opens_with(sign: str, words: str) -> bool:
-    return re.match(sign, words) is not None
+    return _compiled(sign).match(words) is not None
 
 
 def after(sign: str, words: str) -> str:
     """The words that follow this opening, or all of them if they open otherwise."""
-    opening = re.match(rf"(?:{sign})[\s,.!:;—–-]*", words)
+    opening = _compiled(rf"(?:{sign})[\s,.!:;—–-]*").match(words)
     return words[opening.end() :] if opening else words
