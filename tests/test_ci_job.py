@@ -1,4 +1,4 @@
-"""The job of docs/ci.md, as it is written there, and its gate."""
+"""The CI job of docs/recipes.md, as it is written there, and its gate."""
 
 import json
 import os
@@ -34,7 +34,8 @@ def job(runs):
     folder = Path("sample_pools/runs")
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "runs.json").write_text(json.dumps(runs))
-    script = re.search(r"(?ms)^```sh\n(.*?)^```", (ROOT / "docs/ci.md").read_text("utf-8"))[1]
+    page = (ROOT / "docs/recipes.md").read_text("utf-8")
+    script = re.search(r"(?ms)^## Gate CI$.*?^```sh\n(.*?)^```", page)[1]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = {**os.environ, "PATH": path, "GITHUB_STEP_SUMMARY": "summary.md"}
     return subprocess.run(["bash", "-c", script], env=env, capture_output=True, text=True)
