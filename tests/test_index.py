@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import shutil
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,7 @@ from rbank.pool.store import open_store
 from rbank.retrieve import cache
 from rbank.retrieve.embedder import BUILT_IN
 from rbank.retrieve.postings import postings_of
-from rbank.retrieve.retriever import Retriever, remove_indexes
+from rbank.retrieve.retriever import Retriever, purge_indexes
 from rbank.retrieve.word_vectors import StaticEmbedder
 from rbank.retrieve.words import terms
 from tests.pools import line, load, quick, save, start
@@ -58,16 +59,23 @@ def index_file():
     return path
 
 
+def cached_files():
+    return {path.name: path.read_bytes() for path in index_file().parent.iterdir()}
+
+
 @settings(quick, max_examples=40)
 @given(st.lists(st.builds(item, st.sampled_from("abc"), texts, texts), min_size=1, max_size=6), st.data())
 def test_an_updated_index_is_the_rebuilt_one(items, data):
     for _ in range(3):
         save({"items": data.draw(st.lists(st.sampled_from(items), max_size=8))})
         query = data.draw(texts)
-        answer, updated = retriever().search(query, 5, 0), index_file().read_bytes()
-        remove_indexes(open_store("pool.json"))
+        answer = retriever().search(query, 5, 0)
+        retriever().sync()
+        updated = cached_files()
+        shutil.rmtree(index_file().parent)
         assert retriever().search(query, 5, 0) == answer
-        assert index_file().read_bytes() == updated
+        retriever().sync()
+        assert cached_files().items() <= updated.items()
 
 
 @quick
@@ -87,6 +95,7 @@ def test_only_new_tasks_are_embedded(rbank, monkeypatch):
         StaticEmbedder, "embed_many", lambda self, new: embed(self, embedded.extend(new) or new)
     )
     rbank("bank", stdin=line("theme", "Use variables.", query=THEME) + line("login", "Retry.", query=LOGIN))
+    retriever().sync()
     assert found(THEME) == ["theme"]
     assert embedded == [THEME]
 
@@ -111,7 +120,7 @@ def test_follows_an_edit_that_keeps_size_and_time(pause):
         lambda data: data[: len(data) // 2],
         lambda data: bytes(len(data)),
         lambda data: data[:-300] + b"\xff" * 300,
-        lambda data: data.replace(b"true", b"null"),
+        lambda data: data.replace(b"items_", b"other_"),
     ],
 )
 def test_a_damaged_index_heals(damage):
@@ -134,16 +143,22 @@ def test_an_unwritable_cache_costs_speed_only(monkeypatch):
     for query in (LOGIN, THEME):
         save({"items": [item(query, query)]})
         assert found(query, kept) == found(query, kept) == [query]
-    remove_indexes(open_store("pool.json"))
+    purge_indexes(open_store("pool.json"))
 
 
-def test_the_cache_is_private_and_forgetting_empties_it(rbank, tmp_path):
+def test_the_cache_is_private_and_forgetting_leaves_no_trace_in_it(rbank):
     rbank("bank", stdin=line("login", "Poll.", query=LOGIN))
     retriever().sync()
+    rbank("bank", stdin=line("theme", "Use variables.", query=THEME) + line("login", "Wait.", query=LOGIN))
+    assert found(THEME) == ["theme"]
+    index_file().with_name("of-another-embedder").touch()
     assert os.name != "posix" or stat.S_IMODE(index_file().stat().st_mode) == 0o600
-    rbank("forget", "login#0")
-    assert not list((tmp_path / "cache" / "indexes").iterdir())
-    assert found(LOGIN) == []
+    rbank("forget", "login#0", "login#1")
+    left = cached_files()
+    assert (found(LOGIN), found(THEME)) == ([], ["theme"])
+    shutil.rmtree(index_file().parent)
+    retriever().sync()
+    assert cached_files() == left
 
 
 def test_a_long_build_is_foreseen_and_reports_progress(monkeypatch):

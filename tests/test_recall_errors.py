@@ -172,4 +172,4 @@ def test_a_lookup_never_embeds_and_a_warm_one_does_not_parse_the_pool():
         subprocess.check_output([sys.executable, "-c", script], text=True).split() for _ in range(2)
     )
     assert "numpy" not in cold
-    assert not {"numpy", "jinja2", "rbank.retrieve.items"} & set(warm)
+    assert not {"numpy", "jinja2", "rbank.retrieve.catalogue"} & set(warm)

@@ -13,7 +13,7 @@ from rbank.pool.items import StoredLesson
 from rbank.pool.ledger import Ledger
 from rbank.pool.store import Store, apply
 from rbank.pool.wordings import content_digest, scope_of, text_digest
-from rbank.retrieve.retriever import remove_indexes
+from rbank.retrieve.retriever import purge_indexes
 from rbank.text.times import stamp
 
 
@@ -40,7 +40,7 @@ def forget(
 
 
 def clear_caches(store: Store, forgotten: Sequence[StoredLesson]) -> None:
-    remove_indexes(store)
+    purge_indexes(store)
     answers.drop_quoting([lesson.content for lesson in forgotten])
 
 

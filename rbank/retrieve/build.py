@@ -1,4 +1,4 @@
-"""Brings a search index up to date. A first build, a `bank` and an outside edit all come this way.
+"""Brings the main search index up to date, in bulk.
 
 The result depends on the pool alone; the old index only spares the work on items that it has seen.
 """
@@ -6,19 +6,20 @@ The result depends on the pool alone; the old index only spares the work on item
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
+from rbank.pool.items import read_item
+from rbank.pool.serialize import parse
 from rbank.progress import Progress, stage
 from rbank.retrieve.embedder import Embedder
-from rbank.retrieve.index_file import ARRAYS, IN_LESSON, IndexFile, text_digest
-from rbank.retrieve.items import Items
-from rbank.retrieve.passages import lesson_text, passages
+from rbank.retrieve.index_file import SEARCH_ARRAYS, Content, IndexFile, text_digest
+from rbank.retrieve.indexed_pool import IndexedPool
+from rbank.retrieve.passages import rows_of
 from rbank.retrieve.postings import merge_postings, postings_of, run_starts
 
 if TYPE_CHECKING:
     from rbank.retrieve.matrix import Matrix
 
-ROW_FIELDS = ("item", "passage", "experience", "text")
+ROW_FIELDS = ("number", "passage", "experience", "text")
 # Few enough items for their words to stay in the processor's cache.
 BATCH = 250
 
@@ -31,35 +32,43 @@ class Fresh(NamedTuple):
     postings: "list[Matrix]"
 
 
-def build_arrays(
-    items: Items, before: IndexFile | None, embedder: Embedder, progress: Progress
-) -> dict[str, memoryview]:
-    old = {name: np.frombuffer(before[name] if before else b"", kind) for name, kind in ARRAYS.items()}
-    digests = np.fromiter(map(xxh3_64_intdigest, items.texts), "Q")
-    unseen = np.flatnonzero(_find(digests, old["item"]) < 0)
-    fresh = _read(items, unseen.tolist(), len(old["item"]), stage(progress, 0, 2))
+def build_main(
+    pool: IndexedPool, before: IndexFile | None, embedder: Embedder, progress: Progress
+) -> Content:
+    old = {
+        name: np.frombuffer(before.read(name) if before else b"", kind)
+        for name, kind in SEARCH_ARRAYS.items()
+    }
+    digests = np.frombuffer(pool.digests, "Q")
+    # The first of identical items stands for them all.
+    is_first = _find(digests, digests) == np.arange(len(digests))
+    unseen = np.flatnonzero(is_first & (_find(digests, old["item"]) < 0))
+    fresh = _read(pool, unseen.tolist(), len(old["number"]), stage(progress, 0, 2))
+    pool.let_go()
 
     rows = {name: np.concatenate([old[name], fresh.rows[:, at]]) for at, name in enumerate(ROW_FIELDS)}
-    # The first of identical items stands for them all, and a row whose item has gone is dropped.
-    numbers = _find(rows["item"], digests)
+    # An old row's item has a new number, or -1 if it has gone.
+    numbers = rows["number"] = rows["number"].astype(int)
+    numbers[: len(old["number"])] = _find(old["item"], digests)[old["number"]]
     order = np.lexsort((rows["passage"], numbers, rows["text"], rows["experience"]))
     order = order[numbers[order] >= 0]
-    order = order[run_starts(numbers[order], rows["passage"][order])]
     new = {name: column[order] for name, column in rows.items()}
-    new["start"] = np.array(items.starts)[numbers[order]]
-    new["length"] = np.fromiter(map(len, items.texts), int)[numbers[order]]
+    new["item"] = digests
 
+    moved = np.full(len(numbers), -1, np.int32)
+    moved[order] = np.arange(len(order))
+    new["terms"], new["first_posting"], new["postings"] = merge_postings(old, fresh.postings, moved)
     first_rows = run_starts(new["experience"], new["text"])
     new["first_row"] = np.append(first_rows, len(order))
     texts = new["text"][first_rows]
     new["vectors"], new["signs"] = _vectors(texts, old, fresh, embedder, stage(progress, 1, 2))
-    moved = np.full(len(numbers), -1, np.int32)
-    moved[order] = np.arange(len(order))
-    new["terms"], new["first_posting"], new["postings"] = merge_postings(old, fresh.postings, moved)
-    return {name: np.ascontiguousarray(new[name], kind).ravel().data for name, kind in ARRAYS.items()}
+    arrays = {
+        name: np.ascontiguousarray(new[name], kind).ravel().data for name, kind in SEARCH_ARRAYS.items()
+    }
+    return Content({"items_digest": pool.items_digest, "items_size": pool.items_size}, arrays)
 
 
-def _read(items: Items, numbers: list[int], first_row: int, progress: Progress) -> Fresh:
+def _read(pool: IndexedPool, numbers: list[int], first_row: int, progress: Progress) -> Fresh:
     rows: list[tuple[int, int, int, int]] = []
     texts, postings = {}, []
     for done in range(0, len(numbers), BATCH):
@@ -67,19 +76,12 @@ def _read(items: Items, numbers: list[int], first_row: int, progress: Progress) 
         # The texts to take terms from, by the label that their postings get.
         labelled = {}
         for number in numbers[done : done + BATCH]:
-            item, lesson = xxh3_64_intdigest(items.texts[number]), items.lesson(number)
-            if not lesson.content or lesson.waits_for_error:
-                continue
-            for at, (source, passage, whole) in enumerate(passages(lesson)):
-                row = first_row + len(rows)
-                # With no task, a lesson is an experience of its own, whatever id it shares.
-                experience = text_digest(source.task_id if source.query else f"\0{lesson.key}")
-                texts[digest := text_digest(passage)] = passage
-                rows.append((item, at, experience, digest))
-                if whole:
-                    labelled[row] = passage
-                if source.query and not at:
-                    labelled[IN_LESSON << 32 | row] = lesson_text(lesson)
+            for row in rows_of(read_item(parse(pool.text(number)))):
+                for added, text in row.searched.items():
+                    labelled[added << 32 | first_row + len(rows)] = text
+                digest = text_digest(row.text)
+                texts[digest] = row.text
+                rows.append((number, row.passage, row.experience, digest))
         postings.append(postings_of(list(labelled.values()), list(labelled)))
     return Fresh(np.array(rows, "Q").reshape(-1, len(ROW_FIELDS)), texts, postings)
 

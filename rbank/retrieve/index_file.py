@@ -1,26 +1,27 @@
-"""An index file: a checksum, a JSON header and flat arrays. It holds numbers only, never text.
-
-In the search index, a row is one passage of one item. Rows are sorted by experience and then by text, and
-the rows that share both are an entry, which has one vector. triggers.py describes the trigger index.
-"""
+"""A file of the cache: a checksum, a JSON header and flat arrays. It holds no text of any lesson."""
 
 import json
 import struct
-from collections.abc import Mapping
+from array import array
+from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-# Part of the file's name. Raise it when the layout, the terms or the vectors change.
-VERSION = 4
+# Part of each file's name. Raise it when the layout, the terms or the vectors change.
+VERSION = 5
 CHECKSUM_BYTES, LENGTH_BYTES = 8, 4
 # The type of each array, as `struct` and numpy spell it.
 Types = dict[str, Literal["B", "I", "Q"]]
-ARRAYS: Types = {
-    # By row: the item's digest and place in the pool, which of its passages this is, and two more digests.
+# By item, in the pool's order: the digest of its JSON, where that lies, and the digest of its key.
+CATALOGUE_ARRAYS: Types = {"item": "Q", "start": "I", "length": "I", "key": "Q"}
+# A row is one passage of one item. Rows are sorted by experience and then by text, and the rows that share
+# both are an entry, which has one vector.
+SEARCH_ARRAYS: Types = {
+    # The catalogue's items when the index was made.
     "item": "Q",
-    "start": "I",
-    "length": "I",
+    # By row: the item's number, which of its passages this is, and two digests.
+    "number": "I",
     "passage": "I",
     "experience": "Q",
     "text": "Q",
@@ -33,8 +34,9 @@ ARRAYS: Types = {
     "first_posting": "I",
     "postings": "I",
 }
-TRIGGER_ARRAYS: Types = {"term": "Q", "start": "I", "length": "I", "item": "Q", "detail": "Q"}
-TYPES = ARRAYS | TRIGGER_ARRAYS
+# Described in triggers.py.
+TRIGGER_ARRAYS: Types = {"term": "Q", "number": "I", "detail": "Q"}
+TYPES = CATALOGUE_ARRAYS | SEARCH_ARRAYS | TRIGGER_ARRAYS
 # Added to a term of a lesson's own text, to tell it from one of a task.
 IN_LESSON = 1
 
@@ -45,18 +47,19 @@ class Content(NamedTuple):
 
 
 class IndexFile:
-    def __init__(self, file: BinaryIO) -> None:
-        """Read the header. Raises ValueError if there is none; `is_intact` vouches for the rest."""
+    def __init__(self, file: BinaryIO, same: "IndexFile | None" = None) -> None:
+        """Raises ValueError if there is no header. What was read of the `same` content is not read again."""
         self._file = file
-        self._arrays: dict[str, memoryview] = {}
         file.seek(CHECKSUM_BYTES)
         length = int.from_bytes(file.read(LENGTH_BYTES))
-        self.header: dict[str, Any] = json.loads(file.read(min(length, 1 << 28)))
-        self._body = file.tell()
+        self._body = CHECKSUM_BYTES + LENGTH_BYTES + length
+        self.header: dict[str, Any] = same.header if same else json.loads(file.read(min(length, 1 << 28)))
+        self._arrays: dict[str, memoryview] = same._arrays if same else {}
 
     def __getitem__(self, name: str) -> memoryview:
+        """A whole array, which is kept."""
         if name not in self._arrays:
-            self._arrays[name] = memoryview(self.read(name, 0, self.size(name))).cast(TYPES[name])
+            self._arrays[name] = memoryview(self.read(name)).cast(TYPES[name])
         return self._arrays[name]
 
     def part(self, name: str, start: int, stop: int) -> memoryview:
@@ -69,36 +72,32 @@ class IndexFile:
         size: int = self.header["arrays"][name][1]
         return size
 
-    def read(self, name: str, offset: int, size: int) -> bytes:
-        self._file.seek(self._body + self.header["arrays"][name][0] + offset)
-        return self._file.read(size)
+    def read(self, name: str, offset: int = 0, size: int | None = None) -> bytes:
+        start, whole = self.header["arrays"][name]
+        self._file.seek(self._body + start + offset)
+        return self._file.read(whole if size is None else size)
+
+    def close(self) -> None:
+        self._file.close()
 
 
-def encode(header: Mapping[str, Any], arrays: Mapping[str, memoryview]) -> bytes:
+def encode(content: Content) -> bytes:
     places, offset = {}, 0
-    for name, array in arrays.items():
-        places[name] = (offset, array.nbytes)
-        offset += array.nbytes
-    head = json.dumps({**header, "arrays": places}).encode()
-    chunks: list[bytes | memoryview] = [len(head).to_bytes(LENGTH_BYTES), head, *arrays.values()]
+    for name, column in content.arrays.items():
+        places[name] = (offset, column.nbytes)
+        offset += column.nbytes
+    head = json.dumps({**content.header, "arrays": places}).encode()
+    chunks: list[bytes | memoryview] = [len(head).to_bytes(LENGTH_BYTES), head, *content.arrays.values()]
     checksum = xxh3_64()
     for chunk in chunks:
         checksum.update(chunk)
     return b"".join([checksum.digest(), *chunks])
 
 
+def packed(**columns: Iterable[int]) -> dict[str, memoryview]:
+    """Each of these as the array of its name."""
+    return {name: memoryview(array(TYPES[name], column)) for name, column in columns.items()}
+
+
 def text_digest(text: str) -> int:
     return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"))
-
-
-def is_intact(file: BinaryIO) -> bool:
-    file.seek(0)
-    return file.read(CHECKSUM_BYTES).hex() == digest_rest(file)
-
-
-def digest_rest(file: BinaryIO) -> str:
-    """The digest of all that follows, read in pieces so that a large file takes no memory."""
-    digest = xxh3_64()
-    while chunk := file.read(1 << 17):
-        digest.update(chunk)
-    return digest.hexdigest()

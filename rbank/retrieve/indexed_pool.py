@@ -1,6 +1,7 @@
-"""A pool and one of its indexes at one moment. It reads single lessons, and never the whole pool."""
+"""A pool and its catalogue at one moment. It reads single lessons, and never the whole pool."""
 
 import json
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import BinaryIO
 
@@ -12,32 +13,57 @@ from rbank.retrieve.index_file import IndexFile
 
 
 class PoolChangedError(Exception):
-    """The pool was rewritten in place while it was being read."""
+    """The pool was rewritten while it was being read."""
 
 
 class IndexedPool:
-    def __init__(self, index: IndexFile, items: BinaryIO) -> None:
-        self._index, self._items = index, items
+    """An item's number is its place in the pool's list."""
+
+    def __init__(self, catalogue: IndexFile, file: BinaryIO, reopen: Callable[[], BinaryIO]) -> None:
+        self._catalogue, self._file, self._reopen = catalogue, file, reopen
         self._lessons: dict[int, StoredLesson] = {}
+        # The same for two pools with the same items in the same order.
+        self.items_digest: str = catalogue.header["items_digest"]
+        self.items_size: int = catalogue.header["items_size"]
 
-    def place_of(self, row: int) -> int:
-        return self._index["start"][row]
+    @property
+    def digests(self) -> memoryview:
+        return self._catalogue["item"]
 
-    def lesson(self, row: int) -> StoredLesson:
-        start = self.place_of(row)
-        if start not in self._lessons:
-            self._items.seek(start)
-            text = self._items.read(self._index["length"][row])
-            if xxh3_64_intdigest(text) != self._index["item"][row]:
-                raise PoolChangedError
-            self._lessons[start] = _parse(text)
-        return self._lessons[start]
+    def changes_since(self, old_digests: Sequence[int]) -> tuple[list[int], list[int]]:
+        """The number that each old item has now, or -1, and the numbers of the new items."""
+        # Backwards, so that the first of identical items stands for them all.
+        numbers = dict(zip(self.digests[::-1], reversed(range(len(self.digests))), strict=True))
+        renumbered = [numbers.pop(digest, -1) for digest in old_digests]
+        return renumbered, sorted(numbers.values())
+
+    def size_of(self, number: int) -> int:
+        return self._catalogue["length"][number]
+
+    def text(self, number: int) -> bytes:
+        """An item's JSON."""
+        if self._file.closed:
+            self._file = self._reopen()
+        self._file.seek(self._catalogue["start"][number])
+        text = self._file.read(self.size_of(number))
+        if xxh3_64_intdigest(text) != self.digests[number]:
+            raise PoolChangedError
+        return text
+
+    def lesson(self, number: int) -> StoredLesson:
+        if number not in self._lessons:
+            self._lessons[number] = _parse(self.text(number))
+        return self._lessons[number]
+
+    def let_go(self) -> None:
+        """Before long work: on Windows nobody can replace a file that is open."""
+        self._file.close()
 
     def votes(self, key: str) -> Votes:
-        return Votes(*self._index.header["votes"].get(key, ()))
+        return Votes(*self._catalogue.header["votes"].get(key, ()))
 
     def refused(self) -> dict[str, str]:
-        refusals: dict[str, str] = self._index.header["refused"]
+        refusals: dict[str, str] = self._catalogue.header["refused"]
         return refusals
 
 

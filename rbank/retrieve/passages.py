@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from rbank.pool.items import Source, StoredLesson
+from rbank.retrieve.index_file import IN_LESSON, text_digest
 from rbank.transcripts.requests import request_text
 
 # Up to this many characters, a text is taken as one thought.
@@ -25,6 +26,15 @@ class Passage(NamedTuple):
     whole: bool = True
 
 
+class Row(NamedTuple):
+    # Which of the lesson's passages it is.
+    passage: int
+    experience: int
+    text: str
+    # The texts to take terms from, by what is added to those terms.
+    searched: dict[int, str]
+
+
 def passages(lesson: StoredLesson) -> list[Passage]:
     """Each source's task, or the lesson itself if there is none; and the opening of a long one."""
     found = []
@@ -35,6 +45,19 @@ def passages(lesson: StoredLesson) -> list[Passage]:
             opening = text if source.query else lesson.description or lesson.title or text
             found += [Passage(source, each, False) for _, each in islice(_shapes(opening[: 2 * SHORT]), 1)]
     return found
+
+
+def rows_of(lesson: StoredLesson) -> Iterator[Row]:
+    """What the search index keeps of a lesson."""
+    if not lesson.content or lesson.waits_for_error:
+        return
+    for at, (source, text, whole) in enumerate(passages(lesson)):
+        # With no task, a lesson is an experience of its own, whatever id it shares.
+        experience = text_digest(source.task_id if source.query else f"\0{lesson.key}")
+        searched = {0: text} if whole else {}
+        if source.query and not at:
+            searched[IN_LESSON] = lesson_text(lesson)
+        yield Row(at, experience, text, searched)
 
 
 def lesson_text(lesson: StoredLesson) -> str:

@@ -11,8 +11,9 @@ from rbank.pool.items import StoredLesson
 from rbank.pool.refusals import Refusals, is_refused, refusals_of, united
 from rbank.pool.store import Store
 from rbank.progress import Progress, silent
-from rbank.retrieve import cache
+from rbank.retrieve.cache import PoolCache
 from rbank.retrieve.embedder import BUILT_IN, choose_embedder
+from rbank.retrieve.indexed_pool import IndexedPool
 from rbank.retrieve.ranking import Match, floor_for, rank
 from rbank.retrieve.snapshot import Snapshot
 from rbank.retrieve.triggers import Triggered, Triggers
@@ -64,8 +65,7 @@ class Retriever:
     ) -> None:
         self.stores = stores
         self._embedder = choose_embedder(embedder, base_url)
-        self._indexes: dict[Path, cache.SearchIndex] = {}
-        self._triggers: dict[Path, cache.TriggerIndex] = {}
+        self._caches: dict[Path, PoolCache] = {}
 
     def search(
         self,
@@ -81,12 +81,11 @@ class Retriever:
         """
         if k < 1:
             raise RbankError("k must be at least 1")
-        indexes = list(self._present())
-        # Each pool has a say over the others' copies of a lesson.
-        others = united(index.use(Snapshot.refused) for index in indexes) if indexes[1:] else {}
-        excluded = _Excluded(_as_set(exclude_task), others, wanted)
+        caches = self._present()
+        # What a pool refuses of its own lessons is either not among its items, or blocked by its votes.
+        excluded = _excluded(caches if len(caches) > 1 else [], exclude_task)._replace(wanted=wanted)
         search = partial(self._search, request_text(query), k, min_score, excluded)
-        found = [each for index in indexes for each in index.use(search)]
+        found = [each for cache in caches for each in cache.with_snapshot(search)]
         hits: dict[tuple[str, ...], Hit] = {}
         for _, hit in sorted(found, key=lambda each: -each[0]):
             # Two pools may hold copies of one experience.
@@ -95,9 +94,9 @@ class Retriever:
 
     def projects(self, exclude_task: str | Collection[str] = ()) -> list[str]:
         """Those that have a standing lesson to give."""
-        indexes = list(self._present_triggers())
-        allows = _excluded(indexes, exclude_task).allows
-        found = (index.use(lambda triggers: triggers.projects(allows)) for index in indexes)
+        caches = self._present()
+        allows = _excluded(caches, exclude_task).allows
+        found = (cache.with_triggers(lambda triggers: triggers.projects(allows)) for cache in caches)
         return sorted({name for names in found for name in names})
 
     def standing(self, projects: Sequence[str], exclude_task: str | Collection[str] = ()) -> list[Triggered]:
@@ -147,39 +146,39 @@ class Retriever:
 
     def needs_long_build(self) -> bool:
         """Whether the next search would first spend long on an index. It costs next to nothing to ask."""
-        return any(index.needs_long_build() for index in self._present())
+        return any(cache.needs_long_build() for cache in self._present())
 
     def sync(self, progress: Progress = silent, *, require_lessons: bool = False) -> None:
-        """Bring the indexes up to date now, as any search would."""
-        for index, triggers in zip(self._present(), self._present_triggers(), strict=False):
-            has_tasks = index.use(lambda snapshot: snapshot.rows > 0, progress)
-            has_triggers = not triggers.use(Triggers.is_empty)
+        """Bring the indexes wholly up to date, so that no search has to."""
+        for cache in self._present():
+            has_tasks = cache.update_main_index(progress) > 0
+            has_triggers = not cache.with_triggers(Triggers.is_empty)
             if require_lessons and not has_tasks and not has_triggers:
-                raise RbankError(f"{index.name}: the pool has no lessons; `rbank bank` adds some")
+                raise RbankError(f"{cache.name}: the pool has no lessons; `rbank bank` adds some")
 
     def sync_triggers(self) -> None:
         """The same for the trigger indexes alone, which embed nothing."""
-        for triggers in self._present_triggers():
-            triggers.use(Triggers.is_empty)
+        for cache in self._present():
+            cache.with_triggers(Triggers.is_empty)
 
-    def _present(self) -> Iterator[cache.SearchIndex]:
+    def _present(self) -> list[PoolCache]:
+        """The caches of the pools that exist."""
+        caches = []
         for store in self.stores:
             if path := store.local_file():
-                yield self._indexes.setdefault(path, cache.SearchIndex(path, store.name, self._embedder))
-
-    def _present_triggers(self) -> Iterator[cache.TriggerIndex]:
-        for store in self.stores:
-            if path := store.local_file():
-                yield self._triggers.setdefault(path, cache.TriggerIndex(path, store.name))
+                if path not in self._caches:
+                    self._caches.setdefault(path, PoolCache(path, store.name, self._embedder))
+                caches.append(self._caches[path])
+        return caches
 
     def _triggered(
         self, look_up: Callable[[Triggers], list[Triggered]], exclude_task: str | Collection[str]
     ) -> list[Triggered]:
-        indexes = list(self._present_triggers())
-        found = [each for index in indexes for each in index.use(look_up)]
+        caches = self._present()
+        found = [each for cache in caches for each in cache.with_triggers(look_up)]
         if not found:
             return []
-        excluded = _excluded(indexes, exclude_task)
+        excluded = _excluded(caches, exclude_task)
         return [each for each in found if excluded.allows(each.lesson)]
 
     def _search(
@@ -196,29 +195,30 @@ class Retriever:
             count *= 4
 
 
-def remove_indexes(store: Store) -> None:
-    """Delete this pool's indexes from the cache, so that nothing derived from forgotten text remains."""
+def purge_indexes(store: Store) -> None:
+    """See that nothing in the cache is derived from text that this pool has forgotten."""
     try:
         if path := store.local_file():
-            cache.remove_indexes(path)
+            PoolCache(path, store.name, BUILT_IN).purge()
     except OSError as error:
         raise RbankError(f"{error.filename}: the index cannot be deleted ({error.strerror})") from error
 
 
-def _excluded(indexes: list[cache.TriggerIndex], tasks: str | Collection[str]) -> _Excluded:
+def _excluded(caches: list[PoolCache], tasks: str | Collection[str]) -> _Excluded:
     """Each pool has a say over the others' copies of a lesson."""
-    return _Excluded(_as_set(tasks), united(index.use(Triggers.refused) for index in indexes))
+    return _Excluded(_as_set(tasks), united(cache.with_pool(IndexedPool.refused) for cache in caches))
 
 
 def _hits(snapshot: Snapshot, matches: Iterable[Match], excluded: _Excluded) -> Iterator[tuple[float, Hit]]:
     """Each match that has a lesson left to give, with the merit that puts it in order."""
+    votes = snapshot.pool.votes
     for experience, score in matches:
         source, members = snapshot.experience(experience)
-        lessons = [each for each in members if excluded.allows(each) and not snapshot.votes(each.key).blocked]
+        lessons = [each for each in members if excluded.allows(each) and not votes(each.key).blocked]
         if lessons:
-            lessons.sort(key=lambda lesson: -_net(snapshot.votes(lesson.key)))
-            votes = _net(snapshot.votes(lessons[0].key))
-            yield score + VOTE_REACH * votes / (votes + 1), Hit(*source, score, lessons)
+            lessons.sort(key=lambda lesson: -_net(votes(lesson.key)))
+            net = _net(votes(lessons[0].key))
+            yield score + VOTE_REACH * net / (net + 1), Hit(*source, score, lessons)
 
 
 def _net(votes: Votes) -> int:

@@ -5,7 +5,6 @@ import math
 import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from typing import BinaryIO
 
 from rbank.pool.items import Source, StoredLesson
 from rbank.retrieve.index_file import IndexFile
@@ -16,11 +15,20 @@ from rbank.retrieve.passages import Passage, passages
 RAMP = bytes(range(256)) * 2
 
 
-class Snapshot(IndexedPool):
-    def __init__(self, index: IndexFile, items: BinaryIO) -> None:
-        super().__init__(index, items)
-        self.rows = len(index["passage"])
-        self.entries = len(index["first_row"]) - 1
+class Snapshot:
+    """recent.py says how a recent index adds to the main one."""
+
+    def __init__(self, pool: IndexedPool, main: IndexFile, recent: IndexFile | None = None) -> None:
+        self.pool = pool
+        self._main, self._recent = main, recent
+        self._index = index = recent or main
+        self._first_rows, self._experiences = index["first_row"], index["experience"]
+        self._main_entries = len(main["first_row"]) - 1
+        self._hidden_rows: list[int] = recent.header["hidden"] if recent else []
+        self._hidden_entries = set(map(self.entry_of, self._hidden_rows))
+        # How many there are that are not hidden.
+        self.rows = len(self._experiences) - len(self._hidden_rows)
+        self.entries = len(self._first_rows) - 1 - len(self._hidden_entries)
 
     def nearest(self, vector: Sequence[float]) -> Iterator[int]:
         """All entries, by how well their signs agree with this vector where it is largest.
@@ -28,20 +36,23 @@ class Snapshot(IndexedPool):
         Each entry's tally is one byte of a huge integer, so that plain Python adds a whole column at once.
         """
         scale = 255 / (sum(map(abs, vector)) or 1)
-        total = 0
+        total, count = 0, len(self._first_rows) - 1
         for first in range(0, len(vector), 8):
             table = b"\0"
             for value in vector[first : first + 8]:
                 weight = int(abs(value) * scale)
                 raised = table.translate(RAMP[weight : weight + 256])
                 table = table + raised if value > 0 else raised + table
-            column = self._index.read("signs", first // 8 * self.entries, self.entries)
+            column = self._index.read("signs", first // 8 * count, count)
             total += int.from_bytes(column.translate(table.ljust(256)), "little")
-        tallies = total.to_bytes(self.entries, "little")
+        tallies = total.to_bytes(count, "little")
         for tally in range(255, -1, -1):
-            entry = -1
+            entry, equals = -1, []
             while (entry := tallies.find(tally, entry + 1)) >= 0:
-                yield entry
+                if entry not in self._hidden_entries:
+                    equals.append(entry)
+            # In the order that they would have in one index.
+            yield from sorted(equals, key=lambda entry: self.experience_of(self.first_row(entry)))
 
     def first_few(self, entries: Iterable[int], least: int, experiences: int) -> list[int]:
         """At least `least` of these entries, and enough for so many experiences: one may have several."""
@@ -57,43 +68,74 @@ class Snapshot(IndexedPool):
         """The rows with the most and the rarest of these terms, and by how much. Reads `effort` postings."""
         weights: dict[int, float] = {}
         left = effort
-        for size, first in sorted(filter(None, map(self._postings, terms))):
+        for size, _, in_main, in_recent in self._rarest_first(terms):
             if weights and size > left:
                 break
             left -= size
-            taken = min(size, effort if weights else effort // 4)
-            rows = memoryview(self._index.read("postings", 4 * first, 4 * taken)).cast("I")
+            taken = in_main[: effort if weights else effort // 4]
+            rows = self._main.part("postings", taken.start, taken.stop).tolist()
+            if self._recent:
+                rows += self._recent["postings"][in_recent.start : in_recent.stop]
             weight = math.log(1 + self.rows / size)
             # Rare terms bring rows in. Common ones only add to those, which takes a quarter of the time.
             is_rare = not weights or len(weights) + size <= effort // 10
             for row in rows if is_rare else weights.keys() & rows:
                 weights[row] = weights.get(row, 0.0) + weight
+        for row in self._hidden_rows:
+            weights.pop(row, None)
         return [(row, weights[row]) for row in heapq.nlargest(count, weights, weights.__getitem__)]
 
     def vector(self, entry: int) -> tuple[float, ...]:
-        size = self._index.size("vectors") // self.entries
-        return struct.unpack(f"{size // 2}e", self._index.read("vectors", entry * size, size))
+        size = self._main.size("vectors") // self._main_entries
+        if entry < self._main_entries:
+            data = self._main.read("vectors", entry * size, size)
+        else:
+            data = self._index.read("vectors", (entry - self._main_entries) * size, size)
+        return struct.unpack(f"{size // 2}e", data)
 
     def entry_of(self, row: int) -> int:
-        return bisect_right(self._index["first_row"], row) - 1
+        return bisect_right(self._first_rows, row) - 1
 
     def first_row(self, entry: int) -> int:
-        return self._index["first_row"][entry]
+        return self._first_rows[entry]
 
     def experience_of(self, row: int) -> int:
-        return self._index["experience"][row]
+        return self._experiences[row]
+
+    def place_of(self, row: int) -> int:
+        """Its item's number."""
+        return self._index["number"][row]
+
+    def lesson(self, row: int) -> StoredLesson:
+        return self.pool.lesson(self.place_of(row))
 
     def experience(self, experience: int) -> tuple[Source, list[StoredLesson]]:
         """The task as it was first asked, and its lessons in the pool's order."""
-        column = self._index["experience"]
-        rows = range(bisect_left(column, experience), bisect_right(column, experience))
+        main_rows = self._first_rows[self._main_entries]
+        rows = _run_of(experience, self._experiences, main_rows, len(self._experiences))
+        rows = rows or _run_of(experience, self._experiences, 0, main_rows)
         ordered = sorted(rows, key=lambda row: (self.place_of(row), self._index["passage"][row]))
         return self.passage(ordered[0]).source, list(dict.fromkeys(map(self.lesson, ordered)))
 
     def passage(self, row: int) -> Passage:
         return passages(self.lesson(row))[self._index["passage"][row]]
 
-    def _postings(self, term: int) -> tuple[int, int] | None:
-        terms, firsts = self._index["terms"], self._index["first_posting"]
-        at = bisect_left(terms, term)
-        return (firsts[at + 1] - firsts[at], firsts[at]) if at < len(terms) and terms[at] == term else None
+    def _rarest_first(self, terms: Iterable[int]) -> list[tuple[int, int, range, range]]:
+        """For each term that has postings: their number, the term, and their places in the two indexes."""
+        found = []
+        for term in terms:
+            in_main = _postings(self._main, term)
+            in_recent = _postings(self._recent, term) if self._recent else range(0)
+            if size := len(in_main) + len(in_recent):
+                found.append((size, term, in_main, in_recent))
+        return sorted(found)
+
+
+def _postings(index: IndexFile, term: int) -> range:
+    terms, firsts = index["terms"], index["first_posting"]
+    at = bisect_left(terms, term)
+    return range(firsts[at], firsts[at + 1]) if at < len(terms) and terms[at] == term else range(0)
+
+
+def _run_of(value: int, column: memoryview, start: int, stop: int) -> range:
+    return range(bisect_left(column, value, start, stop), bisect_right(column, value, start, stop))

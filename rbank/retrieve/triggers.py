@@ -1,6 +1,6 @@
 """The trigger index: where a pool's standing lessons and error lessons are. It needs no vectors.
 
-Each row files one item under a term, which is a digest. Rows are sorted by term, then in the pool's order.
+Each row files one item, by its number, under a term, which is a digest. Rows are sorted by both.
 """
 
 import re
@@ -13,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 
 from rbank.pool.curation import Votes
 from rbank.pool.items import StoredLesson
-from rbank.retrieve.index_file import text_digest
+from rbank.retrieve.index_file import VERSION, IndexFile, text_digest
 from rbank.retrieve.indexed_pool import IndexedPool
 from rbank.system.folders import PACKAGE
 
@@ -47,22 +47,25 @@ class Triggered(NamedTuple):
     errors: frozenset[int]
 
 
-class Triggers(IndexedPool):
+class Triggers:
+    def __init__(self, pool: IndexedPool, index: IndexFile) -> None:
+        self._pool, self._index = pool, index
+
     def projects(self, allows: Callable[[StoredLesson], bool]) -> list[str]:
         """Those that have an allowed standing lesson. As a rule it reads only one lesson of each."""
         rows = self._rows(term(PROJECT))
         names: dict[int, str] = {}
         for row, project in zip(rows, self._index.part("detail", rows.start, rows.stop), strict=True):
-            if project not in names and allows(self.lesson(row)):
-                names[project] = self.lesson(row).project
+            if project not in names and allows(self._lesson(row)):
+                names[project] = self._lesson(row).project
         return list(names.values())
 
     def standing(self, projects: Iterable[str]) -> list[Triggered]:
         """Those of these projects, where "" is none. In the pool's order."""
         rows = [row for project in projects for row in self._rows(term(STANDING, project))]
         errors: dict[StoredLesson, set[int]] = {}
-        for row in sorted(rows, key=self.place_of):
-            errors.setdefault(self.lesson(row), set()).add(self._index["detail"][row])
+        for row in sorted(rows, key=self._index["number"].__getitem__):
+            errors.setdefault(self._lesson(row), set()).add(self._index["detail"][row])
         return [self._triggered(lesson, found - {0}) for lesson, found in errors.items()]
 
     def for_error(self, call: "FailedCall") -> list[Triggered]:
@@ -72,9 +75,11 @@ class Triggers(IndexedPool):
         terms = {term(SIGNATURE, signature) for signature in call.signatures}
         if self._index.header["has_fragments"]:
             terms.update(self._fragment_terms(call.lines))
-        rows = sorted((row for each in terms for row in self._rows(each)), key=self.place_of)
+        rows = sorted(
+            (row for each in terms for row in self._rows(each)), key=self._index["number"].__getitem__
+        )
         found = []
-        for lesson in dict.fromkeys(map(self.lesson, rows)):
+        for lesson in dict.fromkeys(map(self._lesson, rows)):
             known = [KnownError(trigger, lesson) for trigger in lesson.on_error]
             if errors := {text_digest(error.identity) for error in known if call.shows(error)}:
                 found.append(self._triggered(lesson, errors))
@@ -95,12 +100,15 @@ class Triggers(IndexedPool):
                 for length in lengths[word]:
                     yield term(FRAGMENT, *words[at : at + length])
 
+    def _lesson(self, row: int) -> StoredLesson:
+        return self._pool.lesson(self._index["number"][row])
+
     def _rows(self, wanted: int) -> range:
         terms = self._index["term"]
         return range(bisect_left(terms, wanted), bisect_right(terms, wanted))
 
     def _triggered(self, lesson: StoredLesson, errors: set[int]) -> Triggered:
-        return Triggered(lesson, self.votes(lesson.key), frozenset(errors))
+        return Triggered(lesson, self._pool.votes(lesson.key), frozenset(errors))
 
 
 def term(kind: str, *texts: str) -> int:
@@ -123,4 +131,4 @@ def errors_of(lesson: StoredLesson) -> frozenset[int]:
 @cache
 def file_name() -> str:
     code = b"".join((PACKAGE / name).read_bytes() for name in DEFINITIONS)
-    return f"{xxh3_64_hexdigest(code)}.triggers"
+    return f"{xxh3_64_hexdigest(code, VERSION)}.triggers"

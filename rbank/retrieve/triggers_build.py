@@ -1,39 +1,33 @@
 """Brings a trigger index up to date. The old one only spares the work on items that it has seen."""
 
-from array import array
-from collections import defaultdict
-
-from xxhash import xxh3_64_intdigest
-
 from rbank.pool.items import ALWAYS, ON_ERROR, StoredLesson
-from rbank.retrieve.index_file import TRIGGER_ARRAYS, Content, IndexFile, text_digest
-from rbank.retrieve.items import Items
+from rbank.retrieve.index_file import Content, IndexFile, packed, text_digest
+from rbank.retrieve.indexed_pool import IndexedPool
 from rbank.retrieve.triggers import FRAGMENT, OPENING, PROJECT, SIGNATURE, STANDING, errors_of, term, words_of
 
 # An item's term and detail.
 Filing = tuple[int, int]
 # Every item that has a fragment is filed here too.
 ANY_FRAGMENT = term(FRAGMENT)
+# An item whose JSON has neither of these need not be parsed.
+ALWAYS_TAG, ON_ERROR_TAG = f'"{ALWAYS}"'.encode(), f'"{ON_ERROR}"'.encode()
 
 
-def build_triggers(items: Items, before: IndexFile | None) -> Content:
-    # It raises if an item is no object, so that a pool with an index is known to be sound.
-    items.pool.outline("items")
-    known: dict[int, set[Filing]] = defaultdict(set)
-    if before:
-        for item, each, detail in zip(before["item"], before["term"], before["detail"], strict=True):
-            known[item].add((each, detail))
+def build_triggers(pool: IndexedPool, before: IndexFile | None) -> Content:
+    renumbered, unseen = pool.changes_since(before["item"] if before else ())
     rows = []
-    for number in items.holding(f'"{ALWAYS}"', f'"{ON_ERROR}"'):
-        text = items.texts[number]
-        item = xxh3_64_intdigest(text)
-        for each, detail in known.get(item) or _filings(items.lesson(number)):
-            rows.append((each, items.starts[number], len(text), item, detail))
+    if before:
+        numbers = map(renumbered.__getitem__, before["number"])
+        rows = [row for row in zip(before["term"], numbers, before["detail"], strict=True) if row[1] >= 0]
+    for number in unseen:
+        text = pool.text(number)
+        if ALWAYS_TAG in text or ON_ERROR_TAG in text:
+            rows += [(each, number, detail) for each, detail in _filings(pool.lesson(number))]
     rows.sort()
-    arrays = {}
-    for at, (name, kind) in enumerate(TRIGGER_ARRAYS.items()):
-        arrays[name] = memoryview(array(kind, [row[at] for row in rows]))
-    return Content({"has_fragments": ANY_FRAGMENT in arrays["term"]}, arrays)
+    terms = [row[0] for row in rows]
+    arrays = packed(term=terms, number=[row[1] for row in rows], detail=[row[2] for row in rows])
+    header = {"items_digest": pool.items_digest, "has_fragments": ANY_FRAGMENT in terms}
+    return Content(header, {**arrays, "item": pool.digests})
 
 
 def _filings(lesson: StoredLesson) -> set[Filing]:
