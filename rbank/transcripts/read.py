@@ -117,15 +117,17 @@ def _read_text(data: bytes, name: str, damaged: list[int]) -> list[Transcript] |
 
 
 def _read_json(data: bytes, name: str, damaged: list[int]) -> list[Transcript] | None:
-    records = map(with_plain_labels, records_in(data, damaged))
+    records = records_in(data, damaged)
     try:
-        reader, opening = _recognise(records)
+        reader, opening = _recognise(map(with_plain_labels, records))
     except RbankError:
         if any(re.search(each.sign.encode(), data[:20_000]) for each in readers()):
             raise
         return None
     if reader is None:
         return None
+    if reader.needs_plain_labels:
+        records = map(with_plain_labels, records)
     heading = reader.heading(opening[-1], name) if reader.heading else []
     runs = list(reader.read(chain(heading, opening, records)))
     for run in runs:

@@ -22,6 +22,8 @@ class Reader:
     tools: Mapping[str, ToolKind] = field(default_factory=dict)
     # `read` passes it to `said` and `from_blocks`. It also serves for message lists, from any host.
     wording: Wording = PLAIN
+    # False if `read` takes each type through `type_of`, which saves a walk through every record.
+    needs_plain_labels: bool = True
     # Given the matching record and its file's name: records from a file nearby, for `read` to get first.
     heading: Callable[[Record, str], list[Record]] | None = None
     # For a framework's classes, each named "package.Class": a function from an object to what `read` takes.

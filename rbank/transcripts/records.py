@@ -1,5 +1,6 @@
 """The JSON records in a file, and their fields whatever type they were saved with."""
 
+import io
 import json
 import math
 import re
@@ -88,6 +89,12 @@ def with_plain_labels(record: Record) -> Record:
     return record
 
 
+def type_of(record: Record) -> str:
+    """In its plain form, whether or not the record has been through `with_plain_labels`."""
+    label = record.get("type")
+    return _plain_label(label) if isinstance(label, str) else ""
+
+
 @lru_cache(1024)
 def _plain_label(label: str) -> str:
     """In lower case and ordinary letters, without padding or closing punctuation."""
@@ -107,40 +114,32 @@ def embedded(text: str) -> Any:
 def _values(data: bytes, damaged: list[int]) -> Iterator[Any]:
     """A line at a time, so that a long session is never all in memory as objects."""
     sound, first_cause = 0, ""
-    for number, (line, end) in enumerate(_lines(data), 1):
+    lines = io.BytesIO(data)
+    for number, line in enumerate(lines, 1):
         try:
             values = _line_values(line)
         except RbankError as error:
             if not sound and not damaged and not is_json_from_second_line(data):
                 yield from _documents(data)
                 return
-            is_last = BLANK.fullmatch(data, end) is not None
+            is_last = BLANK.fullmatch(data, lines.tell()) is not None
             is_being_written = is_last and (not data.endswith(b"\n") or _is_cut_short(error))
             if not is_being_written:
                 damaged.append(number)
                 first_cause = first_cause or str(error).removeprefix("line 1, ")
             continue
         # A line of a broken list or object may be a bare string or number.
-        sound += bool(values) and isinstance(values[0], dict | list)
+        sound += bool(values) and isinstance(values[0], (dict, list))
         yield from values
     if len(damaged) > sound:
         raise RbankError(f"line {damaged[0]}, {first_cause}; most of the lines are damaged")
 
 
-def _lines(data: bytes) -> Iterator[tuple[memoryview, int]]:
-    """Each line, and where it ends."""
-    view, start = memoryview(data), 0
-    while start < len(data):
-        end = data.find(b"\n", start) + 1 or len(data)
-        yield view[start:end], end
-        start = end
-
-
-def _line_values(line: memoryview) -> list[Any]:
+def _line_values(line: bytes) -> list[Any]:
     try:
         return [orjson.loads(line)]
     except orjson.JSONDecodeError:
-        return _documents(bytes(line))
+        return _documents(line)
 
 
 def _is_cut_short(error: RbankError) -> bool:
@@ -205,8 +204,12 @@ def as_flag(value: object) -> bool:
 
 def total(counts: Iterable[object]) -> int | None:
     """A sum of token counts. Replays write zeros where nothing was counted, so zero is unknown."""
-    numbers = (count if type(count) is int and count < LARGEST else as_number(count) for count in counts)
-    return sum(int(number) for number in numbers if number and number > 0) or None
+    tokens = 0
+    for count in counts:
+        number = count if type(count) is int and count < LARGEST else as_number(count)
+        if number and number > 0:
+            tokens += int(number)
+    return tokens or None
 
 
 def as_time(value: object) -> datetime | None:

@@ -12,7 +12,7 @@ from rbank.text.bare_reply import is_bare_reply
 from rbank.text.memory_tag import TAG, strip_blocks
 from rbank.text.plain import digest
 from rbank.transcripts.message import Message, Role
-from rbank.transcripts.records import Record, as_flag, as_number, as_record, embedded
+from rbank.transcripts.records import Record, as_flag, as_number, as_record, embedded, type_of
 from rbank.transcripts.results import is_hook_denial, is_refusal, shows_failure
 from rbank.transcripts.wording import PLAIN, Wording
 
@@ -33,7 +33,7 @@ def text_of(content: Any) -> str:
 def _block_text(block: Any) -> str:
     if not isinstance(block, dict):
         return as_text(block)
-    if block.get("type") in NOT_TEXT or block.get("thought") is True:
+    if type_of(block) in NOT_TEXT or block.get("thought") is True:
         return ""
     return as_text(block.get("text") or block.get("refusal"))
 
@@ -97,7 +97,7 @@ def from_blocks(
         return _with_speech_joined(said(role, content, id, hidden, wording=wording))
     messages: list[Message] = []
     for block in content if isinstance(content, list) else [content]:
-        kind = as_text(block.get("type")) if isinstance(block, dict) else ""
+        kind = type_of(block) if isinstance(block, dict) else ""
         if kind.endswith("tool_use"):
             messages.append(call(block.get("name"), block.get("input"), id, block.get("id")))
         elif kind.endswith("tool_result"):
@@ -148,13 +148,17 @@ def join_calls(messages: Sequence[Message]) -> None:
             message.call_id = message.call_id or f"call_{position}"
             calls[message.call_id] = waiting[message.call_id] = message
         elif message.role == "tool_result":
-            fitting = (
-                each for each in islice(waiting.values(), WIDEST_BATCH) if message.tool in ("", each.tool)
+            answered = (
+                calls.get(message.call_id) if message.call_id else _first_fitting(waiting, message.tool)
             )
-            if answered := calls.get(message.call_id) if message.call_id else next(fitting, None):
+            if answered:
                 message.tool, message.call_id = answered.tool, answered.call_id
                 waiting.pop(answered.call_id, None)
         in_batch = message.role == "tool_call"
+
+
+def _first_fitting(waiting: dict[str, Message], tool: str) -> Message | None:
+    return next((each for each in islice(waiting.values(), WIDEST_BATCH) if tool in ("", each.tool)), None)
 
 
 def run_id(*facts: object, messages: Sequence[Message] = ()) -> str:

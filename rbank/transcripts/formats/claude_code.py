@@ -18,6 +18,7 @@ from rbank.transcripts.records import (
     at,
     time_span,
     total,
+    type_of,
 )
 from rbank.transcripts.tools import tool_table
 from rbank.transcripts.transcript import Transcript
@@ -107,7 +108,7 @@ class Session:
         self.session_id = line.get("sessionId", self.session_id)
         if not self.cwd:
             self.cwd, self.branch = as_text(line.get("cwd")), as_text(line.get("gitBranch"))
-        kind, turn = line.get("type"), ""
+        kind, turn = type_of(line), ""
         if kind == "assistant":
             turn, messages = self._response(line, uuid)
         elif kind == "user":
@@ -116,7 +117,7 @@ class Session:
         else:
             messages = _context(line, uuid)
             if at(line, "message", "role"):
-                self.unknown.append(as_text(kind))
+                self.unknown.append(kind)
         if kind in ("user", "assistant"):
             self.stamps.append(line.get("timestamp"))
         self.nodes.append(Node(self._parent(line, messages), turn, messages))
@@ -216,7 +217,7 @@ def _is_by_host(prompt: Record) -> bool:
 def _context(line: Record, uuid: str) -> list[Message]:
     """What reaches the model outside a turn: a prompt typed while it worked, and the output of hooks."""
     attachment = as_record(line.get("attachment"))
-    kind = attachment.get("type")
+    kind = type_of(attachment)
     if kind == "queued_command":
         return said("user", text_of(attachment.get("prompt")), uuid, _is_by_host(attachment), wording=WORDING)
     if kind in ("hook_additional_context", "hook_success"):
@@ -227,4 +228,11 @@ def _context(line: Record, uuid: str) -> list[Message]:
     return said("user", text, uuid, hidden=True) if TAG in text else []
 
 
-READER = Reader(matches, read, sign='"(?:parentUuid|sessionId)" *:', tools=TOOLS, wording=WORDING)
+READER = Reader(
+    matches,
+    read,
+    sign='"(?:parentUuid|sessionId)" *:',
+    tools=TOOLS,
+    wording=WORDING,
+    needs_plain_labels=False,
+)
