@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rbank.distill.notes import Line
 from rbank.text.rules.constraints import BARE_ORDER, is_order
 from rbank.text.rules.find import find_rules
+from rbank.text.rules.signs import has
 from rbank.text.words import lowered, own_words
 
 PLAIN_ORDERS = ("never", "always", "do not", "don't", "must")
@@ -25,4 +26,4 @@ def rule_line(rule: str) -> Line:
     """An order outranks a wish."""
     words = own_words(rule.replace("**", ""))
     lead_in = words.partition(":")[0]
-    return Line(rule, 0 if is_order(words) or BARE_ORDER.search(lead_in) else 1)
+    return Line(rule, 0 if is_order(words) or has(BARE_ORDER, lead_in) else 1)

@@ -31,7 +31,7 @@ LONGEST = 400
 # Each is checked against every step, so a run's last notes must do.
 MOST_NOTES = 40
 # These acts are hard to undo, so no note may bring one in, however it is worded.
-DRASTIC = subjects_in("push publish deploy release merge delete remove skip disable ignore send upload")
+DRASTIC = "push publish deploy release merge delete remove skip disable ignore send upload"
 # It points at something in the rest of the note, or quotes a name, which is checked apart.
 REFERS_BACK = r"^\W*(?:\w+ )?[\w-]+ (?:it|them|one)\b|\bthat way\b|X"
 FEW = 3
@@ -119,7 +119,7 @@ def _adds_an_order(part: Part, known: set[str], *, has_worked: bool) -> bool:
     subjects = subjects_in(part.head.partition(" before ")[0])
     new = subjects - known
     forbids = signs.has(r"\b(?:not|never|avoid)\b|n't\b", words)
-    if not forbids and new & DRASTIC:
+    if not forbids and new & subjects_in(DRASTIC):
         return True
     if has_worked or is_mostly(subjects, known):
         return False

@@ -6,8 +6,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
-
+from rbank.obstacles.likeness import likeness, partial_likeness
 from rbank.obstacles.other_message import accepted_message
 from rbank.obstacles.quotes import code, said, speaks_to_agents
 from rbank.obstacles.record import EDIT, Remedy
@@ -123,7 +122,7 @@ def _changed_line(edit: Edit, source: str) -> str:
         return ""
     start = (source or edit.removed[0])[:4]
     whole = [line for line in edit.added if not line.endswith(("{", "(", ":")) and len(line) <= LONGEST_LINE]
-    kin = [line for line in whole if line.startswith(start) or fuzz.ratio(line, edit.removed[0]) >= ALIKE]
+    kin = [line for line in whole if line.startswith(start) or likeness(line, edit.removed[0]) >= ALIKE]
     return max(kin, key=len, default="")
 
 
@@ -140,7 +139,7 @@ def _mended_script(trail: Trail, between: list[Step], retry: Step) -> Iterator[t
     new = _script_text(trail, retry)
     # A shell's one line, written anew, is another experiment.
     is_one_line = trail.step.command is not None and "\n" not in old + new
-    if old != new and not is_one_line and fuzz.partial_ratio(old[:2000], new[:2000]) >= ALIKE:
+    if old != new and not is_one_line and partial_likeness(old[:2000], new[:2000]) >= ALIKE:
         edits.append(_difference(old, new))
     added = [line for edit in edits for line in edit.added if 5 < len(line) <= LONGEST_LINE]
     if failure.missing or not added:

@@ -2,8 +2,7 @@
 
 import re
 
-from rapidfuzz import fuzz
-
+from rbank.obstacles.likeness import partial_likeness
 from rbank.obstacles.trail import file_name, is_path
 from rbank.obstacles.tries import Change, shape
 from rbank.transcripts.command import CHECKS, only_asks, only_looks
@@ -130,4 +129,4 @@ def _is_other_route(old: str, new: str) -> bool:
 
 
 def _are_alike(one: str, other: str) -> bool:
-    return fuzz.partial_ratio(one[:200].lower(), other[:200].lower()) >= ALIKE
+    return partial_likeness(one[:200].lower(), other[:200].lower()) >= ALIKE

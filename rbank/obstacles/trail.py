@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from rapidfuzz import fuzz
-
 from rbank.obstacles.earlier import NOTHING_EARLIER, Earlier
+from rbank.obstacles.likeness import likeness
 from rbank.transcripts.command import (
     CHECKS,
     RECENT,
@@ -275,7 +274,7 @@ def is_path(word: str) -> bool:
 def is_other_place(wrong: str, right: str) -> bool:
     """Whether two paths may be a guess at a file, and the file itself."""
     names = file_name(wrong), file_name(right)
-    return wrong != right and (names[0] == names[1] or fuzz.ratio(*names) >= ALIKE_NAMES)
+    return wrong != right and (names[0] == names[1] or likeness(*names) >= ALIKE_NAMES)
 
 
 def file_name(path: str) -> str:

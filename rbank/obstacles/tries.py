@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from rapidfuzz.distance import OSA
-
+from rbank.obstacles.likeness import is_one_slip_apart
 from rbank.obstacles.trail import Trail, file_name, is_other_place, is_path, plain_words
 from rbank.transcripts.command import (
     RECENT,
@@ -175,7 +174,7 @@ class Change:
         wrong, right = re.sub(r"[\d.]", "", self.dropped[0]), re.sub(r"[\d.]", "", self.added[0])
         if wrong == right[1:] or wrong[1:] == right or f"./{self.added[0]}" in self.new.part.words:
             return False
-        return OSA.distance(wrong, right, score_cutoff=1) == 1
+        return is_one_slip_apart(wrong, right)
 
     @cached_property
     def rejected_flags(self) -> list[str]:

@@ -92,9 +92,9 @@ def _judge(sentence: Sentence, lead_in: str, scene: Scene, *, in_brief: bool) ->
     """`lead_in` is the last line that ended in a colon: what follows one may be a list, or a paste."""
     text, lead_in = sentence.text.replace("**", ""), own_words(sentence.lead_in or lead_in)
     words = own_words(text)
-    if REPORTED.search(words) or signs.has(signs.MOMENT, lead_in):
+    if signs.has(REPORTED, words) or signs.has(signs.MOMENT, lead_in):
         return Grade.NONE, ""
-    if sentence.listed and sentence.place == 0 and (order := BARE_ORDER.search(lead_in)):
+    if sentence.listed and sentence.place == 0 and (order := re.search(BARE_ORDER, lead_in)):
         text = f"{order[0].strip(' :*')} {text}"
     grade, instruction = lasting.judge(text, scene)
     if not grade and not is_question(text):
