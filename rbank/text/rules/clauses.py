@@ -51,9 +51,11 @@ def clause_at(sentence: str, start: int) -> Clause:
     while words != before:
         before = words
         words = after(rf"{POLITE}\b(?!-)|[\s*_(-]+", words)
-        reminder = reminder or opens_with(f"{introduction}|{signs.SAID_BEFORE}", words)
-        softened = softened or opens_with(signs.SOFTENER, words)
-        words = after(f"{signs.OBJECTION}|{introduction}|{signs.SOFTENER}", words)
+        rest = after(f"{signs.OBJECTION}|{introduction}|{signs.SOFTENER}", words)
+        if rest != words:
+            reminder = reminder or opens_with(f"{introduction}|{signs.SAID_BEFORE}", words)
+            softened = softened or opens_with(signs.SOFTENER, words)
+        words = rest
     start = len(sentence) - len(words)
     words = re.split(signs.NEXT_REQUEST, words, maxsplit=1)[0]
     setting = _setting(words)
