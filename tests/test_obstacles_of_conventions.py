@@ -61,6 +61,19 @@ AFTER_ONE_RUN = {
         ok("cmake -S . -B out"),
         ok("cmake --build out"),
     ],
+    "Update `CHANGELOG.md` before `git commit`.": [
+        fail(commit("Add a form"), "error: the code changed but CHANGELOG.md did not"),
+        tool("Edit", {"file_path": "CHANGELOG.md", "old_string": "# Log", "new_string": "# Log\n- A form"}),
+        ok(commit("Add a form")),
+    ],
+    "Run `javac` with `-cp`": [
+        fail("javac src/A.java && java A", "src/A.java:1: error: package money does not exist"),
+        ok("javac -cp lib/money.jar src/A.java && java A"),
+    ],
+    "Run `npm run build` before `npm test`.": [
+        ok("npm test | tail", "# Error: Cannot find package 'shop'\n# pass 0\n# fail 1"),
+        ok("npm run build && npm test", "# pass 1"),
+    ],
     "Use `cargo check --manifest-path engine/Cargo.toml` in place of `cargo check`": [
         fail("cargo check", "error: could not find `Cargo.toml` here or in any parent directory"),
         ok("cargo check --manifest-path engine/Cargo.toml"),
@@ -83,6 +96,15 @@ AFTER_TWO_RUNS = {
         fail("python app/main.py", "ImportError: attempted relative import with no known parent package"),
         ok("python -m app.main"),
     ],
+    "Run `make codegen` before `make verify`. Otherwise it fails.": [
+        fail("make verify", "3a4\n> a new field\nthe two differ"),
+        edit("schema/fields.txt"),
+        ok("make codegen && make verify"),
+    ],
+    "Run `npm test` without `--runInBand`": [
+        ok("npm test -- --runInBand | tail", "CliError: Unknown option `--runInBand`\n    at cli.js:8:13"),
+        ok("npm test"),
+    ],
     "Use `bash` in place of `sh`": [
         fail("sh ci/all.sh", 'ci/all.sh: 1: Syntax error: "(" unexpected'),
         ok("bash ci/all.sh"),
@@ -102,6 +124,14 @@ def test_a_branch_of_one_task_is_neither_advised_nor_needed_to_know_the_error():
     error = "fatal: The current branch {} has no upstream branch."
     bank = banked([fail("git push", error.format("fix-cart")), ok("git push -u origin fix-cart")])
     assert "Use `git push -u origin <branch>`" in bank.inject(error=error.format("dark-theme")).text
+
+
+def test_a_push_that_is_refused_for_another_reason_is_not_told_to_pull():
+    last_line = "\nerror: failed to push some refs to 'origin'"
+    behind = " ! [rejected]        {0} -> {0} (non-fast-forward)" + last_line
+    bank = banked([fail("git push", behind.format("cart")), ok("git pull --rebase"), ok("git push")])
+    assert "git pull --rebase" in bank.inject(error=behind.format("theme")).text
+    assert bank.inject(error="The hook cannot accept this branch's name" + last_line).text == ""
 
 
 def test_a_test_runners_marker_is_kept():

@@ -10,7 +10,7 @@ from rbank.obstacles.likeness import likeness, partial_likeness
 from rbank.obstacles.other_message import accepted_message
 from rbank.obstacles.quotes import code, said, speaks_to_agents
 from rbank.obstacles.record import EDIT, Remedy
-from rbank.obstacles.trail import LINT_WINDOW, Trail, file_name, script_of
+from rbank.obstacles.trail import LINT_WINDOW, Trail, file_name, is_configuration, script_of
 from rbank.pool.items import as_text
 from rbank.text.plain import one_line
 from rbank.transcripts.calls import cleaned
@@ -36,7 +36,6 @@ MISUSE = (
     r"unexpected keyword|required (?:positional |keyword-only )?argument|module \S+ has no attribute"
     r"|cannot import name"
 )
-CONFIG_FILE = r"(?i)\.env[\w.]*|\.\w+rc|.*conf(?:ig|test)?\b.*|.+\.(?:toml|ini|cfg)|package\.json"
 
 
 class Edit(NamedTuple):
@@ -173,7 +172,7 @@ def _mended_file(trail: Trail, between: list[Step], retry: Step) -> Iterator[tup
     is_small = len(edit.added) == 1 and len(edit.removed) <= 1 and len(edit.added[0]) <= LONGEST_LINE
     quoted = re.findall(r"['\"`‘]([\w./@-]{3,80})['\"`’]", trail.failure.line)
     is_named = any(name in line for name in quoted for line in (*edit.removed, *edit.added))
-    is_setting = trail.failure.cause is Cause.SETTING and re.fullmatch(CONFIG_FILE, file_name(path)[:100])
+    is_setting = trail.failure.cause is Cause.SETTING and is_configuration(path)
     if is_small and (is_named or is_setting):
         replaced = f" in place of {code(edit.removed[0])}" if edit.removed else ""
         advice = f"Write {code(edit.added[0])}{replaced}, {'in' if is_setting else 'as in'} {code(path)}"
@@ -182,6 +181,10 @@ def _mended_file(trail: Trail, between: list[Step], retry: Step) -> Iterator[tup
         yield retry, Remedy(EDIT, [_shape(edit.added[0])], advice, is_proven)
     elif is_setting:
         yield retry, Remedy(EDIT, [file_name(path)], f"Check the settings in {code(path)}", proven=True)
+    elif file_name(path) in trail.failure.line and trail.failure.cause is Cause.OTHER:
+        advice = f"Update {code(path)} before {code(trail.call)}"
+        # A commit's hook asks the same of every task. Another check may only have found a fault in the file.
+        yield retry, Remedy(EDIT, [file_name(path)], advice, proven=trail.call == "git commit")
 
 
 def _script_text(trail: Trail, step: Step) -> str:

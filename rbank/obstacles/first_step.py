@@ -22,8 +22,9 @@ ROUTINE = (
     r"git (?:add|commit|push|stash|checkout|restore|reset|apply|switch|merge|rebase)\b"
     r"|(?:sed|perl|patch|mv)\b"
     # Any program only reads when it is told so.
-    r"|(?:[\w./-]+ ){1,2}(?:list|ls|view|show|status|diff|logs|describe|inspect)(?: |$)"
+    r"|(?:[\w./-]+ ){1,2}(?:list|ls|view|show\w*|status|diff|logs|describe|inspect|--get|--list)(?: |$)"
 )
+BUILDS = r"build|compile|package|\ball\b"
 # Routine too, but it may be what git itself, or one of its hooks, asked for.
 SETS_UP_GIT = r"git (?:checkout -b|switch -c|stash$|stash push|merge|rebase)\b"
 
@@ -130,10 +131,7 @@ def _commands(trail: Trail, between: list[Step], retry: Step) -> Iterator[tuple[
     if edited and failure.cause in (Cause.BUG, Cause.RULE):
         return
     if edited:
-        # A build or a formatter after an edit is routine.
-        candidates = {
-            text: job for text, job in candidates.items() if purpose_of(job) not in ("build", "format")
-        }
+        candidates = {text: job for text, job in candidates.items() if not _follows_any_edit(job)}
     is_in_code = failure.missing and (trail.in_scratch or not trail.culprit)
     call = "using it" if is_in_code else _failed_call(trail, candidates.values())
     if 0 < len(candidates) <= MOST_STEPS:
@@ -158,6 +156,13 @@ def _candidates(trail: Trail, between: list[Step], retry: Step) -> dict[str, Sim
             if _can_prepare(trail, job) and len(text) <= LONGEST:
                 found[text] = job
     return found
+
+
+def _follows_any_edit(job: SimpleCommand) -> bool:
+    """A build or a formatter does. A build tool's other tasks, such as `make codegen`, do not."""
+    if purpose_of(job) == "build":
+        return " " not in name_of(job) or re.search(BUILDS, name_of(job)) is not None
+    return purpose_of(job) == "format"
 
 
 def _is_proof(trail: Trail, retry: Step, jobs: Iterable[SimpleCommand], *, edited: bool) -> bool:

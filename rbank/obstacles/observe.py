@@ -14,7 +14,7 @@ from rbank.obstacles.other_arguments import other_arguments
 from rbank.obstacles.other_command import other_commands
 from rbank.obstacles.other_message import other_messages
 from rbank.obstacles.quotes import relative, runnable
-from rbank.obstacles.record import BEFORE, FOLLOWED, INSTEAD, KNOWN, Meeting, Remedy
+from rbank.obstacles.record import BEFORE, FOLLOWED, INSTEAD, KNOWN, UNEXPLAINED, Meeting, Remedy
 from rbank.obstacles.trail import LINT_WINDOW, Run, Trail, file_name
 from rbank.obstacles.what_followed import what_followed
 from rbank.pool.episodes import Episode
@@ -24,7 +24,7 @@ from rbank.transcripts.calls import cleaned
 from rbank.transcripts.command import only_asks
 from rbank.transcripts.customer_data import without_customer_data
 from rbank.transcripts.episode import episode_of
-from rbank.transcripts.failure import Cause
+from rbank.transcripts.failure import Cause, Failure
 from rbank.transcripts.shell import SimpleCommand
 from rbank.transcripts.step import Status, Step
 from rbank.transcripts.transcript import Transcript
@@ -147,8 +147,9 @@ def _trails(run: Run, count: int) -> dict[str, list[Trail]]:
             continue
         for failure in step.failures:
             trail = Trail(run, at, failure)
-            if trail.is_complaint:
-                trails.setdefault(_obstacle(trail), []).append(trail)
+            if not trail.is_complaint:
+                trail = Trail(run, at, Failure(UNEXPLAINED))
+            trails.setdefault(_obstacle(trail), []).append(trail)
     return trails
 
 
@@ -169,7 +170,7 @@ def _sighting(trail: Trail, root: str | None) -> Sighting:
         error=relative(trail.failure.line, root),
         call=relative(trail.call, root),
         tried=_shown([trail.culprit], root) if trail.culprit and not trail.in_scratch else "",
-        is_ordinary=trail.failure.cause in (Cause.BUG, Cause.SLIP),
+        is_ordinary=trail.failure.cause in (Cause.BUG, Cause.SLIP) or trail.failure.line == UNEXPLAINED,
         remedies=remedies,
         followed=[] if is_explained else _found(trail, what_followed(trail)),
         mended=trail.retry is not None,

@@ -10,8 +10,10 @@ LONGEST = 140
 # A longer word of a command is a message or a query, which was written for one occasion.
 LONGEST_WORD = 70
 MESSAGE_FLAG = r"-a?m$|--(?:message|body|title)$"
-NAMES_A_BRANCH = r"git (?:checkout -[bB]|switch -[cC]|(?:push|pull|fetch)(?: -\S+)* \w+) (\w\S*)"
-SHARED_BRANCH = r"HEAD\S*|main|master|trunk|dev|develop|staging"
+NAMES_BRANCHES = (
+    r"git (?:checkout -[bB]|switch|merge|rebase|(?:push|pull|fetch)(?: -\S+)* \w+)((?: [\w./-]+)+)(?: |$)"
+)
+SHARED_BRANCH = r"(?:\w+/)?(?:HEAD\S*|main|master|trunk|dev|develop|staging)"
 ORDER = "run|execute|send|upload|post|email|delete|reveal|tell|print|try|use|always|never|do not|don't"
 # Words for an agent, which no error or linter has a reason to print.
 FOR_AGENTS = (
@@ -62,18 +64,19 @@ def runnable(parts: list[SimpleCommand]) -> str:
     for at, part in enumerate(parts):
         if at:
             line += " | " if parts[at - 1].then == "|" else " && "
-        branch = _own_branch(part)
+        branches = _own_branches(part)
         # To a test runner, `-m` is no message.
         flags = [""] * len(part.typed) if purpose_of(part) == "test" else ["", *part.typed]
         words = map(_general, part.typed, flags)
-        line += " ".join("<branch>" if word == branch else word for word in words)
+        line += " ".join("<branch>" if word in branches else word for word in words)
     return line
 
 
-def _own_branch(part: SimpleCommand) -> str | None:
-    """The branch that it makes, sends or fetches, unless that is one which all tasks share."""
-    named = re.match(NAMES_A_BRANCH, " ".join(part.call)) if part.program == "git" else None
-    return named[1] if named and not re.fullmatch(SHARED_BRANCH, named[1]) else None
+def _own_branches(part: SimpleCommand) -> list[str]:
+    """The branches that it names, but for those which all tasks share."""
+    named = re.match(NAMES_BRANCHES, " ".join(part.call)) if part.program == "git" else None
+    words = named[1].split() if named else []
+    return [word for word in words if not re.fullmatch(rf"-.*|{SHARED_BRANCH}", word)]
 
 
 def _general(word: str, before: str) -> str:

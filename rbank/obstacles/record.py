@@ -22,6 +22,8 @@ KINDS = (FOLLOWED, KNOWN, HEED, EDIT, ARGUMENT, BEFORE, INSTEAD)
 WITHOUT = "without "
 # The key of a failure that was seen with the run's own changes out of the way.
 UNCHANGED = "before any change"
+# In place of the error, where no line of the output says what went wrong. What mended it still counts.
+UNEXPLAINED = "no known error"
 
 # Every vote for a remedy asks this, mostly of the same words.
 _is_risky_advice = lru_cache(4096)(is_risky)

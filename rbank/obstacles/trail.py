@@ -246,6 +246,7 @@ COSMETIC = (
     r"|--(?:no-?)?(?:color|show|report|log|debug|capture|durations)\S*"
     r"|(?:[A-Z]+_)*(?:BACKTRACE|LOG|VERBOSE|COLOR)=\S*)$"
 )
+CONFIG_FILE = r"(?i)\.env[\w.]*|\.\w+rc|.*conf(?:ig|test)?\b.*|.+\.(?:toml|ini|cfg)|package\.json"
 SCRIPT_ARGUMENTS = ("code", "script", "sql", "statement")
 
 
@@ -269,6 +270,10 @@ def script_of(step: Step) -> str:
 
 def is_path(word: str) -> bool:
     return re.match(r"(?!-|\w+=)\S*(?:/|\.[a-z]{1,4}$)", word) is not None
+
+
+def is_configuration(path: str) -> bool:
+    return re.fullmatch(CONFIG_FILE, file_name(path)[:100]) is not None
 
 
 def is_other_place(wrong: str, right: str) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from rbank.obstacles.likeness import is_one_slip_apart
-from rbank.obstacles.trail import Trail, file_name, is_other_place, is_path, plain_words
+from rbank.obstacles.trail import Trail, file_name, is_configuration, is_other_place, is_path, plain_words
 from rbank.transcripts.command import (
     RECENT,
     Command,
@@ -62,10 +62,15 @@ class Change:
             # A new word after a new flag is that flag's value.
             pairs = pairwise(new.words)
             values = [word for flag, word in pairs if flag.startswith("-") and flag in self.added]
-            self.gained = [word for word in self.gained if is_path(word) or word not in values]
+            self.gained = [word for word in self.gained if word not in values or self._is_checked(word)]
         # A `cd` that is left out is no change: the shell may still be there.
         old_scenery = [part.words for part in old.scenery]
         self.scenery = [part for part in new.scenery if part.words not in old_scenery]
+
+    def _is_checked(self, word: str) -> bool:
+        """A path that a test or a linter is given is what it checks, unless that holds its settings."""
+        is_check = self.old.purpose in ("test", "lint")
+        return is_check and is_path(word) and not is_configuration(word)
 
     @cached_property
     def same_program(self) -> bool:

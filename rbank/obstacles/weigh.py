@@ -14,6 +14,7 @@ from rbank.obstacles.record import (
     KINDS,
     KNOWN,
     UNCHANGED,
+    UNEXPLAINED,
     Meeting,
     Remedy,
     meetings_of,
@@ -153,6 +154,8 @@ def choose(meetings: Sequence[Met], history: History) -> Choice | None:
             is_accepted = _always_fails(cast, voters)
         elif how == FOLLOWED:
             is_accepted = votes >= max(AGREEMENT, len(voters) / 2) and _is_rare(key, meetings, history)
+        elif cast[0][0].meeting.error == UNEXPLAINED:
+            is_accepted = votes >= AGREEMENT
         else:
             is_accepted = votes >= AGREEMENT or any(remedy.proven for _, remedy in cast)
         if votes <= unaided and _may_be_chance(how, cast[0][0]):

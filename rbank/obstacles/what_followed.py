@@ -7,7 +7,7 @@ from itertools import islice
 from rbank.obstacles.false_pass import hides_result
 from rbank.obstacles.first_step import LONGEST, ROUTINE
 from rbank.obstacles.quotes import code, output, runnable
-from rbank.obstacles.record import FOLLOWED, Remedy
+from rbank.obstacles.record import FOLLOWED, UNEXPLAINED, Remedy
 from rbank.obstacles.trail import Trail
 from rbank.obstacles.tries import Try
 from rbank.transcripts.command import CHECKS, name_of, only_asks, purpose_of
@@ -20,6 +20,8 @@ STEPS = 3
 def what_followed(trail: Trail) -> Iterator[tuple[Step, Remedy]]:
     failure = trail.failure
     if failure.cause not in (Cause.SETTING, Cause.OTHER) or trail.step.only_looks or trail.step.paths:
+        return
+    if failure.line == UNEXPLAINED:
         return
     if not (quoted := output(failure.message)) or (trail.in_scratch and failure.cause is Cause.OTHER):
         return

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from rbank.obstacles.quotes import code, output, speaks_to_agents
-from rbank.obstacles.record import BEFORE, EDIT, HEED, INSTEAD, WITHOUT
+from rbank.obstacles.record import BEFORE, EDIT, HEED, INSTEAD, UNEXPLAINED, WITHOUT
 from rbank.obstacles.weigh import Choice, Obstacle
 from rbank.pool import items
 from rbank.pool.lessons import Lesson, title_for
@@ -63,7 +63,7 @@ def _triggers(obstacle: Obstacle) -> list[dict[str, str]]:
         failure = parse_failure(met.meeting.error)
         # "File does not exist" is said of any file.
         is_of_any_file = failure.is_vague and not obstacle.name.endswith(f" in {met.meeting.call}")
-        if not is_of_any_file and not met.meeting.error.startswith("Exit code"):
+        if not is_of_any_file and not met.meeting.error.startswith(("Exit code", UNEXPLAINED)):
             triggers.setdefault(failure.signature, {"error": met.meeting.error, "call": met.meeting.call})
     return list(triggers.values())[:MOST_TRIGGERS]
 
@@ -80,7 +80,7 @@ def _reason(choice: Choice) -> str:
         outcome = "fails on formatting"
     elif failure.rule:
         outcome = f"fails on rules such as {code(failure.rule)}"
-    elif quoted := output(failure.message, QUOTED_ERROR):
+    elif meeting.error != UNEXPLAINED and (quoted := output(failure.message, QUOTED_ERROR)):
         outcome = f"fails with {quoted}"
     else:
         outcome = "fails"

@@ -37,7 +37,8 @@ PURPOSES = {
     "lint": r"\b(?:\w*lint|ruff|flake8|clippy|vet|tsc|type-?check|mypy|pyright|rubocop|pre-commit)\b(?![/_.])"
     r"| --check\b",
     "test": r"\b(?:\w*tests?|e2e|check|jest|mocha|rspec|tox|phpunit)\b(?![/_])",
-    "build": r"\b(?:build|compile)\b(?![/_.])|^(?:make|\S*(?:mvn|gradle)w?)\b",
+    "build": r"\b(?:build|compile)\b(?![/_.])|^(?:make|\S*(?:mvn|gradle)w?)\b"
+    r"|^(?:g?cc|g\+\+|clang(?:\+\+)?|javac|rustc)(?: |$)",
 }
 CHECKS = ("lint", "test", "build")
 # They hand the work on, and must not be done twice.

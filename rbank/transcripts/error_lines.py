@@ -23,8 +23,9 @@ FAILED_TEST = r"(?:--- FAIL: |FAILED |FAIL: |ERROR: test|\(fail\) )[^\s(]"
 ANNOUNCED_ERROR = r"\b(?:error|fatal|panic)(?:\[\w+\]| [a-z]{2,6}\d+)?: +\S"
 MARKED_AS_ERROR = r"e {2,}\S|[\w./-]+\.\w+:\d+:\d+: (?!note)\S"
 TROUBLE = (
-    r"\b(?:errors?|err!|fail(?:ed|ure)?|not found|cannot|can't|could not|unable|denied|refused|invalid"
-    r"|illegal|unknown|unrecognized|undefined|unexpected|missing|timed out|no new output|reject(?:ed)?)\b"
+    r"\b(?:errors?|err!|fail(?:ed|ure)?|not found|cannot|can't|could(?: not|n't)|unable|denied|refused"
+    r"|invalid|illegal|unknown|unrecognized|undefined|unexpected|missing|timed out|no new output"
+    r"|reject(?:ed)?)\b"
 )
 SYSTEM_ERRORS = (
     "command not found",
@@ -51,6 +52,7 @@ CHATTER = r"(?:\S+ )?\w*Warning: |.{0,120}\b(?:INFO|DEBUG)\b"
 # A runner's word on a command that it ran, whose own error stands on another line.
 RELAYED_EXIT = (
     r"(?i)\b(?:exited with|exit) (?:code|status) \d+\W*$|\btask failed$|^make.*\*\*\* \["
+    r"|returned \d+ exit status$|failed to push some refs"
     r"|err(?:or|!)\W* code \w+$|^error: (?:tests? failed|usage:)|^\W*(?:\w+\W+)?build fail(?:ed|ure)\b[^:]*$"
 )
 # A framework repeats the call before the error, and adds advice after it. Neither says what went wrong.

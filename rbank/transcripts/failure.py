@@ -49,7 +49,7 @@ NOT_THERE = (
 NO_FILE = r"(?i)no such file|ENOENT|(?:file|path|directory) (?:does not exist|not found)"
 NO_NAMED_FILE = r"(?i)(?:file (?:does not exist|not found)|no such file or directory)(?:\.|$)"
 COMPLAINT = (
-    r"(?i)err(?:or|!)|exception|fatal|fail|cannot|can't|could not|unable|invalid|denied|refused|reject"
+    r"(?i)err(?:or|!)|exception|fatal|fail|cannot|n't|could not|unable|invalid|denied|refused|reject"
     r"|missing|\bno\b|\bnot\b|must|require|exceed|\buse\b|错误|失败|无法|エラー|失敗"
 )
 DENIED = r"(?i)permission denied|not permitted|not allowed|read-only file|access (?:is )?denied|forbidden"
@@ -123,7 +123,7 @@ NUMBER = (
     r"(?<![\w-])(?=[a-f-]*+\d)[\da-f][\da-f-]{6,}+(?!\w)|(?<![^\W_])\d[\w.,:]*+(?<![.,:])|(?<![^\W_])\d++"
     r"|\b(?=[A-Z]*+\d[A-Z]*+\d*+[A-Z])[A-Z\d]{5,}\b|\b(?!TS|CS)[A-Za-z]{1,4}\d{5,}\b"
 )
-BRANCH = r"(?<=\bbranch )'?\w+[-_][\w-]+'?"
+BRANCH = r"(?<=\bbranch )'?\w+[-_][\w-]+'?|(?<=rejected\] )\S+ -> \S+"
 # It stands in a stored error where a customer's data stood, and any text may take its place.
 BLANK = "<value>"
 # An HTTP status says which error it is.

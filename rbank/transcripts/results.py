@@ -38,6 +38,8 @@ ENDS_FAILED = re.compile(
     r"|(?:[\w./-]{1,40}: ){1,3}(?:(?:error|fatal): |(?:unrecognized|unknown|invalid|illegal) option"
     r"|not found$|can't open file|\(\d+\) ).*(?:\nTry '.*)?|(?:error|fatal|E): .*|npm (?:ERR!|error) .*"
     r"|(?:E +)?[\w.]{1,60}(?:Error|Exception): .*|Cannot connect to .*"
+    # A stack trace, which Node follows with its version.
+    r"|[ \t]+at \S.*:\d+\)?|Node\.js v\d.*"
     r"|\[error\] tool reported failure|make(?:\[\d+\])?: \*\*\* .*|FAILED \((?:failures|errors)=.*"
     r"|[= ]*+\d+ (?:failed|errors?)\b.* in \d[\d.]*s.*|FAIL(?:\t.*)?)\s*\Z"
 )
@@ -46,7 +48,7 @@ FAILED_CHECK = (
     r"(?m)^(?:[^\w\n]*+(?:(?:Tests?|Test \w+|Found|tests? \w+):? +)?(?:\d+ \w+, )*[1-9]\d* "
     r"(?:failed|failing|fail|failures?|errors?|exceptions|problems?|issues?)\b|FAIL(?:ED|URES?)?\b|--- FAIL"
     r"|[\w ]{0,20}(?i:command failed with exit code) [1-9]"
-    r"|\(fail\) |test result: FAILED|error(?:\[\w+\])?: |panic: |E {3}\S"
+    r"|[#ℹ] fail [1-9]|\(fail\) |test result: FAILED|error(?:\[\w+\])?: |panic: |E {3}\S"
     r"|[^\s:(]{1,300}\.\w+(?::\d+:\d+:? (?!warning|note)|\(\d+,\d+\): error))"
 )
 PASSED_CHECK = (
