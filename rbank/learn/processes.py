@@ -19,21 +19,21 @@ AHEAD = 12
 
 
 def in_processes(
-    work: Callable[[Share], Outcome], shares: Iterable[Share], processes: int
+    work: Callable[[Share], Outcome], shares: Iterable[Share], others: int
 ) -> Generator[Outcome, None, None]:
-    """This process counts as one of them, so nothing waits for the others to start."""
+    """This process works beside so many others, so nothing waits for them to start."""
     queue: list[tuple[Share, Future[Outcome]]] = []
     # Not forked, since a progress bar has a thread running.
-    others = ProcessPoolExecutor(processes - 1, get_context("spawn"), initializer=_prepare_process)
+    pool = ProcessPoolExecutor(others, get_context("spawn"), initializer=_prepare_process)
     try:
         for share in shares:
-            queue.append((share, others.submit(work, share)))
-            if len(queue) >= processes * AHEAD:
+            queue.append((share, pool.submit(work, share)))
+            if len(queue) >= (others + 1) * AHEAD:
                 yield _take_first(queue, work)
         while queue:
             yield _take_first(queue, work)
     finally:
-        others.shutdown(cancel_futures=True)
+        pool.shutdown(cancel_futures=True)
 
 
 def _take_first(queue: list[tuple[Share, Future[Outcome]]], work: Callable[[Share], Outcome]) -> Outcome:

@@ -20,6 +20,7 @@ PARALLEL_BYTES = 20_000_000
 MOST_PROCESSES = 4
 # Small files are handed over together, since each handing takes a few milliseconds.
 SHARE_BYTES = 1_000_000
+LARGE_PART = 0.1
 
 
 class Reading(NamedTuple):
@@ -98,7 +99,10 @@ def _message_counts(sources: list[Source]) -> dict[str, int]:
 def _in_processes(jobs: Sequence[Job], settings: Settings, processes: int) -> Generator[Reading, None, None]:
     from rbank.learn.processes import in_processes
 
-    with closing(in_processes(partial(_read_share, settings=settings), _shares(jobs), processes)) as shares:
+    # Each other process is handed a few files in advance. If those are most of the work, this one has none.
+    sizes = [job.size for job in jobs]
+    others = processes if max(sizes) > LARGE_PART * sum(sizes) else processes - 1
+    with closing(in_processes(partial(_read_share, settings=settings), _shares(jobs), others)) as shares:
         for readings in shares:
             yield from readings
 
