@@ -64,6 +64,8 @@ class Ending(NamedTuple):
     result: Any = None
     # It raised because the agent ran out of turns or retries.
     gave_up: bool = False
+    # It was cancelled, or may yet go on. No model is asked, so that nobody waits and nothing is paid twice.
+    cut_short: bool = False
 
 
 class ResultNames:
@@ -81,6 +83,11 @@ def begin(run_id: str | None = None) -> RunSoFar:
     return RunSoFar(
         id=run_id or uuid.uuid4().hex, began=time.time(), task=None, start="", results={}, given=[]
     )
+
+
+def is_cancellation(error: BaseException) -> bool:
+    """A cancelled task, a closed stream or Ctrl-C."""
+    return not isinstance(error, Exception)
 
 
 def joined(text: str | None, block: str) -> str:
@@ -150,7 +157,10 @@ class Core:
                 self.bank.learn(ending.messages, **self._facts(run, ending))
 
     async def alearn(self, run: RunSoFar, ending: Ending | None) -> None:
-        if ending and _has_begun(run):
+        if ending and ending.cut_short:
+            # The work goes on in its thread even if this task is cancelled again.
+            await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, self.learn, run, ending))
+        elif ending and _has_begun(run):
             with faults_logged("learn from the run"):
                 facts = await asyncio.to_thread(self._facts, run, ending)
                 await self.bank.alearn(ending.messages, **facts)
@@ -202,6 +212,8 @@ class Core:
             "injected": run["given"],
             "outcome": "failure" if ending.gave_up else None,
         }
+        if ending.cut_short:
+            facts["model"] = None
         if self._reward and ending.result is not None:
             with faults_logged("get the run's reward"):
                 reward = self._reward(ending.result)

@@ -12,8 +12,11 @@ from langchain.agents.middleware.types import (
     ModelRequest,
     ModelResponse,
     PrivateStateAttr,
+    ToolCallRequest,
 )
 from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
+from langgraph.errors import GraphBubbleUp
+from langgraph.managed.is_last_step import RemainingStepsManager
 from langgraph.types import Command
 
 from rbank.adapters.core import (
@@ -22,13 +25,18 @@ from rbank.adapters.core import (
     Options,
     ResultNames,
     RunSoFar,
+    T,
     begin,
     faults_logged,
     from_last,
+    is_cancellation,
     joined,
 )
 from rbank.api import Bank
 from rbank.pool.store import DEFAULT_POOL
+
+# Middleware is not told that a graph has reached its recursion limit, so a run this near it is learned.
+LAST_STEPS = 6
 
 
 class State(AgentState[Any], total=False):  # type: ignore[call-arg, unused-ignore]
@@ -37,6 +45,7 @@ class State(AgentState[Any], total=False):  # type: ignore[call-arg, unused-igno
     rbank_run: Annotated[RunSoFar, PrivateStateAttr]
     # The id of the message with which the run began.
     rbank_prompt: Annotated[str | None, PrivateStateAttr]
+    rbank_steps_left: Annotated[int, PrivateStateAttr, RemainingStepsManager]
 
 
 class Memory(AgentMiddleware[State, Any]):
@@ -60,7 +69,12 @@ class Memory(AgentMiddleware[State, Any]):
     ) -> ExtendedModelResponse[Any]:
         run = _run_in(request.state)
         self._core.advise(run, request.messages)
-        response = handler(_with_lessons(request, run))
+        try:
+            response = handler(_with_lessons(request, run))
+        except BaseException as error:
+            self._core.learn(run, _raised(error, request.state))
+            raise
+        self._core.learn(run, _near_the_limit(request.state, response))
         return ExtendedModelResponse(response, Command(update={"rbank_run": run}))
 
     async def awrap_model_call(
@@ -70,8 +84,30 @@ class Memory(AgentMiddleware[State, Any]):
     ) -> ExtendedModelResponse[Any]:
         run = _run_in(request.state)
         await self._core.aadvise(run, request.messages)
-        response = await handler(_with_lessons(request, run))
+        try:
+            response = await handler(_with_lessons(request, run))
+        except BaseException as error:
+            await self._core.alearn(run, _raised(error, request.state))
+            raise
+        await self._core.alearn(run, _near_the_limit(request.state, response))
         return ExtendedModelResponse(response, Command(update={"rbank_run": run}))
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], T]) -> T:
+        try:
+            return handler(request)
+        except BaseException as error:
+            self._core.learn(_run_in(request.state), _raised(error, request.state, request.tool_call["id"]))
+            raise
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[T]]
+    ) -> T:
+        try:
+            return await handler(request)
+        except BaseException as error:
+            ending = _raised(error, request.state, request.tool_call["id"])
+            await self._core.alearn(_run_in(request.state), ending)
+            raise
 
     def after_agent(self, state: State, runtime: Any) -> None:
         self._core.learn(_run_in(state), _ending(state))
@@ -86,10 +122,30 @@ def _run_in(state: Any) -> RunSoFar:
     return deepcopy(run)
 
 
+def _own(state: Any) -> list[Any]:
+    """Without the conversation's earlier turns."""
+    return list(from_last(state["messages"], lambda message: message.id == state.get("rbank_prompt")))
+
+
 def _ending(state: State) -> Ending:
-    return Ending(
-        from_last(state["messages"], lambda message: message.id == state.get("rbank_prompt")), state
-    )
+    return Ending(_own(state), state)
+
+
+def _raised(error: BaseException, state: Any, call_id: str | None = None) -> Ending | None:
+    """Other middleware may try again, and the run's episode is then brought up to date."""
+    if isinstance(error, GraphBubbleUp):
+        # An interrupt, which waits to be resumed.
+        return None
+    messages = _own(state)
+    if call_id and not is_cancellation(error):
+        messages.append(ToolMessage(f"{type(error).__name__}: {error}", tool_call_id=call_id, status="error"))
+    return Ending(messages, cut_short=True)
+
+
+def _near_the_limit(state: Any, response: ModelResponse[Any]) -> Ending | None:
+    if state.get("rbank_steps_left", LAST_STEPS) >= LAST_STEPS:
+        return None
+    return Ending([*_own(state), *response.result], cut_short=True)
 
 
 def _with_lessons(request: ModelRequest[Any], run: RunSoFar) -> ModelRequest[Any]:

@@ -24,6 +24,7 @@ from rbank.adapters.core import (
     begin,
     faults_logged,
     from_last,
+    is_cancellation,
     joined,
     log,
 )
@@ -41,28 +42,37 @@ class Memory:
 
     async def run(self, starting_agent: Agent[Any], input: Any, **options: Any) -> RunResult:
         run = begin()
+        last_input: list[Any] = []
         try:
-            result = await Runner.run(starting_agent, input, **self._with_filter(run, input, options))
-        except Exception as error:
-            await self._core.alearn(run, _raised(error))
+            result = await Runner.run(
+                starting_agent, input, **self._with_filter(run, last_input, input, options)
+            )
+        except BaseException as error:
+            await self._core.alearn(run, _raised(error, last_input))
             raise
         await self._core.alearn(run, _ended(result))
         return result
 
     def run_sync(self, starting_agent: Agent[Any], input: Any, **options: Any) -> RunResult:
         run = begin()
+        last_input: list[Any] = []
         try:
-            result = Runner.run_sync(starting_agent, input, **self._with_filter(run, input, options))
-        except Exception as error:
-            self._core.learn(run, _raised(error))
+            result = Runner.run_sync(
+                starting_agent, input, **self._with_filter(run, last_input, input, options)
+            )
+        except BaseException as error:
+            self._core.learn(run, _raised(error, last_input))
             raise
         self._core.learn(run, _ended(result))
         return result
 
     def run_streamed(self, starting_agent: Agent[Any], input: Any, **options: Any) -> RunResultStreaming:
-        """It learns when `stream_events` has been read to its end."""
+        """It learns when `stream_events` ends or is closed."""
         run = begin()
-        result = Runner.run_streamed(starting_agent, input, **self._with_filter(run, input, options))
+        last_input: list[Any] = []
+        result = Runner.run_streamed(
+            starting_agent, input, **self._with_filter(run, last_input, input, options)
+        )
         events = result.stream_events
 
         async def events_then_learning() -> AsyncIterator[StreamEvent]:
@@ -70,15 +80,18 @@ class Memory:
                 async with aclosing(events()) as stream:  # type: ignore[type-var, unused-ignore]
                     async for event in stream:
                         yield event
-            except Exception as error:
-                await self._core.alearn(run, _raised(error))
+            except BaseException as error:
+                await self._core.alearn(run, _raised(error, last_input))
                 raise
             await self._core.alearn(run, _ended(result))
 
         result.stream_events = events_then_learning  # type: ignore[method-assign, unused-ignore]
         return result
 
-    def _with_filter(self, run: RunSoFar, input: Any, options: dict[str, Any]) -> dict[str, Any]:
+    def _with_filter(
+        self, run: RunSoFar, last_input: list[Any], input: Any, options: dict[str, Any]
+    ) -> dict[str, Any]:
+        """The filter keeps in `last_input` what the model was last sent."""
         config = options.get("run_config") or {}
         if isinstance(config, dict):
             config = RunConfig(**config)
@@ -90,6 +103,7 @@ class Memory:
         async def give_lessons(call: CallModelData[Any]) -> ModelInputData:
             filtered = callers_filter(call) if callers_filter else call.model_data
             sent = await filtered if inspect.isawaitable(filtered) else filtered
+            last_input[:] = call.model_data.input
             # Where a server keeps the history, a later call sends tool results alone.
             await self._core.aadvise(run, [{"role": "system", "content": "-"}, *sent.input])
             with faults_logged("give lessons"):
@@ -125,10 +139,14 @@ def _ended(result: RunResult | RunResultStreaming) -> Ending | None:
     return None if result.interruptions else Ending(_own(result), result)
 
 
-def _raised(error: Exception) -> Ending | None:
+def _raised(error: BaseException, last_input: list[Any]) -> Ending | None:
     """Only the SDK's own errors hold the run so far."""
-    details = getattr(error, "run_data", None)
-    return Ending(_own(details), gave_up=isinstance(error, MaxTurnsExceeded)) if details else None
+    if details := getattr(error, "run_data", None):
+        return Ending(_own(details), gave_up=isinstance(error, MaxTurnsExceeded))
+    # Where a server keeps the history, the last input is not the run.
+    if not any(map(_is_prompt, last_input)):
+        return None
+    return Ending(from_last(last_input, _is_prompt), cut_short=is_cancellation(error))
 
 
 def _own(result: Any) -> Any:
@@ -136,5 +154,9 @@ def _own(result: Any) -> Any:
     if isinstance(result.input, str):
         return result
     own = copy(result)
-    own.input = from_last(result.input, lambda item: isinstance(item, dict) and item.get("role") == "user")
+    own.input = from_last(result.input, _is_prompt)
     return own
+
+
+def _is_prompt(item: Any) -> bool:
+    return isinstance(item, dict) and item.get("role") == "user"

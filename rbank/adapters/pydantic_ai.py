@@ -12,7 +12,17 @@ from pydantic_ai.exceptions import UnexpectedModelBehavior, UsageLimitExceeded
 from pydantic_ai.messages import InstructionPart, ModelMessage, ModelRequest, ToolReturnPart, UserPromptPart
 from pydantic_ai.models import ModelRequestContext
 
-from rbank.adapters.core import Core, Ending, Options, ResultNames, begin, faults_logged, from_last, joined
+from rbank.adapters.core import (
+    Core,
+    Ending,
+    Options,
+    ResultNames,
+    begin,
+    faults_logged,
+    from_last,
+    is_cancellation,
+    joined,
+)
 from rbank.api import Bank
 from rbank.pool.store import DEFAULT_POOL
 
@@ -43,9 +53,10 @@ class Memory(AbstractCapability[Any]):
     async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
         try:
             result = await handler()
-        except Exception as error:
+        except BaseException as error:
             gave_up = isinstance(error, UsageLimitExceeded | UnexpectedModelBehavior)
-            await self._core.alearn(self._run, Ending(_own(self._history, ctx), gave_up=gave_up))
+            ending = Ending(_own(self._history, ctx), gave_up=gave_up, cut_short=is_cancellation(error))
+            await self._core.alearn(self._run, ending)
             raise
         # A run that waits for an approval is learned once it has been resumed.
         if not isinstance(result.output, DeferredToolRequests):

@@ -7,13 +7,13 @@ from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import StructuredTool, ToolException
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.errors import GraphRecursionError
 from langgraph.types import Command
 
 from rbank.adapters.langgraph import Memory
 from tests.adapters import shop
 
-# Middleware is not told of a graph that raises.
-OUT_OF_TURNS = None
+OUT_OF_TURNS = GraphRecursionError
 
 
 def _export(format: str) -> str:
@@ -57,6 +57,8 @@ def model(script):
 class Driver:
     def __init__(self, script, *bank, approval=False, **options):
         asking = [HumanInTheLoopMiddleware({"export": True})] if approval else []
+        # One for the start, and two for each of four turns.
+        self.steps = 9 if script.stubborn else 100
         self.agent = create_agent(
             model(script),
             [export],
@@ -66,7 +68,7 @@ class Driver:
         )
 
     def run(self, task=shop.TASK, after=None):
-        self.thread = self.thread if after else _new_thread()
+        self.thread = self.thread if after else _new_thread(self.steps)
         return self.agent.invoke({"messages": [("user", task)]}, self.thread)
 
     async def arun(self, task=shop.TASK):
@@ -80,8 +82,8 @@ class Driver:
         return self.agent.invoke(Command(resume={"decisions": [{"type": "approve"}]}), self.thread)
 
 
-def _new_thread():
-    return {"configurable": {"thread_id": shop.call_id()}}
+def _new_thread(steps=100):
+    return {"configurable": {"thread_id": shop.call_id()}, "recursion_limit": steps}
 
 
 def answer(result):

@@ -45,8 +45,8 @@ class Sent(NamedTuple):
 class Script:
     """It makes its mistake unless the system prompt warns of it, and mends it unless it is `stubborn`."""
 
-    def __init__(self, stubborn=False, wrong=WRONG):
-        self.sent, self.stubborn, self.wrong = [], stubborn, wrong
+    def __init__(self, stubborn=False, wrong=WRONG, at_end=lambda: None):
+        self.sent, self.stubborn, self.wrong, self.at_end = [], stubborn, wrong, at_end
 
     def reply(self, sent):
         """The arguments of the next call, or None for the answer."""
@@ -55,4 +55,4 @@ class Script:
             return self.wrong
         if not sent.results:
             return RIGHT if "csv" in sent.system else self.wrong
-        return None if "written" in sent.results[-1] else RIGHT
+        return self.at_end() if "written" in sent.results[-1] else RIGHT

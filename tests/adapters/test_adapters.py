@@ -125,13 +125,59 @@ def test_a_run_that_waits_for_approval_is_learned_once_at_its_end(framework, rem
 
 
 def test_a_run_that_runs_out_of_turns_is_a_failure_and_is_told_once(framework, remedy):
-    if not framework.OUT_OF_TURNS:
-        pytest.skip("its adapter does not see a run that raises")
     script = Script(stubborn=True)
     with pytest.raises(framework.OUT_OF_TURNS):
         framework.Driver(script).run()
     assert [REMEDY in result for result in script.sent[-1].results] == [True, False, False]
-    assert [(run["outcome"], len(run["actions"])) for run in episodes()] == [("failure", 4)]
+    # LangGraph's middleware is not told how the run ended.
+    outcome = "unknown" if framework.__name__.endswith("langgraph") else "failure"
+    assert [(run["outcome"], len(run["actions"])) for run in episodes()] == [(outcome, 4)]
+
+
+def has_learned_the_remedy():
+    (run,), (entry,) = episodes(), Bank().list().entries
+    return run["outcome"] == "unknown" and "`format` as `csv`" in entry.lesson.content
+
+
+@pytest.mark.parametrize("how", ["run", "arun", "stream"])
+def test_a_run_that_raises_is_learned_from(framework, how):
+    def lose_the_connection():
+        raise ConnectionError
+
+    start = getattr(framework.Driver(Script(at_end=lose_the_connection)), how)
+    with pytest.raises(ConnectionError):
+        start() if how == "run" else asyncio.run(start())
+    assert has_learned_the_remedy()
+
+
+@pytest.mark.parametrize("how", ["arun", "stream"])
+def test_a_cancelled_run_is_learned_from_without_waiting_for_a_model(framework, how):
+    prompts = []
+
+    async def main():
+        loop = asyncio.get_running_loop()
+
+        def cancel():
+            loop.call_soon_threadsafe(task.cancel)
+            return shop.RIGHT
+
+        driver = framework.Driver(Script(at_end=cancel), model=prompts.append)
+        task = asyncio.create_task(getattr(driver, how)())
+        await task
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(main())
+    assert has_learned_the_remedy() and prompts == []
+
+
+def test_a_tool_that_raises_out_of_a_graph_is_the_runs_error():
+    framework = load("langgraph")
+    agent = framework.create_agent(framework.model(Script()), [shop.export], middleware=[framework.Memory()])
+    with pytest.raises(ValueError, match=shop.CAUSE):
+        agent.invoke({"messages": [("user", TASK)]})
+    assert [run["errors"] for run in episodes()] == [
+        [{"tool": "export", "message": f"ValueError: {shop.CAUSE}"}]
+    ]
 
 
 def test_invalid_arguments_get_their_lesson(framework):
