@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rbank.inject.fit import Entry, fit_error_lessons, fit_standing, fit_task_lessons
 from rbank.inject.holdout import Holdout
 from rbank.inject.layout import prompt, shown_id, title_and_content
+from rbank.inject.repeats import is_retold, without_rewordings
 from rbank.pool.items import StoredLesson
 from rbank.text.memory_tag import CLOSE, TAG, Marker, keys_tag, opening_tag
 from rbank.text.plain import defuse, one_line
@@ -74,8 +75,8 @@ class Block:
         self._budget, self._holdout, self._context, self._seen = budget, holdout, context, seen
         self._invitation = f"\n{prompt('invite')}" if invite else ""
         self._entries: list[Entry] = []
-        # The contents of the standing lessons that the agent will have.
-        self._standing: set[str] = set()
+        # The standing lessons that the agent will have, by their contents.
+        self._standing: dict[str, StoredLesson] = {}
         # How many of the entries, from the first, are the standing part.
         self._standing_part = 0
         # There is room for the tag however the draws fall.
@@ -102,8 +103,10 @@ class Block:
     ) -> None:
         """They take at most `limit` characters with the tags. `as_written` has them in the pools' order."""
         lessons = self._distinct(lessons, _content)
+        if len(lessons) > 1:
+            lessons = without_rewordings(lessons, limit)
         if all(lesson.key in self._seen for lesson in lessons):
-            self._standing = set(map(_content, lessons))
+            self._standing = {_content(lesson): lesson for lesson in lessons}
             return
         self._make_room_for_rules(lessons)
         room = min(self._room, limit - self._frame_size)
@@ -118,7 +121,7 @@ class Block:
         entries[: len(rules)] = sorted(rules, key=lambda entry: places[entry.lesson.key])
         if self._in_file:
             entries[len(rules) :] = sorted(entries[len(rules) :], key=_steady_order)
-        self._standing = {_content(entry.lesson) for entry in entries}
+        self._standing = {_content(entry.lesson): entry.lesson for entry in entries}
         # Those that the agent has are fitted too, or each prompt would bring the next lot that had no room.
         unseen = [entry for entry in entries if entry.lesson.key not in self._seen]
         self._take(unseen, [lesson for lesson in lessons if _content(lesson) not in self._standing])
@@ -127,7 +130,7 @@ class Block:
             self._room -= len(_overflow(len(self.dropped)))
 
     def add_task_lessons(self, lessons: Iterable[StoredLesson]) -> None:
-        fresh = [lesson for lesson in lessons if _content(lesson) not in self._standing]
+        fresh = self._beyond_the_standing(lessons)
         if wanted := self._unseen(fresh, _wording):
             self._make_room_for_rules(wanted)
             self._take(fit_task_lessons(wanted, self._room, is_first_part=not self._entries), wanted)
@@ -136,7 +139,7 @@ class Block:
         """A whole bank's task lessons, in place of one task's."""
         from rbank.inject.playbook import fit_playbook
 
-        fresh = [lesson for lesson in lessons if _content(lesson) not in self._standing]
+        fresh = self._beyond_the_standing(lessons)
         if wanted := self._unseen(fresh, _wording):
             self._is_playbook = True
             self._make_room_for_rules(wanted)
@@ -177,6 +180,11 @@ class Block:
         # Without the blank lines, Markdown would read the text as HTML.
         keys = keys_tag(sorted(entry.lesson.key for entry in self._entries))
         return f"<{TAG}>\n\n{FILE_TITLE}\n{body}\n{keys}{CLOSE}\n"
+
+    def _beyond_the_standing(self, lessons: Iterable[StoredLesson]) -> list[StoredLesson]:
+        standing = list(self._standing.values())
+        fresh = (lesson for lesson in lessons if _content(lesson) not in self._standing)
+        return [lesson for lesson in fresh if not (standing and is_retold(lesson, standing))]
 
     def _withholds(self, entry: Entry) -> bool:
         return self._holdout is not None and self._holdout.withholds(entry.lesson)
