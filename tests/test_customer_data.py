@@ -1,12 +1,13 @@
 """A service's errors name its customers. The pool must not, and its lessons must reach the next one."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from rbank import Bank
-from tests.made_up_runs import agent, messages, tool, user
+from tests.made_up_runs import agent, edit, fail, messages, ok, tool, user
 
 
 def visit(name, born, card):
@@ -83,3 +84,75 @@ def test_a_models_lesson_is_tied_to_the_error_without_the_name():
     assert "Solberg" not in Path("pool.json").read_text()
     block = bank.inject(error="Error: no patient named Bo Li born 2001-02-03", tool="find_patient")
     assert "Search by e-mail." in block.text
+
+
+def by_shell(name, order):
+    email = f"{name.replace(' ', '.')}@mail.example"
+    refund = f"shopctl refund {order} --customer '{name}' --notify {email} --card 4111111111111111"
+    return messages(
+        user(f"hi, i'm {name}, refund order {order} to my card 4111 1111 1111 1111"),
+        fail(refund, f"Error: {name} ({email}) must be verified before a refund of {order}"),
+        ok(f"shopctl verify {name.replace(' ', '_')} --order={order}"),
+        ok(refund),
+    )
+
+
+def test_details_in_lower_case_and_in_commands():
+    bank = Bank("pool.json")
+    bank.learn(by_shell("ingrid solberg", "W48213"))
+    bank.learn(by_shell("tomáš vrba", "77120"))
+    assert not re.search(
+        "(?i)ingrid|solberg|tomáš|vrba|48213|77120|4111 ?1111|mail.ex", Path("pool.json").read_text()
+    )
+    error = "Error: bo li (bo@x.example) must be verified before a refund of W10077"
+    assert "shopctl verify <value>" in bank.inject(error=error, command="shopctl refund W10077").text
+
+
+@pytest.mark.parametrize(
+    ("typed", "call", "private"),
+    [
+        ("my name is ingrid", ok("crm open ingrid"), "ingrid"),
+        ("this is ingrid solberg here", ok("crm open solberg-x ingrid+solberg"), "ingrid"),
+        ("help, ingrid solberg needs a seat", ok("crm customer 'ingrid solberg'"), "solberg"),
+        ("ring me on 555-201-7788", ok("dial 5552017788"), "7788"),
+        ("my booking is k7q2zp", ok("air cancel K7Q2ZP"), "k7q2zp"),
+        ("it's the card ending in 4417", ok("pay charge 4417"), "4417"),
+        ("send it to 12 elm road", ok("ship to '12 Elm Road'"), "elm"),
+        ("who am i?", [*ok("crm me", '{"last_name": "solberg"}'), *ok("crm open solberg")], "solberg"),
+        ("help", ok("crm open --first-name ingrid"), "ingrid"),
+        ("help", ok("crm open /people?email=ingrid%40mail.example"), "ingrid"),
+    ],
+)
+def test_each_way_in_which_a_detail_is_given(typed, call, private):
+    Bank("pool.json").learn(messages(user(typed), call))
+    (episode,) = json.loads(Path("pool.json").read_text())["episodes"]
+    assert "<value>" in episode["commands"][-1]
+    assert private not in f"{episode['commands']} {episode['task_id'][:-8]}".lower()
+
+
+def test_neither_the_request_nor_a_models_lesson_names_the_customer():
+    reply = "## Title Verify\n## Description D\n## Content Verify Ingrid Solberg before refunding W48213."
+    Bank("pool.json").learn(by_shell("ingrid solberg", "W48213"), outcome="success", model=lambda _: reply)
+    tags = json.loads(Path("pool.json").read_text())["items"][0]["tags"]
+    assert tags["query"] == "hi, i'm <value>, refund order <value> to my card <value>"
+    assert tags["content"] == "Verify <value> before refunding <value>."
+
+
+@pytest.mark.parametrize(
+    ("typed", "more", "command"),
+    [
+        ("i am getting errors, use port 5433", [], "serve --port 5433 --user admin --order asc"),
+        ("pay by gift card, at most 500", [], "pay --method 'gift card' --limit 500"),
+        ("this is dead code, see ticket 481516", edit(), "lint --name 'dead code' --ticket 481516"),
+        ("set it up", [], "npm install left-pad@1.3.0 git@host.example:a/b"),
+    ],
+)
+def test_settings_and_code_are_no_details(typed, more, command):
+    Bank("pool.json").learn(messages(user(typed), more, ok(command)))
+    assert json.loads(Path("pool.json").read_text())["episodes"][0]["commands"] == [command]
+
+
+def test_one_detail_for_another_is_no_remedy():
+    wrong = fail("shopctl show 48213", "Error: the order cannot be shown")
+    turns = user("It is order 48213, or else order 48231"), wrong, ok("shopctl show 48231")
+    assert Bank("pool.json").learn(messages(*turns)).added == []

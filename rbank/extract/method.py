@@ -14,6 +14,7 @@ from rbank.llm.asking import Asker, SkippedError
 from rbank.llm.model import Answer, ModelError
 from rbank.pool.lessons import Lesson
 from rbank.replies.parse import Reply, parse_reply, read_verdict
+from rbank.transcripts.customer import Customer
 
 TOO_LONG = r"(?i)context.(?:size|length|window)|too long|too many tokens|maximum number of tokens"
 REQUEST_NUMBER = r"(?i) ?[(\[]request ?#?(\d{1,6})[)\]]"
@@ -45,6 +46,8 @@ def ask_lessons(
         return [], _failed(studies[0], error)
     runs = [Evidence(study.episode, study.trusts_user, study.failed_steps) for study in studies]
     lessons = lessons_of_reply(reply, runs)[: settings.most_lessons(len(studies))]
+    for study in studies:
+        lessons = [_without_details(lesson, study.customer) for lesson in lessons]
     if reply.cut_off:
         return lessons, Result(note=f"{studies[0].name}: the reply was cut off; its whole lessons are kept")
     return lessons, Result()
@@ -59,6 +62,11 @@ def teach(study: RunExcerpt, verdict: Result, asker: Asker, settings: Settings) 
         taught[study.tasks[_request_of(lesson, study)]].append(_unmarked(lesson))
     experiences = file_lessons(study.episode, study.tasks[0], taught)
     return result._replace(experiences=experiences, note=result.note or verdict.note)
+
+
+def _without_details(lesson: Lesson, customer: Customer) -> Lesson:
+    title, description, content = map(customer.hide, lesson[:3])
+    return lesson._replace(title=title, description=description, content=content)
 
 
 def _verdict(answer: Answer) -> str:

@@ -15,6 +15,7 @@ from rbank.inputs.own_calls import RUN_TAG
 from rbank.llm.templates import render
 from rbank.pool.episodes import Episode
 from rbank.pool.lessons import Lesson
+from rbank.transcripts.customer import NOBODY, Customer
 
 LEAST_ROOM = 500
 # More runs than this side by side would leave too little of each.
@@ -36,6 +37,8 @@ class RunExcerpt(NamedTuple):
     stated: list[Lesson]
     # To check an error that the model quotes.
     failed_steps: list[FailedStep]
+    # A model is told to leave their details out of its lessons, and may not.
+    customer: Customer
 
     @property
     def outcome(self) -> str:
@@ -49,7 +52,10 @@ def study_of(run: Run, settings: Settings) -> RunExcerpt:
     # A subagent's "user" is its parent agent.
     trusts_user = run.trusts_user and not run.transcript.is_subagent
     failed = failed_steps(run.transcript, trusts_user=run.trusts_user)
-    return RunExcerpt(run.name, run.episode, tasks, excerpt, acted, trusts_user, stated_lessons(run), failed)
+    customer = NOBODY if run.trusts_user else run.transcript.customer
+    return RunExcerpt(
+        run.name, run.episode, tasks, excerpt, acted, trusts_user, stated_lessons(run), failed, customer
+    )
 
 
 def judge_prompt(study: RunExcerpt, settings: Settings, *, again: bool = False) -> str:

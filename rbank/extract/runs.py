@@ -46,7 +46,7 @@ class Run(NamedTuple):
 
 def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
     labels = settings.labels
-    by_query = task_id_for(labels.query) if labels.query else None
+    by_query = task_id_for(labels.query, transcript.customer.hide) if labels.query else None
     episode = episode_of(
         transcript,
         outcome=parse_outcome(labels.outcome) if labels.outcome else None,
@@ -67,6 +67,8 @@ def run_of(transcript: Transcript, name: str, settings: Settings) -> Run:
 
 def task_of(run: Run, request: int, settings: Settings) -> Task:
     query = redact_request(printable(run.requests[request].text)).strip()
+    if not run.trusts_user:
+        query = run.transcript.customer.hide(query)
     if request == 0:
         task_id = run.episode["task_id"] or ""
     else:

@@ -13,6 +13,7 @@ from rbank.obstacles.no_fix import harness_rules, known_failures
 from rbank.obstacles.other_arguments import other_arguments
 from rbank.obstacles.other_command import other_commands
 from rbank.obstacles.other_message import other_messages
+from rbank.obstacles.private import hidden
 from rbank.obstacles.quotes import relative, runnable
 from rbank.obstacles.record import BEFORE, FOLLOWED, INSTEAD, KNOWN, UNEXPLAINED, Meeting, Remedy
 from rbank.obstacles.trail import LINT_WINDOW, Run, Trail, file_name
@@ -50,11 +51,17 @@ MOST_FAILED_STEPS, MOST_TRAILS = 400, 4
 
 def add_failures(episode: Episode, transcript: Transcript, *, trusts_user: bool) -> dict[int, list[Meeting]]:
     """Put the run's evidence in its episode, and return what `observe` found."""
-    shown = transcript if trusts_user else without_customer_data(transcript)
+    if trusts_user:
+        meetings = observe(transcript)
+        episode.update(evidence(transcript, meetings))
+        return meetings
+    shown, customer = without_customer_data(transcript), transcript.customer
     if shown is not transcript:
         episode["errors"] = episode_of(shown)["errors"]
-    meetings = observe(shown)
+    meetings = {at: [hidden(each, customer) for each in some] for at, some in observe(shown).items()}
     episode.update(evidence(shown, meetings))
+    if commands := episode.get("commands"):
+        episode["commands"] = list(dict.fromkeys(map(customer.hide, commands)))
     return meetings
 
 

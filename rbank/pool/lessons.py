@@ -1,7 +1,7 @@
 """Lessons on their way into a pool, grouped by the task they came from."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -65,10 +65,10 @@ def capped_task(text: str) -> str:
     return text[:half] + CUT + text[-half:]
 
 
-def task_id_for(text: str) -> str:
-    """A readable id that is the same for the same text. Redact the text first: its words show."""
+def task_id_for(text: str, hide: Callable[[str], str] = str) -> str:
+    """A readable id, the same for the same text. Redact that first: the words that `hide` leaves show."""
     text = folded(printable(text))
-    slug = "-".join(re.findall(r"[^\W_]+", text[:200])[:4])[:24].strip("-")
+    slug = "-".join(re.findall(r"[^\W_]+", hide(text[:200]))[:4])[:24].strip("-")
     return f"{slug or 'task'}-{digest(text, length=8)}"
 
 

@@ -3,36 +3,31 @@
 import re
 from dataclasses import replace
 
+from rbank.transcripts.customer import EMAIL, LIMIT, NOBODY
 from rbank.transcripts.failure import BLANK, NUMBER, STATUS
 from rbank.transcripts.step import Step
 from rbank.transcripts.tools import ToolKind
 from rbank.transcripts.transcript import Transcript
 
-EMAIL = r"(?<![\w.+-])[\w.+-]++@[\w-]+(?:\.[\w-]+)+"
 # Words joined by a hyphen or an apostrophe are one name.
 WORD = r"(?<!\w)[^\W\d_]++(?:['’-](?!s\b)[^\W\d_]++){0,3}+(?!\w)"
-HANDLE = r"\b[a-z]++[_.][a-z]++_?\d++\b"
-# A short or round number is a count or a limit, which the next call must keep to as well.
-LIMIT = r"\d{1,3}|\d{1,2}0+"
 # A value in lower case, such as `economy`, is one of the tool's own settings.
 SETTING = r"[a-z_ -]*|[A-Z_]*"
 
 
 def without_customer_data(transcript: Transcript) -> Transcript:
-    """A copy for finding failures in. Commands and files are the agent's own work, and stay as they are."""
-    failed = [step for step in transcript.steps if step.result and step.result.failed and _serves(step)]
-    if not failed:
+    """A copy for finding failures in. Its calls stay as they are, since a remedy shows in how they differ."""
+    failed = [step for step in transcript.steps if step.result and step.failed]
+    if not failed or not (transcript.customer != NOBODY or any(map(_serves, failed))):
         return transcript
-    said = " ".join(message.text for message in transcript.messages if message.typed)
-    # An id that the customer knows by heart, such as `ann_lee_42`, may spell their name.
-    handles = set(re.findall(HANDLE, said))
-    names = set(_names_in(said))
+    names = set(_names_in(" ".join(message.text for message in transcript.messages if message.typed)))
     messages = list(transcript.messages)
     for step in failed:
         result = messages[step.result_at]
-        text = _without_values(result.text, step.call.input)
-        text = re.sub(HANDLE, lambda handle: BLANK if handle[0] in handles else handle[0], text)
-        messages[step.result_at] = replace(result, text=_blanked(text, names))
+        text = transcript.customer.hide(result.text, number="#")
+        if _serves(step):
+            text = _blanked(_without_values(text, step.call.input), names)
+        messages[step.result_at] = replace(result, text=text)
     return replace(transcript, messages=messages)
 
 

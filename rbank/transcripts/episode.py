@@ -36,7 +36,7 @@ def episode_of(
     shows_tools = transcript.format != "text" or bool(actions or errors)
     return {
         **_identity(transcript, outcome, agent),
-        "task_id": _task_id(task_id or transcript.task_id, request, transcript.run_id),
+        "task_id": _task_id(task_id or transcript.task_id, request, transcript),
         "task_type": _name(task_type or transcript.task_type),
         "agent": _name(agent or transcript.agent),
         "outcome": outcome or transcript.outcome,
@@ -80,11 +80,13 @@ def _identity(transcript: Transcript, outcome: str | None, agent: str | None) ->
     return {"id": id_of(id, course), "course": course}
 
 
-def _task_id(given: str | None, request: str, id: str) -> str:
+def _task_id(given: str | None, request: str, transcript: Transcript) -> str:
     if given:
         return redact(printable(given))
     # Runs whose request is lost are not trials of one task.
-    return task_id_for(redact_request(request)) if request else f"run-{id}"
+    if not request:
+        return f"run-{transcript.run_id}"
+    return task_id_for(redact_request(request), transcript.customer.hide)
 
 
 def _name(text: str | None) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from rbank.transcripts.customer import NOBODY, Customer, customer_of
 from rbank.transcripts.message import Message
 from rbank.transcripts.project import Place, locate
 from rbank.transcripts.step import Step, steps_of
@@ -60,6 +61,13 @@ class Transcript:
     def steps(self) -> list[Step]:
         """Each call of the live branch with its result."""
         return steps_of(self.messages, self.tools)
+
+    @cached_property
+    def customer(self) -> Customer:
+        """What must not be kept of its user, unless they are trusted."""
+        if self.user_owns_project:
+            return NOBODY
+        return customer_of("\n".join(message.text for message in self.messages if message.typed), self.steps)
 
     @cached_property
     def place(self) -> Place | None:

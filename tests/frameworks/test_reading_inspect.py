@@ -105,7 +105,7 @@ def test_the_answer_key_reaches_no_prompt_lesson_or_briefing(rbank, log_format):
     assert KEY not in repr(read_messages(log))
     for command in (["extract", "--print-prompt"], ["extract", "--json"], ["distill"]):
         code, out, _ = rbank(*command, log.location)
-        assert code == 0 and story.TASK in out and KEY not in out
+        assert code == 0 and "Refund order" in out and KEY not in out
 
 
 def test_each_epoch_is_a_trial_with_its_own_score():
