@@ -66,6 +66,10 @@ AFTER_ONE_RUN = {
         tool("Edit", {"file_path": "CHANGELOG.md", "old_string": "# Log", "new_string": "# Log\n- A form"}),
         ok(commit("Add a form")),
     ],
+    "Use `yarn install --immutable` in place of `npm install`, which fails with “This project is for Yarn": [
+        fail("npm install", "> node check.js\nThis project is for Yarn alone.\nnpm error command failed"),
+        ok("yarn install --immutable"),
+    ],
     "Run `javac` with `-cp`": [
         fail("javac src/A.java && java A", "src/A.java:1: error: package money does not exist"),
         ok("javac -cp lib/money.jar src/A.java && java A"),
@@ -105,6 +109,10 @@ AFTER_TWO_RUNS = {
         ok("npm test -- --runInBand | tail", "CliError: Unknown option `--runInBand`\n    at cli.js:8:13"),
         ok("npm test"),
     ],
+    "Use `npx tsx` in place of `node`": [
+        fail("node jobs/report.ts", 'TypeError [ERR_UNKNOWN_FILE_EXTENSION]: Unknown file extension ".ts"'),
+        ok("npx tsx jobs/report.ts"),
+    ],
     "Use `bash` in place of `sh`": [
         fail("sh ci/all.sh", 'ci/all.sh: 1: Syntax error: "(" unexpected'),
         ok("bash ci/all.sh"),
@@ -134,6 +142,21 @@ def test_a_push_that_is_refused_for_another_reason_is_not_told_to_pull():
     assert bank.inject(error="The hook cannot accept this branch's name" + last_line).text == ""
 
 
+def test_a_second_run_that_spells_the_remedy_otherwise_does_not_unseat_it():
+    unsigned = fail("git commit -m Add", "The hook found no Signed-off-by line")
+    short, long = ok("git commit -s -m Add"), ok("git commit --signoff -m Add")
+    assert len(standing([unsigned, short], [unsigned, long])) == 1
+
+
+def test_a_line_that_each_new_file_needs_is_learned_from_two_files():
+    def run(path):
+        change = {"file_path": path, "old_string": "import os", "new_string": "# SPDX: MIT\nimport os"}
+        return [fail("make lint", f"missing licence header: {path}"), tool("Edit", change), ok("make lint")]
+
+    (lesson,) = standing(run("shop/cart.py"), run("shop/tax.py"))
+    assert lesson.startswith("Give each such file the line `# SPDX: MIT`")
+
+
 def test_a_test_runners_marker_is_kept():
     turns = [fail("pytest", "Command timed out after 2m"), ok('pytest -m "not slow"')]
     assert '`pytest -m "not slow"`' in standing(turns, turns)[0]
@@ -141,6 +164,16 @@ def test_a_test_runners_marker_is_kept():
 
 NO_LESSON = {
     "a flag that only shows more": [edit(), fail("pytest", FLAKE), ok("pytest --showlocals")],
+    "a variable that only shows more": [fail("npm test", "error: the sum is not 0"), ok("DEBUG=1 npm test")],
+    "a check that is switched off": [
+        fail("mypy shop", 'a.py:3: error: Incompatible return value type (got "str") [return-value]'),
+        ok("mypy shop --disable-error-code return-value"),
+    ],
+    "another branch": [
+        fail("git push origin cart", "Branch cart is not allowed"),
+        ok("git push origin carts"),
+    ],
+    "a look at the program": [fail("./app", "./app: cannot open shared object file"), ok("ldd app")],
     "a step that the failed command had run too": [
         fail("make tools && ./ci/go.sh", "error: the lease could not be had"),
         ok("make tools"),

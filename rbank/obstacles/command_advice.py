@@ -26,6 +26,9 @@ def remedy_for(change: Change) -> Remedy:
     if change.is_quoted:
         advice = f"Put arguments with special characters in quotes, as in {_shown(change)}"
         return Remedy(INSTEAD, ["in quotes"], advice)
+    if example(change) == runnable([change.old.part]):
+        # It differs only in what was meant for one occasion.
+        return Remedy(INSTEAD, [], _advice(change))
     if keys := _what_is_new(change):
         return Remedy(INSTEAD, keys, _advice(change))
     return _without(change, [] if change.trail.in_scratch else change.dropped_flags)
@@ -125,7 +128,8 @@ def _advice(change: Change) -> str:
     if len(old.words) > 2 or any(map(is_path, old.operands)):
         right, wrong = _heads(change)
         if change.is_renamed and right != wrong and not (change.is_other_start and change.same_program):
-            return f"{_swap(right, wrong).advice}, as in {_shown(change)}"
+            swap = _swap(right, wrong).advice
+            return swap if example(change) == right else f"{swap}, as in {_shown(change)}"
         if not change.lost:
             how = f"with {code(flags)}, as in" if flags and not change.scenery else "as in"
             return f"Run {name} {how} {_shown(change)}"

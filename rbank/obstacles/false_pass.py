@@ -10,7 +10,7 @@ from rbank.transcripts.step import Step
 
 # They pick what is checked, or what counts as a pass.
 SELECTOR = (
-    r"(?:-[kmtgpu]|-pl|-run|-short|--lib|--co)$|-\S*(?i:skip|ignore|exclude)"
+    r"(?:-[kmtgpu]|-pl|-run|-short|--lib|--co)$|-\S*(?i:skip|ignore|exclude|disable|allow)"
     r"|--(?:deselect|grep|filter|lf|only|package|project|test(?:Name|Path)|update|no-fail|exit-zero|passWith)"
 )
 FILTERS = ("grep", "rg", "wc")

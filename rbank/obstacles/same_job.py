@@ -67,6 +67,8 @@ def _takes_over(change: Change) -> bool:
         has_verbs = sum(not is_path(word) for word in old.operands) > 1
         is_linked = is_twin or has_verbs or bool(old.purpose) or change.blames(old.part.program)
         return is_linked and failure.cause is not Cause.BUG
+    if old.purpose == new.purpose == "install" and old.operands == new.operands:
+        return failure.cause is not Cause.BUG
     # A rival takes over only from a program that could not do the job at all.
     if failure.cause is not Cause.SETTING or not change.shares_object:
         return False

@@ -106,9 +106,8 @@ class Trail:
             return None
         missing = self.failure.missing
         for part in command.parts:
-            if missing in (part.program, part.words[0], *part.call[1:3]) or self.failure.line.startswith(
-                f"{part.program}: "
-            ):
+            names_itself = self.failure.line.startswith((f"{part.program}: ", f"{part.call[0]}: "))
+            if names_itself or missing in (part.program, part.words[0], *part.call[1:3]):
                 return part
         wanted = ("lint", "format") if self.failure.rule or self.failure.is_unformatted else CHECKS
         checks = [job for job in command.jobs if purpose_of(job) in wanted]
@@ -244,7 +243,7 @@ class Trail:
 COSMETIC = (
     r"(?:-[vqsx]+|--(?:verbose|quiet|silent|no-header|tb=\w+)?|-count=1"
     r"|--(?:no-?)?(?:color|show|report|log|debug|capture|durations)\S*"
-    r"|(?:[A-Z]+_)*(?:BACKTRACE|LOG|VERBOSE|COLOR)=\S*)$"
+    r"|(?:[A-Z]+_)*(?:BACKTRACE|DEBUG|LOG|VERBOSE|COLOR)=\S*)$"
 )
 CONFIG_FILE = r"(?i)\.env[\w.]*|\.\w+rc|.*conf(?:ig|test)?\b.*|.+\.(?:toml|ini|cfg)|package\.json"
 SCRIPT_ARGUMENTS = ("code", "script", "sql", "statement")

@@ -8,6 +8,7 @@ from itertools import pairwise
 from rbank.obstacles.likeness import is_one_slip_apart
 from rbank.obstacles.trail import Trail, file_name, is_configuration, is_other_place, is_path, plain_words
 from rbank.transcripts.command import (
+    INTERPRETER,
     RECENT,
     Command,
     is_interpreter,
@@ -21,6 +22,7 @@ from rbank.transcripts.shell import SimpleCommand
 # Any flag but those that are known to stand alone.
 TAKES_VALUE = r"(?!--$|-[yUDgqvxsnr]+$|--(?:save-)?dev$|--upgrade$|.*=)-"
 FLAG_OR_SETTING = r"-\D|\w+="
+STARTS_A_FILE = rf"{INTERPRETER}|(?:tsx|ts-node|bun|deno)$"
 WANTS_MORE = r"(?i)required|missing|usage|specify|upstream|no (?:input|target)"
 
 
@@ -105,23 +107,22 @@ class Change:
     def is_other_name(self) -> bool:
         """Only one word is changed, and it is the one that the error names."""
         is_one_word = len(self.lost) == len(self.gained) == len(self.dropped) == len(self.added) == 1
-        return is_one_word and self.same_program and self.blames(self.lost[0]) and not is_path(self.lost[0])
+        if not is_one_word or not self.same_program or not self.blames(self.lost[0]):
+            return False
+        # The name of a branch may have a slash.
+        return self.old.part.program == "git" or not is_path(self.lost[0])
 
     @property
     def is_other_start(self) -> bool:
         """The same file is started by another interpreter, or as a module."""
-        old, new = self.old.part, self.new.part
-        if (
-            self.trail.in_scratch
-            or not is_interpreter(old)
-            or not is_interpreter(new)
-            or not self.old.arguments
-        ):
+        old, new = self.old, self.new
+        if self.trail.in_scratch or not is_interpreter(old.part) or not old.arguments:
             return False
-        module = self.old.arguments[0].rpartition(".")[0].replace("/", ".")
-        if self.new.arguments[:2] == ["-m", module]:
-            return True
-        return not self.same_program and self.old.arguments == self.new.arguments
+        if self.same_program:
+            module = old.arguments[0].rpartition(".")[0].replace("/", ".")
+            return new.arguments[:2] == ["-m", module]
+        has_the_same_arguments = new.arguments[-len(old.arguments) :] == old.arguments
+        return has_the_same_arguments and any(re.match(STARTS_A_FILE, word) for word in new.part.call[:2])
 
     @property
     def sets_variable(self) -> bool:

@@ -9,10 +9,11 @@ from rbank.obstacles.weigh import Choice, Obstacle
 from rbank.pool import items
 from rbank.pool.lessons import Lesson, title_for
 from rbank.transcripts.command import parse_command
-from rbank.transcripts.failure import Cause, parse_failure
+from rbank.transcripts.failure import Cause, Failure, parse_failure
 
 MOST_TRIGGERS = 3
 QUOTED_ERROR = 110
+FEW_RUNS = 3
 
 
 def lesson_for(obstacle: Obstacle, choice: Choice) -> Lesson:
@@ -38,23 +39,30 @@ def lesson_for(obstacle: Obstacle, choice: Choice) -> Lesson:
 
 def is_standing(obstacle: Obstacle, choice: Choice) -> bool:
     """Whether the next task is likely to meet it too, whatever that task is."""
-    if len(obstacle.met) > 1:
-        # A remedy that few of the runs used was luck.
-        return choice.votes > 1 or (
-            len(obstacle.met) <= 3 and obstacle.failure.cause in (Cause.SETTING, Cause.RULE)
-        )
-    # One run is enough only where the project's set-up stands in the way of its usual commands.
-    failure, tried = obstacle.failure, parse_command(choice.met.meeting.tried)
+    if choice.votes > 1:
+        return True
+    if len(obstacle.met) > FEW_RUNS:
+        # A remedy that only one of many runs used was luck.
+        return False
+    if len(obstacle.met) > 1 and obstacle.failure.cause in (Cause.SETTING, Cause.RULE):
+        return True
+    return _one_run_is_enough(obstacle.failure, choice)
+
+
+def _one_run_is_enough(failure: Failure, choice: Choice) -> bool:
+    """It is where the project's set-up stands in the way of its usual commands."""
     if choice.remedy.how == HEED or failure.is_unformatted:
         return True
+    tried = parse_command(choice.met.meeting.tried)
     if failure.is_vague or not tried.main or choice.key.startswith(WITHOUT):
         return False
-    is_usual = bool(tried.purpose) or tried.name == "git commit"
+    if tried.name == "git commit":
+        # Its hooks ask the same of every task.
+        return True
     if failure.cause is Cause.SETTING:
-        return is_usual or failure.missing == tried.main.program
+        return bool(tried.purpose) or failure.missing == tried.main.program
     # Whatever the error's words, what passes with no change to the code was stopped by the set-up.
-    needed_no_edit = choice.remedy.how in (BEFORE, INSTEAD) or tried.name == "git commit"
-    return is_usual and needed_no_edit
+    return bool(tried.purpose) and choice.remedy.how in (BEFORE, INSTEAD)
 
 
 def _triggers(obstacle: Obstacle) -> list[dict[str, str]]:

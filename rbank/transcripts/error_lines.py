@@ -41,10 +41,10 @@ NOISE = (
     r"|traceback \(most recent call last\):"
     # A host's labels.
     r"|(?:output|error|stdout|stderr|signal):(?: \((?:empty|none)\))?"
-    r"|(?:npm (?:error|ERR!) (?:errno|syscall|path) |wall time|process group pgid|background pids"
-    r"|command:|directory:).*"
+    r"|(?:npm (?:error|ERR!) (?:errno|syscall|path|command|a complete log) |wall time"
+    r"|process group pgid|background pids|command:|directory:).*"
     # A runner's echo of the command.
-    r"|(?:\[[\w:-]+\] )?\$ .*"
+    r"|(?:\[[\w:-]+\] )?\$ .*|> \S.*"
     r"|\W*)$"
 )
 # Warnings and chatter, whatever else they say.

@@ -123,7 +123,7 @@ NUMBER = (
     r"(?<![\w-])(?=[a-f-]*+\d)[\da-f][\da-f-]{6,}+(?!\w)|(?<![^\W_])\d[\w.,:]*+(?<![.,:])|(?<![^\W_])\d++"
     r"|\b(?=[A-Z]*+\d[A-Z]*+\d*+[A-Z])[A-Z\d]{5,}\b|\b(?!TS|CS)[A-Za-z]{1,4}\d{5,}\b"
 )
-BRANCH = r"(?<=\bbranch )'?\w+[-_][\w-]+'?|(?<=rejected\] )\S+ -> \S+"
+BRANCH = r"(?<=\b[Bb]ranch )'?\w+[-_][\w-]+'?|(?<=rejected\] )\S+ -> \S+"
 # It stands in a stored error where a customer's data stood, and any text may take its place.
 BLANK = "<value>"
 # An HTTP status says which error it is.
