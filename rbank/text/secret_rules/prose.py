@@ -9,14 +9,16 @@ from rbank.text.secret_rules.settings import is_secret
 from rbank.text.secret_rules.values import Look, Span, read_value
 
 # In `lowered`, a question mark stands for each character of another script.
-HINTS = ("login", " in ", "cred", " as ", " is ", "?")
+HINTS = ("log", "sig", "cred", "pass", "token", "secret", "key", "?")
+# A sentence about logging in has one of these too.
+LINKS = (" is ", " as ", " in ", "login", "cred", "?")
 # "Log in as admin / x", "credentials: admin:x"
 AFTER_USER = (
     r"(?:log(?:ged)? ?in|sign(?:ed)? in|credentials|creds)\b[^\n.]{0,40}?"
     r"(?:as |with |are |: |user )`?[\w.@-]{2,64}`?(?: / |:| with | and )"
 )
 # "Use x as the admin password"
-NAMED_AFTER = r" (?:as|is) (?:the|your|my|our|its) ((?:\w{1,20} ){0,3}?(?:pass\w{4,6}|token|secret|key))\b"
+NAMED_AFTER = r" [ai]s (?:the|your|my|our|its) ((?:\w{1,20} ){0,3}?(?:pass\w{4,6}|token|secret|key))\b"
 # "Password", "key" and "token" in languages whose words for them have none of the usual stems.
 OTHER_LANGUAGES = (
     r"(?:密码|密碼|密钥|口令|令牌|パスワード|비밀번호|Пароль|пароль|Contraseña|contraseña)"
@@ -25,9 +27,9 @@ OTHER_LANGUAGES = (
 
 
 def find(text: str, lowered: str, hints: set[str]) -> Iterator[Span]:
-    if "log" in lowered or "sign" in lowered or "cred" in hints:
+    if not hints.isdisjoint(("log", "sig", "cred")) and any(link in lowered for link in LINKS):
         yield from _after_user(text, lowered)
-    if (" as " in hints or " is " in hints) and not hints.isdisjoint(STEMS):
+    if not hints.isdisjoint(STEMS) and (" is " in lowered or " as " in lowered):
         yield from _named_after(text, lowered)
     if not text.isascii():
         yield from _in_other_languages(text)
