@@ -1,16 +1,15 @@
 """Which lessons repeat, resemble or contradict one another. None of it compares all pairs."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rbank.pool.items import StoredLesson
-from rbank.pool.wordings import text_digest
+from rbank.pool.wordings import same_texts
 from rbank.progress import Progress, silent
 from rbank.similar.contradiction import contradiction
 from rbank.similar.near import is_near
-from rbank.similar.neighbours import Buckets, bands_of
-from rbank.similar.wording import Wording, opposition, overlap, wording_of
+from rbank.similar.neighbours import Buckets, hashes_of, shared_bands
+from rbank.similar.wording import Wording, opposition, overlap, subject_hashes, subject_of, wording_of
 
 # The share of their words that lessons have in common.
 ALIKE, SAME_SUBJECT = 0.4, 0.75
@@ -34,10 +33,7 @@ class Likenesses(NamedTuple):
 
 def find_repeats(lessons: Sequence[StoredLesson], progress: Progress = silent) -> list[list[StoredLesson]]:
     """Groups with the same text, which are also given at the same times."""
-    groups = defaultdict(list)
-    for lesson in _counted(lessons, progress):
-        groups[text_digest(lesson.title, lesson.content), lesson.when_given()].append(lesson)
-    return [group for group in groups.values() if len(group) > 1]
+    return [[lessons[at] for at in group] for group in same_texts(_counted(lessons, progress))]
 
 
 def find_alike(lessons: Sequence[StoredLesson]) -> list[list[StoredLesson]]:
@@ -52,9 +48,11 @@ def find_alike(lessons: Sequence[StoredLesson]) -> list[list[StoredLesson]]:
         alike = overlap(wording.keywords(), wordings[group[0].key].keywords()) >= ALIKE
         return alike and not any(opposition(wording, wordings[member.key]) for member in group)
 
-    for lesson in lessons:
+    neighbours = shared_bands((hashes_of(wordings[each.key].keywords()) for each in lessons), width=2)
+    for number, shared in neighbours.items():
+        lesson = lessons[number]
         wording = wordings[lesson.key]
-        bands = bands_of(wording.keywords(), (lesson.project, wording.facts), width=2)
+        bands = [(band, lesson.project, wording.facts) for band in shared]
         place = next((at for at in buckets.near(bands) if fits(wording, groups[at])), None)
         if place is None:
             buckets.add(bands, len(groups))
@@ -66,18 +64,21 @@ def find_alike(lessons: Sequence[StoredLesson]) -> list[list[StoredLesson]]:
 
 def find_likenesses(lessons: Sequence[StoredLesson], progress: Progress = silent) -> Likenesses:
     """Each lesson is set beside the first earlier one that it contradicts, or else that it is near."""
-    subjects: list[frozenset[str]] = []
+    # Only for the lessons that have a neighbour. As sets they would take several times the memory.
+    subjects: dict[int, tuple[str, ...]] = {}
     contradictions = []
     # By the place of each group's first lesson, and that place for each lesson.
     groups: dict[int, list[StoredLesson]] = {}
     leaders: dict[int, int] = {}
     buckets = Buckets()
-    for place, lesson in enumerate(_counted(lessons, progress)):
-        subjects.append(wording_of(lesson.content).subject())
-        bands = bands_of(subjects[place])
+    neighbours = shared_bands(subject_hashes(lesson.content) for lesson in _counted(lessons, progress))
+    for place, bands in neighbours.items():
+        lesson = lessons[place]
+        subject = subject_of(lesson.content)
+        subjects[place] = tuple(subject)
         earlier = [at for at in buckets.near(bands) if _may_meet(lessons[at], lesson)]
         buckets.add(bands, place)
-        on_subject = [lessons[at] for at in earlier if _same_subject(subjects[at], subjects[place])]
+        on_subject = [lessons[at] for at in earlier if _same_subject(subjects[at], subject)]
         if found := _first_contradiction(on_subject, lesson):
             contradictions.append(found)
             continue
@@ -103,8 +104,10 @@ def _may_meet(one: StoredLesson, other: StoredLesson) -> bool:
     return one.project == other.project or not one.project or not other.project
 
 
-def _same_subject(one: frozenset[str], other: frozenset[str]) -> bool:
-    return overlap(one, other) >= (WIDER_SUBJECT if one <= other or other <= one else SAME_SUBJECT)
+def _same_subject(one: tuple[str, ...], other: set[str]) -> bool:
+    shared = len(other.intersection(one))
+    only_adds_words = shared == min(len(one), len(other))
+    return shared / (len(one) + len(other) - shared) >= (WIDER_SUBJECT if only_adds_words else SAME_SUBJECT)
 
 
 def _counted(lessons: Sequence[StoredLesson], progress: Progress) -> Iterator[StoredLesson]:

@@ -1,8 +1,15 @@
 """Digests by which a lesson's text is known again."""
 
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain
+
 from rbank.pool.items import StoredLesson
 from rbank.text.identity import canonical
 from rbank.text.plain import digest, folded
+
+FIRST_WORDS = 12
 
 
 def quotes_content(title: str, content: str) -> bool:
@@ -14,6 +21,23 @@ def text_digest(title: str, content: str) -> str:
     """The same for two lessons exactly when they are the same text."""
     own_title = "" if quotes_content(title, content) else canonical(title)
     return digest(own_title, canonical(content))
+
+
+def first_words(content: str) -> str:
+    """The same for lessons of the same text, and far quicker to work out than their digests."""
+    words = unicodedata.normalize("NFC", content).split(maxsplit=FIRST_WORDS)[:FIRST_WORDS]
+    return " ".join(words).casefold().rstrip(" .!。！")
+
+
+def same_texts(lessons: Iterable[StoredLesson]) -> list[list[int]]:
+    """The places in each group of lessons that have one text and are given at the same times."""
+    alike: dict[str, list[tuple[int, StoredLesson]]] = defaultdict(list)
+    for at, lesson in enumerate(lessons):
+        alike[first_words(lesson.content)].append((at, lesson))
+    groups = defaultdict(list)
+    for at, lesson in chain.from_iterable(each for each in alike.values() if len(each) > 1):
+        groups[text_digest(lesson.title, lesson.content), lesson.when_given()].append(at)
+    return sorted(group for group in groups.values() if len(group) > 1)
 
 
 def content_digest(content: str) -> str:

@@ -3,40 +3,68 @@
 This is MinHash with banding: word sets that mostly overlap very likely agree on a whole band of hashes.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from hashlib import shake_128
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 HASHES = 30
 BUCKET_SIZE = 6
 
 
-def bands_of(words: Iterable[str], group: Hashable = None, width: int = 3) -> list[int]:
-    """The buckets for a set of words. Other groups share none; narrower bands reach further."""
+def hashes_of(words: Iterable[str]) -> bytes:
+    return b"".join(map(_hashes, words))
+
+
+def shared_bands(hashed_sets: Iterable[bytes], width: int = 3) -> dict[int, list[int]]:
+    """By the place of each set of words, the buckets that it shares with any other. Most share none.
+
+    Narrower bands reach further.
+    """
     import numpy as np
 
-    hashes = np.frombuffer(b"".join(map(_hashes, words)), "<u4").reshape(-1, HASHES)
-    least = hashes.min(axis=0, initial=0xFFFFFFFF).tolist()
-    salt = hash(group)
-    return [hash((salt, at, *least[at : at + width])) for at in range(0, HASHES, width)]
+    bands = _bands(hashed_sets, width)
+    _, which, counts = np.unique(bands, return_inverse=True, return_counts=True)
+    is_shared = counts[which] > 1
+    places = np.flatnonzero(is_shared.any(axis=1)).tolist()
+    return {at: bands[at][is_shared[at]].tolist() for at in places}
+
+
+def _bands(hashed_sets: Iterable[bytes], width: int) -> "NDArray[np.uint64]":
+    """A row for each set, with a number for each band of its least hashes."""
+    import numpy as np
+
+    least = bytearray()
+    for hashed in hashed_sets:
+        hashes = np.frombuffer(hashed, "<u4").reshape(-1, HASHES)
+        least += hashes.min(axis=0, initial=0xFFFFFFFF).tobytes()
+    # Each place has a factor of its own, so only the same hashes in the same band give the same sum.
+    factors = np.frombuffer(shake_128(b"").digest(8 * HASHES), "<u8")
+    mixed = np.frombuffer(least, np.uint32).reshape(-1, HASHES) * factors
+    sums: NDArray[np.uint64] = mixed.reshape(-1, HASHES // width, width).sum(axis=2)
+    return sums
 
 
 class Buckets:
     """Each bucket keeps its first few members, so what is added later never changes an earlier answer."""
 
     def __init__(self) -> None:
-        self._members: dict[int, tuple[int, ...]] = {}
+        self._members: dict[Hashable, tuple[int, ...]] = {}
 
-    def near(self, bands: list[int]) -> list[int]:
+    def near(self, bands: Sequence[Hashable]) -> list[int]:
         return sorted({member for band in bands for member in self._members.get(band, ())})
 
-    def add(self, bands: list[int], member: int) -> None:
+    def add(self, bands: Sequence[Hashable], member: int) -> None:
         for band in bands:
             if len(members := self._members.get(band, ())) < BUCKET_SIZE:
                 self._members[band] = (*members, member)
 
 
-@lru_cache(1 << 17)
+@lru_cache(1 << 16)
 def _hashes(word: str) -> bytes:
     # Not hash(), which differs between processes: the same pool must always give the same result.
     return shake_128(word.encode("utf-8", "surrogatepass")).digest(4 * HASHES)

@@ -5,13 +5,17 @@ Likeness may warn, group, order and propose. It never discards: "use npm" is 95%
 
 import re
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from rbank.similar import vocabulary
+from rbank.similar.neighbours import hashes_of
 
 NOT = "not"
 # A fact is a number, flag, path or piece of code. This marks one among the words.
 FACT = "="
+# Before a token that stood in backticks. No other has a space in it.
+CODE = " "
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 OPENERS = "\"'`“‘«([{（「"
@@ -27,14 +31,21 @@ class Wording(NamedTuple):
         long = frozenset(word for word in self.words if len(word) > 3 or not word.isascii())
         return long | self.facts or frozenset(self.words)
 
-    def subject(self) -> frozenset[str]:
-        """What a lesson is about, whichever way it advises."""
-        return frozenset(self.words).difference(POLES, self.facts, [NOT]) or frozenset(self.words)
-
 
 def wording_of(content: str) -> Wording:
-    words = _words(content) or (content.strip(),)
+    words = _words(content)
     return Wording(words, frozenset(word for word in words if word.startswith(FACT)))
+
+
+def subject_of(content: str) -> set[str]:
+    """What a lesson is about, whichever way it advises."""
+    words = set(_words(content))
+    return set(filter(_is_about_subject, words)) or words
+
+
+def subject_hashes(content: str) -> bytes:
+    """The hashes of its subject's words, in any order and with repeats. Each token's are remembered."""
+    return b"".join(map(_subject_hashes, _tokens(content))) or hashes_of(subject_of(content))
 
 
 def overlap(one: frozenset[str], other: frozenset[str]) -> float:
@@ -53,23 +64,39 @@ def opposition(one: Wording, other: Wording) -> str | None:
 
 
 def _words(text: str) -> tuple[str, ...]:
+    return tuple(chain.from_iterable(map(_read_token, _tokens(text)))) or (text.strip(),)
+
+
+def _tokens(text: str) -> list[str]:
     # This "avoid" gives a reason, and forbids nothing.
     text = text.replace(" to avoid ", " to prevent ")
     if not text.isascii():
         text = re.sub(f"([{UNSPACED}—])", r" \1 ", re.sub(vocabulary.NEGATIVE_ENDINGS, " not ", text))
-    words: list[str] = []
+    if "`" not in text:
+        return text.split()
+    tokens: list[str] = []
     # Every other piece is code in backticks.
-    for at, piece in enumerate(re.split(r"`([^`\n]{1,200})`", text) if "`" in text else [text]):
-        if at % 2:
-            words.append(FACT + piece)
-        else:
-            words += [word for token in piece.split() for word in _read_token(token)]
-    return tuple(words)
+    for at, piece in enumerate(re.split(r"`([^`\n]{1,200})`", text)):
+        tokens += [CODE + piece] if at % 2 else piece.split()
+    return tokens
 
 
-@lru_cache(1 << 18)
+@lru_cache(1 << 16)
+def _subject_hashes(token: str) -> bytes:
+    return hashes_of(filter(_is_about_subject, _read_token(token)))
+
+
+def _is_about_subject(word: str) -> bool:
+    return word not in STANCES and not word.startswith(FACT)
+
+
+@lru_cache(1 << 16)
 def _read_token(token: str) -> tuple[str, ...]:
     """The words that a token stands for."""
+    if token.startswith(CODE):
+        return (FACT + token.removeprefix(CODE),)
+    if plain_word := re.fullmatch(r"([A-Za-z][a-z]{3,40})[.,]?", token):
+        return (_word(plain_word[1].lower()),)
     if re.fullmatch(r"\(?(?:e\.g|i\.e|etc|vs)\.[,)]*|[-–—•.,;:)]+", token) and token not in ("--", ".."):
         return ()
     if token.startswith("**") and token.strip("*"):
@@ -82,14 +109,18 @@ def _read_token(token: str) -> tuple[str, ...]:
     parts = plain.split("-")
     if not all(part.isalpha() for part in parts) or re.match("[a-z]+[A-Z]", core):
         return (FACT + core,)
-    return tuple(NOT if part in vocabulary.NEGATIONS else _stem(part) for part in parts)
+    return tuple(map(_word, parts))
 
 
-def _stem(word: str) -> str:
-    """Only the plural goes."""
+def _word(word: str) -> str:
+    """Every negation reads the same, and a plural as its singular."""
+    if word in vocabulary.NEGATIONS:
+        return NOT
     return word[:-1] if len(word) > 4 and word.endswith("s") and not word.endswith("ss") else word
 
 
 _PAIRS = [pair.split("/") for pair in vocabulary.OPPOSITES.split()]
 OPPOSITES = frozenset((one, other) for one, other in _PAIRS) | {(other, one) for one, other in _PAIRS}
 POLES = frozenset(word for word, _ in OPPOSITES)
+# The words that say which way a lesson advises.
+STANCES = POLES | {NOT}
