@@ -1,7 +1,6 @@
 """Keeps a pool's episodes: one for each run, tied to the lessons that it used."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 from rbank.pool.curation import marks_of
 from rbank.pool.document import Pool
@@ -34,9 +33,11 @@ def pin_lesson_keys(pool: Pool) -> None:
 
 def _pinned(pool: Pool, episodes: list[Episode]) -> list[Episode]:
     """An id is only a label, so it is tied to its lesson's key while it still means that lesson."""
-    episodes = _with_full_ids(pool, episodes)
     if not (labels := {label for episode in episodes for label in _unpinned(episode)}):
         return episodes
+    if any(label.startswith(SHORT_KEY) for label in labels):
+        episodes = _with_full_ids(pool, episodes)
+        labels = {label for episode in episodes for label in _unpinned(episode)}
     places = [at for at, item in enumerate(pool.outline("items")) if as_text(item.get("memory_id")) in labels]
     keys = {as_text(mark.get("memory_id")): key for key, mark in marks_of(pool.curation).items()}
     keys |= {lesson.memory_id: lesson.key for lesson in map(read_item, pool.pick("items", places))}
@@ -50,8 +51,6 @@ def _pinned(pool: Pool, episodes: list[Episode]) -> list[Episode]:
 
 def _with_full_ids(pool: Pool, episodes: list[Episode]) -> list[Episode]:
     """A playbook in a file names its lessons by the starts of their keys."""
-    if not any(label.startswith(SHORT_KEY) for episode in episodes for label in _unpinned(episode)):
-        return episodes
     lessons = Ledger(pool).lessons
     known = {name: lessons[key] for name, key in keys_by_short_id(lessons).items()}
 
@@ -78,6 +77,9 @@ def _stored_keys(episode: Episode) -> dict[str, str]:
 
 
 def _unpinned(episode: Episode) -> list[str]:
-    lists = (episode.get("lessons_used"), episode.get("lessons_withheld"))
-    labels = map(as_text, chain.from_iterable(each for each in lists if isinstance(each, list)))
-    return [label for label in labels if label not in _stored_keys(episode)]
+    labels: list[str] = []
+    for ids in (episode.get("lessons_used"), episode.get("lessons_withheld")):
+        if ids and isinstance(ids, list):
+            labels += map(as_text, ids)
+    keys = _stored_keys(episode)
+    return [label for label in labels if label not in keys] if keys else labels

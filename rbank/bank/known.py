@@ -6,7 +6,7 @@ from typing import Any
 from rbank.pool.curation import FORGOTTEN
 from rbank.pool.edits import former_contents
 from rbank.pool.items import Item, StoredLesson, exact_digest, former_wordings
-from rbank.pool.wordings import content_digest, scope_of, text_digest, version_1_digest
+from rbank.pool.wordings import content_digest, first_words, scope_of, text_digest, version_1_digest
 
 
 class Known:
@@ -15,22 +15,36 @@ class Known:
     def __init__(self) -> None:
         self._current: dict[str, StoredLesson] = {}
         self._former: dict[str, StoredLesson] = {}
+        # By their first words, the lessons whose digest has not been needed yet.
+        self._unread: dict[str, list[StoredLesson]] = {}
+        self._has_former_contents = False
 
     def add(self, item: Item, lesson: StoredLesson) -> None:
-        self._current.setdefault(text_digest(lesson.title, lesson.content), lesson)
-        for name in (lesson.key, *former_wordings(item), *former_contents(item)):
+        self._unread.setdefault(first_words(lesson.content), []).append(lesson)
+        contents = former_contents(item)
+        self._has_former_contents |= bool(contents)
+        for name in (lesson.key, *former_wordings(item), *contents):
             self._former.setdefault(name, lesson)
 
     def find(self, lesson: StoredLesson) -> StoredLesson | None:
-        if same := self._current.get(text_digest(lesson.title, lesson.content)):
+        if same := self._with_same_text(lesson):
             return same
-        names = (
-            lesson.key,
-            lesson.wording_digest(),
-            exact_digest(lesson.title, lesson.content),
-            content_digest(lesson.content),
-        )
-        return next((self._former[name] for name in names if name in self._former), None)
+        names = [lesson.key, lesson.wording_digest(), exact_digest(lesson.title, lesson.content)]
+        if self._has_former_contents:
+            names.append(content_digest(lesson.content))
+        for name in names:
+            if name in self._former:
+                return self._former[name]
+        return None
+
+    def _with_same_text(self, lesson: StoredLesson) -> StoredLesson | None:
+        unread = self._unread.get(first_words(lesson.content))
+        if unread is None:
+            return None
+        for each in unread:
+            self._current.setdefault(text_digest(each.title, each.content), each)
+        unread.clear()
+        return self._current.get(text_digest(lesson.title, lesson.content))
 
 
 class Bans:

@@ -6,7 +6,8 @@ from typing import Any
 
 from rbank.bank.add import bank
 from rbank.bank.change import Banking
-from rbank.bank.inputs import prepare, read_input, read_inputs
+from rbank.bank.inputs import read_input, read_inputs
+from rbank.bank.prepare import prepare
 from rbank.bank.replies import Labels
 from rbank.errors import RbankError
 from rbank.inputs.records import Records
@@ -35,7 +36,7 @@ def bank_input(
     elif isinstance(given, str):
         records = read_input(given, "the text", labels, as_rules=as_rules)
     else:
-        records = prepare(Records(given), labels)
+        records = prepare(Records(list(given)), labels)
     if records.problems and not (records.experiences or records.episodes or records.bans):
         result = Banking()
     else:

@@ -13,6 +13,7 @@ from rbank.pool.items import (
     FreshIds,
     Item,
     Source,
+    StoredLesson,
     as_text,
     lesson_key,
     new_item,
@@ -21,7 +22,7 @@ from rbank.pool.items import (
     task_id_of,
 )
 from rbank.pool.ledger import fresh_ids
-from rbank.pool.lessons import Experience, Lesson, capped_task
+from rbank.pool.lessons import Experience, Lesson, folded_task
 from rbank.text.plain import digest, folded
 
 
@@ -36,14 +37,11 @@ class _Task:
     """What the pool holds of one task."""
 
     def __init__(self) -> None:
-        self.items: dict[str, Item] = {}
         self.queries: set[str] = set()
         self.known = Known()
 
-    def add(self, item: Item) -> None:
-        lesson = read_item(item)
-        self.items[lesson.key] = item
-        self.queries.add(folded(capped_task(lesson.sources[0].query)))
+    def add(self, item: Item, lesson: StoredLesson) -> None:
+        self.queries.add(folded_task(lesson.sources[0].query))
         self.known.add(item, lesson)
 
 
@@ -56,14 +54,18 @@ class TaskIndex:
         self.bans = Bans(self.marks)
         self.tasks: dict[str, _Task] = {}
         self.new: list[Item] = []
-        self.places, self.outside = defaultdict(list), defaultdict(list)
+        # By task: the places of its items in the pool, and those that are set aside, merged away or new.
+        self.places, self.elsewhere = defaultdict(list), defaultdict(list)
         for at, item in enumerate(outline):
             self.places[task_id_of(item)].append(at)
         for item in items_outside(pool.curation):
-            self.outside[task_id_of(item)].append(item)
+            self.elsewhere[task_id_of(item)].append(item)
 
     def add_all(self, experiences: Sequence[Experience]) -> None:
-        ours = {each.task_id for each in experiences if each.imported and self._has_an_edited_copy(each)}
+        by_task = defaultdict(list)
+        for experience in experiences:
+            by_task[experience.task_id].append(experience)
+        ours = {task_id for task_id, each in by_task.items() if self._has_an_edited_copy(task_id, each)}
         for experience in experiences:
             task_id = experience.task_id
             if experience.imported and task_id not in ours:
@@ -72,24 +74,30 @@ class TaskIndex:
             source = Source(task_id, experience.query, experience.outcome)
             for lesson in experience.lessons:
                 self._add(lesson if task_id == experience.task_id else lesson.without(KEY), source)
+            if experience is by_task[experience.task_id][-1]:
+                # Or importing a large pool would hold all of this one. It is read again if it is needed.
+                self.tasks.pop(experience.task_id, None)
         self.pool.extend("items", self.new)
 
     def _task(self, task_id: str) -> _Task:
         if task_id not in self.tasks:
             task = self.tasks[task_id] = _Task()
-            for item in self.pool.pick("items", self.places[task_id]) + self.outside[task_id]:
-                task.add(item)
+            for item in self._items_of(task_id):
+                task.add(item, read_item(item))
         return self.tasks[task_id]
 
-    def _has_an_edited_copy(self, experience: Experience) -> bool:
+    def _items_of(self, task_id: str) -> list[Item]:
+        return self.pool.pick("items", self.places.get(task_id, ())) + self.elsewhere.get(task_id, [])
+
+    def _has_an_edited_copy(self, task_id: str, experiences: list[Experience]) -> bool:
         """If so, the other pool's task is ours, though an edit or a ban may have left no query in common."""
-        task_id = experience.task_id
-        for lesson in experience.lessons:
+        lessons = [lesson for each in experiences if each.imported for lesson in each.lessons]
+        items = {read_item(item).key: item for item in self._items_of(task_id)} if lessons else {}
+        for lesson in lessons:
             key = as_text(lesson.tags.get(KEY)) or lesson_key(task_id, lesson.title, lesson.content)
-            held = self._task(task_id).items.get(key)
-            if held and (is_edited(tags_of(held)) or is_edited(lesson.tags)):
+            if key in items and (is_edited(tags_of(items[key])) or is_edited(lesson.tags)):
                 return True
-            if task_id_of(dict(self.marks.get(key, {}))) == task_id:
+            if key in self.marks and task_id_of(dict(self.marks[key])) == task_id:
                 return True
         return False
 
@@ -106,6 +114,8 @@ class TaskIndex:
             self.result.skip(new.key)
         else:
             item["memory_id"] = self.ids.take(source.task_id)
-            task.add(item)
+            new = new._replace(memory_id=item["memory_id"])
+            task.add(item, new)
+            self.elsewhere[source.task_id].append(item)
             self.new.append(item)
-            self.result.added.append(new._replace(memory_id=item["memory_id"]))
+            self.result.added.append(new)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from rbank.bank.add import bank_into
 from rbank.bank.change import Banking
-from rbank.bank.inputs import prepare
 from rbank.bank.known import Known
+from rbank.bank.prepare import prepare
 from rbank.bank.replies import Labels
 from rbank.curate.typed import error_triggers, is_masked
 from rbank.errors import RbankError

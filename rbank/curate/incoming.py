@@ -31,7 +31,11 @@ def redact_pool(pool: Pool) -> None:
             if (clean := redact_all(item)) != item:
                 items[at] = _keeping_key(clean, item)
     for name in pool.stored_names():
-        if name not in ("items", "curation"):
+        if name == "episodes":
+            # One by one, so that they are not held twice.
+            for at, episode in enumerate(pool.episodes):
+                pool.episodes[at] = redact_all(episode)
+        elif name not in ("items", "curation"):
             pool.set_section(name, redact_all(pool.section(name)))
 
 
@@ -54,9 +58,9 @@ def separate_tasks(ours: Pool, theirs: Pool) -> None:
     for mark in (theirs.curation.get("marks") or {}).values():
         if (old := task_id_of(mark)) in renames:
             mark["memory_id"] = _moved_id(mark, renames[old])
-    for episode in theirs.episodes:
+    for at, episode in enumerate(theirs.episodes):
         if (old := as_text(episode.get("task_id"))) in renames:
-            episode["task_id"] = renames[old]
+            theirs.episodes[at] = {**episode, "task_id": renames[old]}
 
 
 class _Copy(NamedTuple):

@@ -48,6 +48,8 @@ def merge_into(store: Store, others: Sequence[Store], *, dry_run: bool = False) 
         redact_pool(theirs)
 
     def edit(pool: Pool) -> Merging:
+        pool.share("items", incoming[0])
+        pool.share("episodes", incoming[0])
         results = []
         for theirs in incoming:
             separate_tasks(pool, theirs)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rbank.bank.add import bank
-from rbank.bank.inputs import prepare
+from rbank.bank.prepare import prepare
 from rbank.bank.replies import Labels
 from rbank.inputs.other_banks import from_item
 from rbank.inputs.records import Records

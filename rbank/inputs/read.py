@@ -8,7 +8,7 @@ from rbank.errors import NoLessonError, RbankError
 from rbank.inputs import other_files, rule_files
 from rbank.inputs.json_text import entries_in
 from rbank.inputs.other_banks import from_playbook
-from rbank.inputs.records import Records, read_records
+from rbank.inputs.records import Records, read_own_pool, read_records
 from rbank.pool.lessons import Experience
 from rbank.replies.markdown import read_drafts
 from rbank.replies.parse import parse_reply, read_verdict, reply_text
@@ -72,6 +72,8 @@ def read_any(data: bytes, path: str) -> Content:
         return Other("a README")
     if rule_files.is_rules_file(file):
         return Rules(files.decode(data, path))
+    if pool := read_own_pool(data, name):
+        return pool
     if runs := _read_runs(data, path):
         return runs
     text = files.decode(data, path)

@@ -1,7 +1,10 @@
 """Recognises records by their keys, in a JSON document or a stream of lines."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import GeneratorType
 from typing import Any
 
 from rbank.errors import RbankError
@@ -9,9 +12,10 @@ from rbank.inputs import other_banks
 from rbank.inputs.json_text import Entry
 from rbank.pool.episodes import Episode, parse_episode
 from rbank.pool.export import bans_of, items_with_marks
-from rbank.pool.lessons import Experience, Lesson, capped_task
-from rbank.pool.serialize import check_version
-from rbank.text.plain import folded
+from rbank.pool.lessons import Experience, Lesson, folded_task
+from rbank.pool.serialize import check_version, each_record, parse, split_list, split_plain_object
+
+OWN_POOL = rb'\{\s*"format_version"'
 
 
 @dataclass
@@ -55,6 +59,26 @@ def read_records(entries: list[Entry], name: str) -> Records | None:
     return records
 
 
+def read_own_pool(data: bytes, name: str) -> Records | None:
+    """A pool that rbank wrote may be large, so it is read record by record. None for any other file."""
+    sections = split_plain_object(data) if re.match(OWN_POOL, data) else None
+    if not sections or not sections.keys().isdisjoint(("messages", "task_id", "query")):
+        return None
+    lists = {key: split_list(sections.get(key, b"null")) for key in ("items", "episodes")}
+    if lists["items"] is None or not _opens_with_an_item(list(each_record(lists["items"][:1]))):
+        return None
+    pool = {}
+    for key, text in sections.items():
+        texts = lists.get(key)
+        pool[key] = parse(text) if texts is None else each_record(texts)
+    reader = _Reader()
+    try:
+        reader.read_pool(pool, name)
+    except RbankError as error:
+        reader.records.problems.append(f"{name}: {error}")
+    return reader.records
+
+
 class _Reader:
     def __init__(self) -> None:
         self.records = Records()
@@ -62,7 +86,7 @@ class _Reader:
         self.bare_lessons = 0
 
     def read(self, value: Any, place: str) -> None:
-        if isinstance(value, list):
+        if isinstance(value, (list, GeneratorType)):
             if not value:
                 self.recognised = True
             for index, each in enumerate(value):
@@ -83,13 +107,8 @@ class _Reader:
                 found.append(other_banks.from_extract(record))
             case {"memory_items": _} if "task_id" in record or "query" in record:
                 found.append(other_banks.from_reasoningbank(record))
-            case {"items": list(items)} if all(
-                isinstance(item, dict) and "text" in item for item in items[:1]
-            ):
-                check_version(record.get("format_version"))
-                self.read_items(items_with_marks(items, record.get("curation")), place)
-                self.records.bans |= bans_of(record.get("curation") or {})
-                self.read(record.get("episodes") or [], f"{place}: episodes")
+            case {"items": list(items)} if _opens_with_an_item(items):
+                self.read_pool(record, place)
             case {"when_to_use": _, "content": _}:
                 found.append(other_banks.from_reme(record))
             case {"skills": dict(skills)} | {"bullets": dict(skills)}:
@@ -109,14 +128,20 @@ class _Reader:
                 return self.read_wrapper(record, place)
         return True
 
-    def read_items(self, items: list[Any], place: str) -> None:
+    def read_pool(self, pool: dict[str, Any], place: str) -> None:
+        check_version(pool.get("format_version"))
+        self.read_items(items_with_marks(pool["items"], pool.get("curation")), place)
+        self.records.bans |= bans_of(pool.get("curation") or {})
+        self.read(pool.get("episodes") or [], f"{place}: episodes")
+
+    def read_items(self, items: Iterator[Any], place: str) -> None:
         """In a pool the id is a task's identity, however its trials are worded."""
         found, first = self.records.experiences, len(self.records.experiences)
         self.read(items, f"{place}: items")
         wordings: dict[str, dict[str, None]] = {}
         for at in range(first, len(found)):
             shared = wordings.setdefault(found[at].task_id, {})
-            shared[folded(capped_task(found[at].query))] = None
+            shared[folded_task(found[at].query)] = None
             found[at] = found[at]._replace(wordings=shared)
 
     def read_wrapper(self, record: dict[str, Any], place: str) -> bool:
@@ -127,8 +152,12 @@ class _Reader:
         return bool(lists)
 
 
+def _opens_with_an_item(items: list[Any]) -> bool:
+    return all(isinstance(item, dict) and "text" in item for item in items[:1])
+
+
 def _is_lesson(record: dict[str, Any]) -> bool:
-    keys = {key.lower() for key in record}
+    keys = set(map(str.lower, record))
     return "content" in keys and "role" not in keys and not keys.isdisjoint(("title", "description"))
 
 

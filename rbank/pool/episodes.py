@@ -75,11 +75,13 @@ def parse_episode(record: Mapping[str, Any]) -> Episode:
         raise RbankError("an episode needs an id and an outcome")
     episode = {**record, "outcome": parse_outcome(record["outcome"])}
     for field, parse in FIELDS.items():
-        if (value := record.get(field)) is not None:
-            try:
-                episode[field] = None if _is_blank(value, parse) else parse(value)
-            except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
-                raise RbankError(f"the episode's {field} cannot be {str(value)[:60]!r}") from error
+        value = record.get(field)
+        if value is None or (parse is _name and value and type(value) is str):
+            continue
+        try:
+            episode[field] = None if _is_blank(value, parse) else parse(value)
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
+            raise RbankError(f"the episode's {field} cannot be {str(value)[:60]!r}") from error
     return cast(Episode, episode)
 
 
@@ -113,11 +115,13 @@ def occurred_before(episode: Episode, moment: datetime) -> bool:
 
 def _is_blank(value: object, parse: Callable[[Any], object]) -> bool:
     """Spreadsheets and pandas have their own ways to say that a value is unknown."""
-    return value == "" or value != value or (parse is not _name and value in ("n/a", "N/A", "NA", "null"))
+    if isinstance(value, str):
+        return not value or (parse is not _name and value in ("n/a", "N/A", "NA", "null"))
+    return value != value
 
 
 def _name(value: object) -> str:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         raise TypeError
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
@@ -145,13 +149,22 @@ def _error(value: Any) -> dict[str, Any]:
     return {**error, "tool": _name(error.get("tool") or ""), "message": message}
 
 
-def _each(parse: Callable[[Any], object]) -> Callable[[Any], list[object]]:
-    def parse_list(values: Any) -> list[object]:
-        if not isinstance(values, list):
-            raise TypeError
-        return [parse(value) for value in values]
+def _errors(values: Any) -> list[dict[str, Any]]:
+    return list(map(_error, _list(values)))
 
-    return parse_list
+
+def _actions(values: Any) -> list[str]:
+    return [value if type(value) is str else _action(value) for value in _list(values)]
+
+
+def _names(values: Any) -> list[str]:
+    return list(map(_name, _list(values)))
+
+
+def _list(values: Any) -> list[Any]:
+    if not isinstance(values, list):
+        raise TypeError
+    return values
 
 
 FIELDS: dict[str, Callable[[Any], object]] = {
@@ -163,13 +176,13 @@ FIELDS: dict[str, Callable[[Any], object]] = {
     "duration_seconds": _amount,
     "tokens_used": lambda value: round(_amount(value)),
     "context_chars": lambda value: round(_amount(value)),
-    "actions": _each(_action),
-    "errors": _each(_error),
-    "lessons_used": _each(_name),
-    "lessons_withheld": _each(_name),
+    "actions": _actions,
+    "errors": _errors,
+    "lessons_used": _names,
+    "lessons_withheld": _names,
     "lesson_keys": lambda keys: {label: _name(key) for label, key in keys.items()},
     "holdout": _chance,
     "evaluation": _name,
     "arm": _name,
-    "lesson_contents": _each(_name),
+    "lesson_contents": _names,
 }

@@ -226,6 +226,11 @@ def read_item(item: Item) -> StoredLesson:
     return lesson
 
 
+def echoes_tags(item: Item) -> bool:
+    """Whether `text` is exactly what rbank would write for the tags."""
+    return bool(item.get("text") == item_text(*_tagged_wording(tags_of(item))))
+
+
 def sides_agree(item: Item) -> bool:
     """Whether `text` says what `tags` say. An item that has only one of them agrees with itself."""
     tagged, text = _tagged_wording(tags_of(item)), as_text(item.get("text"))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -63,6 +64,13 @@ def capped_task(text: str) -> str:
         return text
     half = (LONGEST_TASK - len(CUT)) // 2
     return text[:half] + CUT + text[-half:]
+
+
+# Each of a task's lessons has its text.
+@lru_cache(16)
+def folded_task(text: str) -> str:
+    """The form in which two wordings of a task are compared."""
+    return folded(capped_task(text))
 
 
 def task_id_for(text: str, hide: Callable[[str], str] = str) -> str:

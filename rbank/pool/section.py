@@ -14,11 +14,11 @@ from rbank.pool.serialize import (
     batches,
     check_section,
     dump,
+    each_record,
+    fingerprint,
     parse,
-    parse_batch,
     split_list,
 )
-from rbank.system import jsonio
 
 
 class Section:
@@ -63,9 +63,9 @@ class Section:
         """Parse a list. In place of each record that is among those held already, it gets that object."""
         if not self.is_untouched or self.record_texts is None:
             return
-        twins = {_fingerprint(record): record for record in held}
-        records = (record for batch in batches(self.record_texts) for record in parse_batch(batch))
-        self._load([twins.get(_fingerprint(record), record) for record in records])
+        twins = {fingerprint(record): record for record in held}
+        records = each_record(self.record_texts)
+        self._load([twins.get(fingerprint(record), record) for record in records])
 
     def drop_text(self) -> bool:
         """Let go of the text of a value that was just parsed, if writing that gives the very same text."""
@@ -117,8 +117,4 @@ def _length(value: Any) -> int:
 
 
 def _fingerprints(value: Any) -> Iterator[bytes]:
-    return map(_fingerprint, batches(value) if isinstance(value, list) else [value])
-
-
-def _fingerprint(value: Any) -> bytes:
-    return xxhash.xxh3_128_digest(jsonio.dumps(value))
+    return map(fingerprint, batches(value) if isinstance(value, list) else [value])

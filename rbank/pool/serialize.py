@@ -1,12 +1,14 @@
 """The layout of `pool.json`: how it splits into sections, what each must be, and how each is written."""
 
 import codecs
+import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, TypedDict, TypeVar
 
 import msgspec
+import xxhash
 
 from rbank.errors import RbankError
 from rbank.system import jsonio
@@ -22,6 +24,7 @@ BATCH = 100
 # How rbank ends a list section that has records.
 LIST_END = b"}\n  ]"
 CLOSING = b"\n  ]"
+NEXT_KEY = re.compile(rb'\s*[{,]\s*"(?:[^"\\]|\\.)*+"\s*:\s*')
 SECTIONS: dict[str, Any] = {"items": list, "episodes": list, "contexts": dict, "curation": dict}
 
 
@@ -82,7 +85,7 @@ def check_section(name: str, value: Any) -> None:
 
 def split_sections(data: bytes) -> dict[str, Text]:
     """The JSON text of each top-level value, checked but not yet parsed. A view is a part of `data`."""
-    sections = _split_quickly(data)
+    sections = split_plain_object(data)
     if sections is None:
         document = jsonio.loads_exactly(data, object_pairs_hook=_refuse_repeats)
         if not isinstance(document, dict):
@@ -93,7 +96,8 @@ def split_sections(data: bytes) -> dict[str, Text]:
     return sections
 
 
-def _split_quickly(data: bytes) -> dict[str, Text] | None:
+def split_plain_object(data: bytes) -> dict[str, Text] | None:
+    """None unless it is one object in strict JSON and UTF-8, with no repeated key at its top."""
     try:
         raw = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
         # msgspec does not look inside the strings that it skips. In pieces, this needs no memory.
@@ -103,9 +107,19 @@ def _split_quickly(data: bytes) -> dict[str, Text] | None:
     except (ValueError, RecursionError):
         return None
     sections: dict[str, Text] = {name: memoryview(value) for name, value in raw.items()}
-    # Bytes left over may be a repeated key, whose first value a rewrite would lose.
-    spare = len(data) - sum(len(name) + len(value) + 16 for name, value in sections.items())
-    return sections if spare < 8 else None
+    # A rewrite would lose the first value of a repeated key.
+    return sections if _is_made_of(data, sections.values()) else None
+
+
+def _is_made_of(data: bytes, values: Iterable[Text]) -> bool:
+    """Whether the object has these values, in this order, and no other."""
+    at = 0
+    for value in values:
+        key = NEXT_KEY.match(data, at)
+        if not key or not data.startswith(value, key.end()):
+            return False
+        at = key.end() + len(value)
+    return data[at:].strip() == b"}"
 
 
 def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -144,6 +158,16 @@ def join_batch(texts: Sequence[msgspec.Raw]) -> bytes:
 def parse_batch(texts: Sequence[msgspec.Raw]) -> list[Any]:
     records: list[Any] = parse(join_batch(texts))
     return records
+
+
+def each_record(texts: Sequence[msgspec.Raw]) -> Iterator[Any]:
+    for batch in batches(texts):
+        yield from parse_batch(batch)
+
+
+def fingerprint(value: Any) -> bytes:
+    """The same for values that are written alike."""
+    return xxhash.xxh3_128_digest(jsonio.dumps(value))
 
 
 def dump(name: str, value: Any, *, after: Text | None = None) -> Iterator[Text]:

@@ -1,21 +1,32 @@
 """Checks of a pool's items: their shape, their ids, and that they agree with themselves."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from rbank.pool.episodes import outcome_of
-from rbank.pool.items import ITEM_KEYS, KEY, Item, StoredLesson, as_text, parse_item_text, read_item, tags_of
-from rbank.pool.wordings import text_digest
+from rbank.pool.items import (
+    ITEM_KEYS,
+    KEY,
+    Item,
+    StoredLesson,
+    as_text,
+    item_text,
+    parse_item_text,
+    read_item,
+    tags_of,
+)
+from rbank.pool.wordings import same_texts
 from rbank.text.plain import one_line
 from rbank.validate.problems import Problem
 
 REQUIRED = ("memory_id", "type", "text")
 KINDS = {"source_trajectory_success": (bool, "true or false"), "tags": (dict, "an object")}
+TEXT_KINDS = (str, list, type(None))
 JUDGED = ("success", "failure", "unknown")
 
 
-def check_items(items: list[Any]) -> Iterator[Problem]:
+def check_items(items: Iterable[Any]) -> Iterator[Problem]:
     tasks: dict[str, list[tuple[str, StoredLesson]]] = defaultdict(list)
     first_use: dict[tuple[str, str], str] = {}
     for index, item in enumerate(items):
@@ -33,9 +44,9 @@ def check_items(items: list[Any]) -> Iterator[Problem]:
             if name and (first := first_use.setdefault((field, name), place)) != place:
                 yield Problem("duplicate-id", f"{place}.{field}", f"{name!r} is already used by {first}")
         tasks[lesson.sources[0].task_id].append((place, lesson))
-    for lessons in tasks.values():
-        if len(lessons) > 1:
-            yield from _check_repeats(lessons)
+    for placed in tasks.values():
+        if len(placed) > 1:
+            yield from _check_repeats(*zip(*placed, strict=True))
 
 
 def _check_shape(item: Item, place: str) -> Iterator[Problem]:
@@ -48,8 +59,9 @@ def _check_shape(item: Item, place: str) -> Iterator[Problem]:
             yield Problem("unknown-key", f"{place}.{name}", "crashes the DAEDALUS loader; move it into tags")
         elif value is not None and not isinstance(value, kind):
             yield Problem("wrong-shape", f"{place}.{name}", f"must be {spelled}")
+    tags = tags_of(item)
     for name in ("title", "description", "content", "query"):
-        if not isinstance(tags_of(item).get(name), str | list | None):
+        if not isinstance(tags.get(name), TEXT_KINDS):
             yield Problem("wrong-shape", f"{place}.tags.{name}", "must be text")
 
 
@@ -72,6 +84,9 @@ def _check_agreement(item: Item, lesson: StoredLesson, place: str) -> Iterator[P
 
 
 def _differing_field(text: str, lesson: StoredLesson) -> str | None:
+    if text == item_text(lesson.title, lesson.description, lesson.content) and text.count("\n## ") == 2:
+        # As rbank writes it, with no label inside a field.
+        return None
     written = dict(zip(("title", "description", "content"), parse_item_text(text), strict=True))
     if not text.lstrip().startswith("## Title"):
         # Another method's plain text has only a content.
@@ -82,10 +97,9 @@ def _differing_field(text: str, lesson: StoredLesson) -> str | None:
     )
 
 
-def _check_repeats(lessons: list[tuple[str, StoredLesson]]) -> Iterator[Problem]:
-    seen: dict[object, str] = {}
-    for place, lesson in lessons:
-        first = seen.setdefault((text_digest(lesson.title, lesson.content), lesson.when_given()), place)
-        if first != place and lesson.content:
-            message = f"repeats {first} of the same task; run `rbank consolidate`"
-            yield Problem("near-duplicate", place, message)
+def _check_repeats(places: Sequence[str], lessons: Sequence[StoredLesson]) -> Iterator[Problem]:
+    repeats = sorted((at, first) for first, *others in same_texts(lessons) for at in others)
+    for at, first in repeats:
+        if lessons[at].content:
+            message = f"repeats {places[first]} of the same task; run `rbank consolidate`"
+            yield Problem("near-duplicate", places[at], message)

@@ -1,6 +1,5 @@
 """The repairs that lose nothing. Whatever needs a person's choice is left alone."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,16 +19,16 @@ from rbank.pool.items import (
 )
 from rbank.pool.ledger import fresh_ids
 from rbank.pool.lessons import Lesson, task_id_for_lessons
-from rbank.system import jsonio
+from rbank.pool.serialize import fingerprint
 from rbank.text.plain import digest
 from rbank.validate.items import JUDGED
 from rbank.validate.problems import Problem
 
 
-def repair(pool: Pool, data: bytes) -> list[Problem]:
-    """Mend the pool, whose file held `data`, and list what was done."""
+def repair(pool: Pool, *, is_utf8: bool) -> list[Problem]:
+    """Mend the pool, and list what was done."""
     done = []
-    if json.detect_encoding(data) != "utf-8":
+    if not is_utf8:
         done.append(Problem("encoding", "byte 0", "saved as UTF-8"))
     done += [*_drop_copies(pool.items, "items"), *_drop_copies(pool.episodes, "episodes")]
     for index, item in enumerate(pool.items):
@@ -43,7 +42,7 @@ def repair(pool: Pool, data: bytes) -> list[Problem]:
 def _drop_copies(records: list[Any], section: str) -> Iterator[Problem]:
     kept: dict[bytes, Any] = {}
     for index, record in enumerate(records):
-        if kept.setdefault(jsonio.dumps(record), record) is not record:
+        if kept.setdefault(fingerprint(record), record) is not record:
             yield Problem("duplicate-id", f"{section}[{index}]", "removed an exact copy")
     records[:] = kept.values()
 

@@ -59,10 +59,12 @@ def validate(location: str | Store, *, fix: bool = False) -> Validation:
     problems, repairs = check_pool(data), []
     if fix and isinstance(store, LocalStore) and any(each.message == CUT_SHORT for each in problems):
         repairs = salvage(store, data)
-        data = _read(store)
-        problems = check_pool(data)
+        problems = check_pool(_read(store))
+    # A repair reads the pool again, and a large one must not be held twice.
+    del data
     if fix and problems and not any(map(_blocks_repair, problems)):
-        repairs += store.change(lambda pool: repair(pool, data))
+        is_utf8 = all(problem.code != "encoding" for problem in problems)
+        repairs += store.change(lambda pool: repair(pool, is_utf8=is_utf8))
         problems = check_pool(_read(store)) if repairs else problems
     return Validation(store.name, problems, repairs)
 

@@ -17,7 +17,7 @@ from rbank.pool.curation import (
 )
 from rbank.pool.document import Pool
 from rbank.pool.edits import former_contents
-from rbank.pool.items import as_text, read_item
+from rbank.pool.items import Item, as_text, read_item
 from rbank.pool.wordings import content_digest
 from rbank.reflect.runs import RunColumns, encode, rows_by_code
 from rbank.reflect.stats.distributions import Ints
@@ -49,12 +49,29 @@ class Exposure(NamedTuple):
     reworded_since: Ints
 
 
+class _InUse(NamedTuple):
+    """Runs name few of a large pool's lessons, so only those are read closely."""
+
+    item: Item
+    state: str
+
+    def identity(self) -> Identity:
+        lesson = read_item(self.item)
+        tasks = frozenset(source.task_id for source in lesson.sources)
+        former = frozenset(former_contents(self.item))
+        if former:
+            # It may have been changed back.
+            former -= {content_digest(lesson.content)}
+        title = lesson.title or lesson.content
+        return Identity(lesson.memory_id, lesson.key, title, tasks, self.state, lesson.users_rule, former)
+
+
 class Catalogue:
     """What the pools know of their lessons. The first pool to know one decides."""
 
     def __init__(self, pools: Sequence[Pool]) -> None:
         self.curations = [pool.curation for pool in pools]
-        self.by_key: dict[str, Identity] = {}
+        self.by_key: dict[str, Identity | _InUse] = {}
         self.keys: dict[str, str] = {}
         for pool in reversed(pools):
             for key, mark in marks_of(pool.curation).items():
@@ -64,19 +81,11 @@ class Catalogue:
             self.keys |= {
                 old.memory_id: old.key for old in map(read_item, pool.curation.get("originals") or ())
             }
-            votes = count_votes(pool.curation)
-            for item, lesson in zip(pool.items, pool.lessons(), strict=True):
-                state = BLOCKED if lesson.key in votes and votes[lesson.key].blocked else LIVE
-                tasks = frozenset(source.task_id for source in lesson.sources)
-                title = lesson.title or lesson.content
+            blocked = {key for key, votes in count_votes(pool.curation).items() if votes.blocked}
+            for item in pool.items:
+                lesson = read_item(item)
                 self.keys[lesson.memory_id] = lesson.key
-                former = frozenset(former_contents(item))
-                if former:
-                    # It may have been changed back.
-                    former -= {content_digest(lesson.content)}
-                self.by_key[lesson.key] = Identity(
-                    lesson.memory_id, lesson.key, title, tasks, state, lesson.users_rule, former
-                )
+                self.by_key[lesson.key] = _InUse(item, BLOCKED if lesson.key in blocked else LIVE)
         self.keys = keys_by_short_id(self.by_key) | self.keys
 
     def identify(self, memory_id: str, key: str | None) -> Identity:
@@ -85,8 +94,8 @@ class Catalogue:
         key = key or self.keys[memory_id]
         for curation in self.curations:
             key = current_key(curation, key)
-        if key in self.by_key:
-            return self.by_key[key]
+        if known := self.by_key.get(key):
+            return known.identity() if isinstance(known, _InUse) else known
         if self.keys.setdefault(memory_id, key) == key:
             return _by_id(memory_id, key, UNKNOWN)
         # The id means another lesson here, which must not be blamed for this one.
