@@ -10,7 +10,8 @@ def main() -> None:
         code = _run(sys.argv[1:])
     except KeyboardInterrupt:
         code = 130
-    _drop_unwritable_output()
+    finally:
+        _drop_unwritable_output()
     # Python would search every object for cycles on its way out.
     gc.freeze()
     sys.exit(code)

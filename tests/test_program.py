@@ -55,7 +55,8 @@ def test_completion():
     ]
 
 
-def test_a_closed_pipe_ends_quietly(rbank):
+def test_a_closed_pipe_ends_quietly(rbank, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     rbank("bank", stdin=line("a", "One."))
     reader, writer = os.pipe()
     os.close(reader)
