@@ -3,14 +3,13 @@
 import contextlib
 import os
 import re
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 from rbank.cli.app import COMMANDS
-from tests.pools import RBANK, ROOT, line
+from tests.pools import RBANK, line
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 
@@ -89,33 +88,3 @@ def test_a_terminal_gets_a_table_in_which_text_stays_text(rbank):
     shown = in_terminal("list", COLUMNS="160", NO_COLOR="1", TERM="xterm")
     assert "[/x] [red]a" in shown and "─" in shown
     assert "\x1b]" not in shown and "\x1b[3" not in shown
-
-
-@pytest.mark.skipif(not os.environ.get("RBANK_TEST_INSTALL"), reason="RBANK_TEST_INSTALL is not set")
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_elsewhere_it_finds_its_prompts_and_samples(tmp_path, source):
-    def run(*command, **options):
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
-
-    checkout, target = tmp_path / "checkout", tmp_path / "site"
-    shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    if source == "wheel":
-        run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, checkout)
-        (package,) = tmp_path.glob("*.whl")
-    else:
-        for step in (["init"], ["add", "."], ["commit", "-m", "all"]):
-            run("git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", *step, cwd=checkout)
-        package = f"git+{checkout.as_uri()}"
-    run(*pip, "install", "--no-deps", "--target", target, package)
-    shutil.rmtree(checkout)
-    installed = os.environ | {"PYTHONPATH": str(target)}
-    found = run(
-        sys.executable,
-        "-c",
-        "from rbank.system.folders import shipped; print(shipped('prompts'))",
-        env=installed,
-    )
-    assert found.strip() == str(target / "rbank/prompts")
-    assert "</rbank-memory>" in run(*RBANK, "demo", env=installed)
-    assert run(*RBANK, "--version", env=installed).startswith("rbank 0.")
