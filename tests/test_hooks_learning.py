@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from rbank.hosts import backlog, learning, worker
 from rbank.hosts.hosts import END, PROMPT, START, SUBAGENT_END, SUBAGENT_START, TURN_END
+from rbank.learn.job import IDLE_SECONDS
 from rbank.system.projects import current_project
 from tests.hook_events import ClaudeSession, append, ran, send
 from tests.pools import load
@@ -123,7 +124,7 @@ def test_the_next_start_catches_up_and_a_long_silence_ends_a_session(model):
     ClaudeSession().user("Run the tests.").get_past_an_obstacle()
     start_another()
     assert REMEDY in lessons() and not model.requests
-    long_ago = time.time() - 2 * worker.IDLE_SECONDS
+    long_ago = time.time() - 2 * IDLE_SECONDS
     os.utime("s1.jsonl", (long_ago, long_ago))
     start_another()
     assert model.requests
@@ -139,17 +140,6 @@ def test_quick_turns_leave_one_worker_and_one_reading(monkeypatch):
     with FileLock(backlog.folder(session) / "learn.lock"):
         worker.work(session)
     assert len(backlog.waiting(session)) == 5
-    monkeypatch.setattr(learning, "do_job", lambda session, job, path, catching_up: done.append(job))
+    monkeypatch.setattr(learning, "do_job", lambda session, job, path: done.append(job))
     worker.work(session)
     assert (len(done), backlog.waiting(session)) == (1, [])
-
-
-def test_a_large_transcript_waits_until_it_has_grown_or_another_session_starts(monkeypatch):
-    monkeypatch.setattr(learning, "LARGE_BYTES", 10_000)
-    session = ClaudeSession().user("Read the log.").run("cat log", "A line.\n" * 10_000).agent("Read.")
-    send(HOST, TURN_END)
-    session.user(RULE).agent("I will not.")
-    send(HOST, TURN_END)
-    assert personal()["episodes"] and LEARNED not in lessons()
-    start_another()
-    assert LEARNED in lessons()

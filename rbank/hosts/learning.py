@@ -1,7 +1,6 @@
 """Does one job of the backlog: has a `Learner` read a session's transcript and its subagents'."""
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,11 +20,6 @@ from rbank.system.projects import Choices, Project
 # Only a pool that cannot be read or written is tried without end, which costs nothing.
 MOST_FAILED_READS = 5
 MOST_MODEL_TRIES = 3
-# A transcript is always read whole. So after a turn, one above this size is read only once it has grown by
-# this share, which keeps the cost of a session in proportion to its length.
-LARGE_BYTES, LEAST_GROWTH = 4_000_000, 0.05
-# What a session remembers: its transcript's size when it was last learned.
-LEARNED_BYTES = "learned"
 
 
 def chosen_model(choices: Choices) -> Model | None:
@@ -33,29 +27,20 @@ def chosen_model(choices: Choices) -> Model | None:
     return choose_model(choices.model, choices.model_command, choices.base_url or OPENAI_URL)
 
 
-def do_job(session: Session, job: Job, path: Path, *, catching_up: bool) -> None:
+def do_job(session: Session, job: Job, path: Path) -> None:
     """Raises if the job is to be tried again."""
     session = session._replace(name=job.session, transcript=job.transcript, agent=job.agent)
-    for fault in _learn_subagents(session):
+    for fault in _learn_subagents(session, ended=job.ended):
         # It is met again after every turn, and is worth one line.
         if job.ended:
             log_fault(fault)
-    size = os.path.getsize(job.transcript) if os.path.exists(job.transcript) else 0
-    if job.ended or job.reply or catching_up or _has_grown_enough(session, size):
-        _learn_session(session, job, path)
-        with suppress(OSError):
-            session.remember(LEARNED_BYTES, size)
+    _learn_session(session, job, path)
     if job.ended:
         backlog.open_file(session).unlink(missing_ok=True)
 
 
-def _has_grown_enough(session: Session, size: int) -> bool:
-    learned: int = session.recall(LEARNED_BYTES) or 0
-    return size <= LARGE_BYTES or abs(size - learned) >= size * LEAST_GROWTH
-
-
 def _learn_session(session: Session, job: Job, path: Path) -> None:
-    if faults := _learn(session, {job.transcript: job.given}, reply=job.reply):
+    if faults := _learn(session, {job.transcript: job.given}, ended=job.ended, reply=job.reply):
         if job.failed_reads + 1 < MOST_FAILED_READS:
             backlog.save(job._replace(failed_reads=job.failed_reads + 1), path)
             raise RbankError(faults[0])
@@ -71,7 +56,7 @@ def _learn_with_model(session: Session, job: Job, path: Path) -> None:
     job = job._replace(model_tries=job.model_tries + 1)
     backlog.save(job, path)
     try:
-        faults = _learn(session, {job.transcript: job.given}, model=chosen_model(session.choices))
+        faults = _learn(session, {job.transcript: job.given}, ended=True, model=chosen_model(session.choices))
     except RbankError as error:
         faults = [str(error)]
     if faults and job.model_tries < MOST_MODEL_TRIES:
@@ -82,7 +67,7 @@ def _learn_with_model(session: Session, job: Job, path: Path) -> None:
         )
 
 
-def _learn_subagents(session: Session) -> list[str]:
+def _learn_subagents(session: Session, *, ended: bool) -> list[str]:
     """Those whose transcripts lie beside this session's. Codex's events name each of theirs instead."""
     transcript = Path(session.transcript)
     paths: list[Path] = []
@@ -94,7 +79,7 @@ def _learn_subagents(session: Session) -> list[str]:
     for path in paths:
         subagent = session._replace(agent=path.stem.removeprefix("agent-"))
         given[str(path)] = "".join(subagent.listed(GIVEN))
-    return _learn(session._replace(agent="subagents"), given)
+    return _learn(session._replace(agent="subagents"), given, ended=ended)
 
 
 def _gemini_session_id(transcript: Path) -> str:
@@ -103,13 +88,15 @@ def _gemini_session_id(transcript: Path) -> str:
     return ""
 
 
-def _learn(session: Session, given: dict[str, str], reply: str = "", model: Model | None = None) -> list[str]:
+def _learn(
+    session: Session, given: dict[str, str], *, ended: bool, reply: str = "", model: Model | None = None
+) -> list[str]:
     """`given` has each transcript to learn from, with what its agent was given. Returns the faults."""
     if not given:
         return []
     project = Project(Path(session.project)) if session.project else None
     learner = Learner(open_store(session.writes), model=model)
-    result = learner.learn_sessions(list(given), project, given, last_reply=reply)
+    result = learner.learn_sessions(list(given), project, given, last_reply=reply, ended=ended)
     if result.now_in_use:
         notices.add_news(session, result.now_in_use)
         # The agent that taught them need not hear them at its next prompt.

@@ -18,9 +18,6 @@ from rbank.hosts.log import describe, log_fault
 from rbank.hosts.session import Session
 from rbank.system.folders import private_folder
 
-# A session that has been silent for so long counts as ended.
-IDLE_SECONDS = 12 * 3600
-
 
 def work(session: Session) -> None:
     folder = private_folder(backlog.folder(session))
@@ -56,7 +53,7 @@ def _work_off(session: Session) -> set[Path]:
         if job.model_tries and not catching_up:
             continue
         try:
-            do_job(session, job, path, catching_up=catching_up)
+            do_job(session, job, path)
         except Exception as fault:
             log_fault(f"a session was not learned, and will be tried again: {describe(fault)}")
         else:
@@ -65,6 +62,8 @@ def _work_off(session: Session) -> set[Path]:
 
 
 def _add_open_sessions(session: Session) -> None:
+    from rbank.learn.job import IDLE_SECONDS
+
     for path in backlog.folder(session).glob("*.open"):
         try:
             record = OpenSession(**json.loads(path.read_bytes()))

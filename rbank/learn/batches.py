@@ -79,5 +79,5 @@ class Batches:
         job = reading.job
         if is_complete and job.version:
             run_ids = [known_as.get(id, id) for id in reading.messages]
-            file = LearnedFile(job.version, self._settings, run_ids, job.given)
+            file = LearnedFile(job.version, self._settings, run_ids, job.given, reading.is_whole)
             self._record.add_file(os.path.abspath(job.path), file)

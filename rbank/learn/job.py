@@ -1,5 +1,6 @@
 """One file to learn from, and what came of all of them."""
 
+import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,6 +9,11 @@ from rbank.learn.record import Version
 if TYPE_CHECKING:
     from rbank.llm.asking import Usage
     from rbank.pool.items import StoredLesson
+
+# A session that has been silent for so long counts as ended.
+IDLE_SECONDS = 12 * 3600
+# Reading less than this whole takes a few hundredths of a second.
+LONG_SESSION_BYTES = 2_000_000
 
 
 class Job(NamedTuple):
@@ -19,10 +25,20 @@ class Job(NamedTuple):
     alone: bool = False
     given: str = ""
     last_reply: str = ""
+    # Its host has said that the session is over.
+    ended: bool = False
 
     @property
     def size(self) -> int:
         return self.version[0] if self.version else 0
+
+    @property
+    def is_long_and_open(self) -> bool:
+        """Whether it may be a session that will grow, and is worth a bookmark."""
+        if self.ended or not self.version or not self.path.endswith(".jsonl"):
+            return False
+        size, changed_ns = self.version
+        return size >= LONG_SESSION_BYTES and time.time() - changed_ns / 1e9 < IDLE_SECONDS
 
 
 @dataclass

@@ -55,16 +55,19 @@ class Learner(NamedTuple):
         project: Project | None = None,
         given: Mapping[str, str] | None = None,
         last_reply: str = "",
+        ended: bool = False,
     ) -> Learning:
         """Files of a host, of which one that is missing or empty is passed over.
 
         `given` has, by path, the opening tags of the blocks that a hook gave: not every host saves them.
         With one file, `last_reply` is the reply that its host may not have saved yet.
+        Sessions that have `ended` are read whole.
         """
         given = given or {}
         paths = [path for path in paths if not os.path.basename(path).startswith(SUMMARIZER)]
         jobs = [
-            Job(path, version_of(path), given=given.get(path, ""), last_reply=last_reply) for path in paths
+            Job(path, version_of(path), given=given.get(path, ""), last_reply=last_reply, ended=ended)
+            for path in paths
         ]
         return self._learn([job for job in jobs if job.size], project)
 
@@ -86,9 +89,7 @@ class Learner(NamedTuple):
         for job in jobs:
             path = os.path.abspath(job.path)
             is_learned = record.has_file(path, job.version, settings, by_model=self.model is not None)
-            hook_knows_more = job.last_reply or len(job.given) > len(record.given_to(path))
-            # A file that was passed over in its folder gets an answer when it is named.
-            if not is_learned or hook_knows_more or (job.named and not record.has_runs_of(path)):
+            if not is_learned or _is_worth_reading_again(job, path, record):
                 new.append(job._replace(given=job.given or record.given_to(path)))
         return new
 
@@ -147,3 +148,13 @@ class Learner(NamedTuple):
                 yield
         except Timeout as error:
             raise RbankError(f"{self.store.name}: another process is still learning into it") from error
+
+
+def _is_worth_reading_again(job: Job, path: str, record: Record) -> bool:
+    """Of a file that has not changed since it was learned."""
+    hook_knows_more = bool(job.last_reply) or len(job.given) > len(record.given_to(path))
+    # A file that was passed over in its folder gets an answer when it is named.
+    wants_an_answer = job.named and not record.has_runs_of(path)
+    # A summary can miss what a whole reading finds, so a session gets one when it is over.
+    wants_a_whole_reading = not record.was_read_whole(path) and not job.is_long_and_open
+    return hook_knows_more or wants_an_answer or wants_a_whole_reading

@@ -7,12 +7,14 @@ from functools import partial
 from typing import NamedTuple
 
 from rbank.errors import RbankError
-from rbank.extract.learn import stream
+from rbank.extract.learn import learn_offline, stream
 from rbank.extract.runs import Result, Run
 from rbank.extract.settings import Settings
 from rbank.extract.sources import Source, Sources
 from rbank.inputs.batch import NoReply, WrongKind
+from rbank.learn.bookmark import leave_bookmark, resume
 from rbank.learn.job import Job
+from rbank.learn.past import SoFar, from_whole, messages_in
 from rbank.llm.asking import Asker
 
 # Below this, starting the processes takes longer than they save.
@@ -28,6 +30,8 @@ class Reading(NamedTuple):
     results: list[Result]
     # How many messages each of its runs has, by the run's id.
     messages: dict[str, int]
+    # False if it was read from a bookmark.
+    is_whole: bool = True
 
 
 def read_offline(jobs: Sequence[Job], settings: Settings, processes: int) -> Generator[Reading, None, None]:
@@ -66,8 +70,24 @@ def read_with_model(
 
 
 def _read_one(job: Job, settings: Settings) -> Reading:
+    if job.is_long_and_open and (so_far := resume(job, settings)):
+        return _with_bookmark(so_far, job, settings, [], is_whole=False)
     sources = _sources(job, settings)
+    runs = [source for source in sources if isinstance(source, Run)]
+    if job.is_long_and_open and len(runs) == 1 and runs[0].transcript.user_owns_project:
+        warnings = [source for source in sources if isinstance(source, Result)]
+        return _with_bookmark(from_whole(runs[0]), job, settings, warnings, is_whole=True)
     return Reading(job, list(stream(sources, settings, None)), _message_counts(sources))
+
+
+def _with_bookmark(
+    so_far: SoFar, job: Job, settings: Settings, warnings: list[Result], *, is_whole: bool
+) -> Reading:
+    run, past = so_far
+    leave_bookmark(so_far, job, settings)
+    result = learn_offline(run, settings, past.statements)
+    messages = {run.episode["id"]: past.messages + messages_in(run.transcript)}
+    return Reading(job, [*warnings, result], messages, is_whole)
 
 
 def _sources(job: Job, settings: Settings) -> list[Source]:
@@ -93,7 +113,7 @@ def _has_content(source: Source) -> bool:
 
 def _message_counts(sources: list[Source]) -> dict[str, int]:
     runs = [source for source in sources if isinstance(source, Run)]
-    return {run.episode["id"]: sum(not message.hidden for message in run.transcript.messages) for run in runs}
+    return {run.episode["id"]: messages_in(run.transcript) for run in runs}
 
 
 def _in_processes(jobs: Sequence[Job], settings: Settings, processes: int) -> Generator[Reading, None, None]:

@@ -31,6 +31,8 @@ class LearnedFile(msgspec.Struct, array_like=True):
     run_ids: list[str]
     # The opening tags of the blocks that a hook gave its session.
     given: str
+    # False if it was last read from a bookmark.
+    is_whole: bool = True
 
 
 class LearnedRun(msgspec.Struct, array_like=True):
@@ -73,6 +75,9 @@ class Record:
 
     def has_runs_of(self, path: str) -> bool:
         return bool(self._contents.files[path].run_ids)
+
+    def was_read_whole(self, path: str) -> bool:
+        return self._contents.files[path].is_whole
 
     def is_paid_for(self, run_id: str, messages: int) -> bool:
         """Its file may have been touched, moved or compressed since, with no new message in it."""

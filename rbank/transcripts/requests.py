@@ -37,6 +37,8 @@ REACTION = r"(?:ok|okay|actually|wait|hmm+)\b"
 MOVING_ON = r"(?:^|[.,!;] |\n|\band )(?:now|next|another|separately)\b"
 # Words. Anything longer says enough to be found by, so it is a request of its own.
 SHORT_ANSWER, LONG_ANSWER = 6, 30
+# Within so many messages it shows whether a slash command started work.
+LOOK_AHEAD = 12
 
 
 class Request(NamedTuple):
@@ -50,6 +52,12 @@ class Request(NamedTuple):
 def first_request(transcript: "Transcript") -> str:
     """The first thing asked, or "" if the file holds no request. Not yet redacted."""
     return _first(transcript)[1]
+
+
+def has_typed_request(transcript: "Transcript", before: int) -> bool:
+    """Whether its first request was typed before this place, and so can give way to no later one."""
+    position, text = _first(transcript)
+    return 0 <= position < before and transcript.messages[position].typed and not _asks_nothing(text)
 
 
 def split_requests(transcript: "Transcript") -> list[Request]:
@@ -74,6 +82,8 @@ def request_text(prompt: str) -> str:
 
 def _first(transcript: "Transcript") -> tuple[int, str]:
     """A typed request, else a slash command that started work, else whatever was typed."""
+    if transcript.request:
+        return -1, transcript.request
     commands, replies = [], []
     for position, message in enumerate(transcript.messages):
         if message.typed and (text := transcript.wording.unwrap(message.text)):
@@ -127,7 +137,7 @@ def _working_command(messages: list["Message"], position: int) -> str:
     command = slash_command(message.text) if message.role == "user" and message.hidden else ""
     if not command:
         return ""
-    for following in messages[position + 1 : position + 12]:
+    for following in messages[position + 1 : position + LOOK_AHEAD]:
         if following.text.startswith(LOCAL_OUTPUT):
             return ""
         if not following.hidden:

@@ -52,6 +52,8 @@ class Transcript:
     lessons_given: list[str] = field(default_factory=list)
     # The file gives the run no id, time or verdict, so `run_id` rests on its first exchange.
     known_by_opening: bool = False
+    # Of an excerpt, which may lack it: the first request that was typed in the whole run.
+    request: str = ""
     # How many lines refer back to something that is not among those read, as a rewind's may.
     loose_ends: int = 0
     # What could not be read, for the user to hear of.
