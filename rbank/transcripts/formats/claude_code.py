@@ -142,7 +142,8 @@ class Session:
             if (parent := self.positions.get(as_text(link))) is not None:
                 return parent
             # A link to a line that was never saved is a gap, not a rewind.
-            self.loose_ends += 1
+            # The host's own reports, as on a turn's hooks, often follow such a line.
+            self.loose_ends += line.get("type") != "system"
             return previous
         typed = any(message.typed for message in messages)
         # Editing the first prompt makes a second root.
