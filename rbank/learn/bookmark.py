@@ -28,6 +28,8 @@ from rbank.transcripts.transcript import Transcript
 
 # The bytes that are tried first for each part of an excerpt.
 FIRST_TRY = 16_000
+# An excerpt is parsed several times, so with more of the file than this it would save nothing.
+LARGEST_SHARE = 0.25
 # Messages that an excerpt has before those that are still open. A finder may look back at them.
 CONTEXT = 40
 KEEP_DAYS = 7
@@ -74,7 +76,7 @@ def _bookmark(so_far: SoFar, file: BinaryIO, job: Job, settings: Settings) -> Bo
         return None
     opening, opened = found
     past = brought_forward(so_far)
-    for size in _sizes_below(job.size - len(opening)):
+    for size in _sizes_to_try(job.size - len(opening)):
         start = _next_line(file, job.size - size)
         data = opening + _read(file, start, job.size)
         excerpt = _session_in(data)
@@ -90,7 +92,7 @@ def _bookmark(so_far: SoFar, file: BinaryIO, job: Job, settings: Settings) -> Bo
 
 def _opening(transcript: Transcript, file: BinaryIO, file_size: int) -> tuple[bytes, Transcript] | None:
     """Enough of the file's first lines to say which run it is."""
-    for size in _sizes_below(file_size // 2):
+    for size in _sizes_to_try(file_size):
         data = _read(file, 0, _next_line(file, size))
         opened = _session_in(data)
         if opened and _identity(opened) == _identity(transcript):
@@ -126,9 +128,9 @@ def _session_in(data: bytes) -> Transcript | None:
     return runs[0] if len(runs) == 1 else None
 
 
-def _sizes_below(limit: int) -> Iterator[int]:
+def _sizes_to_try(available: int) -> Iterator[int]:
     size = FIRST_TRY
-    while size < limit:
+    while size < available * LARGEST_SHARE:
         yield size
         size *= 2
 
