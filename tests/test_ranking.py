@@ -58,3 +58,14 @@ def test_a_match_that_its_kin_do_not_share_counts_for_less(monkeypatch):
     tasks |= {f"soundkin{at}": vector(0.48, 2) for at in range(3)}
     scores = {hit.task_id: hit.score for hit in search(monkeypatch, vector(1, 1), tasks, len(tasks))}
     assert scores["fluke"] < 0.45 < scores["sound"]
+
+
+def test_the_floor_only_cuts_the_ranking_short(monkeypatch):
+    chance = random.Random(2)
+    centres = [[chance.gauss(0, 1) for _ in range(SIZE)] for _ in range(6)]
+    tasks = {f"task{at}": [value + chance.gauss(0, 0.8) for value in centres[at % 6]] for at in range(90)}
+    query = [one + other / 2 for one, other in zip(centres[0], centres[1], strict=True)]
+    everything = search(monkeypatch, query, tasks, 40)
+    for floor in (hit.score for hit in everything[::3]):
+        hits = retriever.Retriever([open_store("pool.json")]).search("query", 40, floor)
+        assert hits == [hit for hit in everything if hit.score >= floor]

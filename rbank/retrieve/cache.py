@@ -11,14 +11,13 @@ from typing import BinaryIO, TypeVar
 from rbank.errors import RbankError
 from rbank.progress import Progress, silent
 from rbank.retrieve import triggers
-from rbank.retrieve.cache_file import CacheFile, Checker
+from rbank.retrieve.cache_file import CacheFile, Checker, usable_folder
 from rbank.retrieve.embedder import BUILT_IN, Embedder
 from rbank.retrieve.index_file import VERSION, IndexFile
 from rbank.retrieve.indexed_pool import IndexedPool, PoolChangedError
 from rbank.retrieve.snapshot import Snapshot
 from rbank.retrieve.triggers import Triggers
 from rbank.system import files
-from rbank.system.folders import cache_folder
 from rbank.text.plain import digest
 
 T = TypeVar("T")
@@ -165,7 +164,5 @@ def _is_of(index: IndexFile, pool: IndexedPool) -> bool:
 
 
 def _folder(pool: Path) -> Path | None:
-    """None if the cache cannot be made."""
-    with suppress(OSError):
-        return cache_folder("indexes") / digest(os.path.realpath(pool), length=24)
-    return None
+    indexes = usable_folder("indexes")
+    return indexes and indexes / digest(os.path.realpath(pool), length=24)

@@ -11,7 +11,7 @@ from xxhash import xxh3_64
 
 from rbank.retrieve.index_file import CHECKSUM_BYTES, Content, IndexFile, encode
 from rbank.system import files
-from rbank.system.folders import private_folder
+from rbank.system.folders import cache_folder, private_folder
 
 # A smaller file is digested in less time than it takes to write a note of that.
 WORTH_A_NOTE_BYTES = 1 << 20
@@ -95,6 +95,13 @@ class CacheFile:
         index = IndexFile(file, same=last if checksum == last_checksum else None)
         self._last = (checksum, index)
         return index
+
+
+def usable_folder(name: str) -> Path | None:
+    """A folder of the cache, or None if it cannot be made."""
+    with suppress(OSError):
+        return cache_folder(name)
+    return None
 
 
 def _shows_any_write(state: os.stat_result) -> bool:

@@ -50,5 +50,6 @@ class Wording:
         in_order = len(inner.intersection(pairwise(stems))) / len(inner) if inner else 1.0
         evidence = math.fsum(max(weight - PLAIN, 0.0) for weight in matched) / ENOUGH
         # An identifier or a path is evidence too, though its words be plain.
-        evidence += any(each in text for each in self._identifiers)
+        if evidence < 1 and any(each in text for each in self._identifiers):
+            evidence = 1.0
         return share**2 * (2 + in_order) / 3 * min(evidence, 1.0)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rbank.retrieve.embedder import Embedder
 from rbank.retrieve.index_file import IN_LESSON
 from rbank.retrieve.lexical_score import Wording
-from rbank.retrieve.passages import MOST_PROMPT_CHARACTERS, SHORT, ends, lesson_text, sentences
+from rbank.retrieve.passages import MOST_PROMPT_CHARACTERS, SHORT, Passage, ends, lesson_text, sentences
 from rbank.retrieve.snapshot import Snapshot
 from rbank.retrieve.words import terms
 from rbank.text.plain import printable
@@ -46,9 +46,12 @@ class Part:
     def wording(self) -> Wording:
         return Wording(self.text)
 
+    def counted(self, score: float) -> float:
+        return round(min(max(score * self.weight, 0.0), 1.0), 4)
 
-def rank(snapshot: Snapshot, query: str, embedder: Embedder, count: int) -> list[Match]:
-    """Up to `count` experiences, best first. Of equals, the earlier in the pool."""
+
+def rank(snapshot: Snapshot, query: str, embedder: Embedder, count: int, floor: float) -> list[Match]:
+    """Up to `count` experiences that reach the floor, best first. Of equals, the earlier in the pool."""
     # Pasted logs come with colour codes.
     query = printable(ends(query, MOST_PROMPT_CHARACTERS))
     if not snapshot.rows or not (whole := Part(ends(query))).terms:
@@ -56,10 +59,11 @@ def rank(snapshot: Snapshot, query: str, embedder: Embedder, count: int) -> list
     parts = [whole, *_likely_sentences(snapshot, query)]
     best: dict[int, tuple[float, int]] = {}
     for part, vector in zip(parts, embedder.embed([part.text for part in parts]), strict=True):
-        for row, score in _score_rows(snapshot, part, vector, embedder.share, count).items():
-            merit = (round(min(max(score * part.weight, 0.0), 1.0), 4), -snapshot.place_of(row))
-            experience = snapshot.experience_of(row)
-            best[experience] = max(merit, best.get(experience, merit))
+        for row, score in _score_rows(snapshot, part, vector, embedder.share, count, floor).items():
+            if (counted := part.counted(score)) >= floor:
+                merit = (counted, -snapshot.place_of(row))
+                experience = snapshot.experience_of(row)
+                best[experience] = max(merit, best.get(experience, merit))
     return [Match(each, best[each][0]) for each in sorted(best, key=best.__getitem__, reverse=True)[:count]]
 
 
@@ -90,34 +94,49 @@ def _discount(tries: int) -> float:
 
 
 def _score_rows(
-    snapshot: Snapshot, part: Part, vector: Sequence[float], share: float, count: int
+    snapshot: Snapshot, part: Part, vector: Sequence[float], share: float, count: int, floor: float
 ) -> dict[int, float]:
+    """The scores of the likeliest rows. Some that cannot reach the floor are left out."""
     around = Surroundings(snapshot, vector, 4 * count)
-    scores: dict[int, float] = {}
-    entries = snapshot.first_few(around.entries, SHORTLIST, count)
+    nearest = snapshot.first_few(around.entries, SHORTLIST, count)
     by_task = snapshot.with_terms(part.terms, max(2 * BY_TERMS, count), TASK_EFFORT)
-    for entry in dict.fromkeys(entries + [snapshot.entry_of(row) for row, _ in by_task]):
+    in_lessons = [term + IN_LESSON for term in part.terms]
+    by_lesson = snapshot.with_terms(in_lessons, max(BY_TERMS, count), LESSON_EFFORT)
+    helped = {snapshot.entry_of(row) for row, _ in by_lesson}
+
+    scores: dict[int, float] = {}
+    for entry in dict.fromkeys(nearest + [snapshot.entry_of(row) for row, _ in by_task]):
         row = snapshot.first_row(entry)
-        source, text, whole = snapshot.passage(row)
-        score = _similarity(around.likeness(entry), share, part.wording, Wording(text))
-        if not whole:
-            score *= OPENING
-        elif len(text) > SHORT or not source.query:
-            score = _either(score, QUOTED * part.wording.found_in(text))
-        scores[row] = score
-    in_lessons = (term + IN_LESSON for term in part.terms)
-    for row, _ in snapshot.with_terms(in_lessons, max(BY_TERMS, count), LESSON_EFFORT):
+        comparison = Comparison(part.wording, snapshot.passage(row), share)
+        # The likeness takes long to work out, and most entries are far from the floor.
+        if entry in helped or part.counted(comparison.score(around.likeness_at_most(entry))) >= floor:
+            scores[row] = comparison.score(around.likeness(entry))
+    for row, _ in by_lesson:
         task_score = scores.get(snapshot.first_row(snapshot.entry_of(row)), 0.0)
         scores[row] = _either(task_score, QUOTED * part.wording.found_in(lesson_text(snapshot.lesson(row))))
     return scores
 
 
-def _similarity(meaning: float, share: float, query: Wording, text: Wording) -> float:
-    score = share * meaning + (1 - share) * query.overlap(text)
-    score += (1 - score) * ORDER * query.same_order(text)
-    # Any two long texts are somewhat alike, so that much is not counted.
-    chance = min(math.prod(min(len(each.weights) / 200, 1.0) for each in (query, text)), 0.3)
-    return (score - chance) / (1 - chance)
+class Comparison:
+    """What the words of a query and of a passage say of how alike they are."""
+
+    def __init__(self, query: Wording, passage: Passage, share: float) -> None:
+        wording = Wording(passage.text)
+        self._share, self._whole = share, passage.whole
+        self._overlap, self._order = query.overlap(wording), query.same_order(wording)
+        # Any two long texts are somewhat alike, so that much is not counted.
+        self._chance = min(math.prod(min(len(each.weights) / 200, 1.0) for each in (query, wording)), 0.3)
+        may_quote = passage.whole and (len(passage.text) > SHORT or not passage.source.query)
+        self._quoted = QUOTED * query.found_in(passage.text) if may_quote else None
+
+    def score(self, meaning: float) -> float:
+        """It rises with the likeness of their vectors."""
+        score = self._share * meaning + (1 - self._share) * self._overlap
+        score += (1 - score) * ORDER * self._order
+        score = (score - self._chance) / (1 - self._chance)
+        if not self._whole:
+            return score * OPENING
+        return score if self._quoted is None else _either(score, self._quoted)
 
 
 def _either(one: float, other: float) -> float:
@@ -134,23 +153,40 @@ class Surroundings:
         length = math.hypot(*vector) or 1.0
         self._query = tuple(value / length for value in vector)
         near = snapshot.first_few(snapshot.nearest(vector), NEIGHBOURS, experiences)
-        self._vectors = [snapshot.vector(entry) for entry in near]
-        self._cosines = [_cosine(self._query, each) for each in self._vectors]
+        self._vectors: dict[int, Sequence[float]] = {}
+        self._cosines: dict[int, float] = {}
         # Closest first.
-        self.entries = [entry for _, entry in sorted(zip(self._cosines, near, strict=True), reverse=True)]
+        self.entries = sorted(near, key=lambda entry: (self._cosine(entry), entry), reverse=True)
+        self._neighbours = [(self._vectors[entry], self._cosines[entry]) for entry in near[:NEIGHBOURS]]
 
     def likeness(self, entry: int) -> float:
         """The cosine, drawn towards that of similar entries: a task's kin seldom all match by chance."""
-        vector = self._snapshot.vector(entry)
-        own = _cosine(self._query, vector)
+        own, vector = self._cosine(entry), self._vectors[entry]
         pull = total = 0.0
-        for other, cosine in zip(self._vectors[:NEIGHBOURS], self._cosines, strict=False):
-            if (closeness := 1 - math.dist(vector, other) ** 2 / 2) > 0:
-                total += closeness**4
-                pull += closeness**4 * (cosine - own)
+        for other, cosine in self._neighbours:
+            if (closeness := _closeness(vector, other)) > 0:
+                weight = closeness**4
+                total += weight
+                pull += weight * (cosine - own)
         return own + SMOOTHING * (1 - own) * pull / max(total, 1.0)
 
+    def likeness_at_most(self, entry: int) -> float:
+        """The closest entry pulls as it does, and all the others no further than the next."""
+        own, closest = self._cosine(entry), self.entries[0]
+        weight = _closeness(self._vectors[entry], self._vectors[closest]) ** 4
+        pull = weight * max(self._cosines[closest] - own, 0.0)
+        if len(self.entries) > 1:
+            pull += max(self._cosines[self.entries[1]] - own, 0.0)
+        return own + SMOOTHING * (1 - own) * pull
 
-def _cosine(one: Sequence[float], other: Sequence[float]) -> float:
-    """For unit vectors, by the one routine of the standard library that is fast enough."""
-    return 1 - math.dist(one, other) ** 2 / 2 if any(one) and any(other) else 0.0
+    def _cosine(self, entry: int) -> float:
+        if entry not in self._cosines:
+            vector = self._vectors[entry] = self._snapshot.vector(entry)
+            has_meaning = any(self._query) and any(vector)
+            self._cosines[entry] = _closeness(self._query, vector) if has_meaning else 0.0
+        return self._cosines[entry]
+
+
+def _closeness(one: Sequence[float], other: Sequence[float]) -> float:
+    """The cosine of unit vectors, by the one routine of the standard library that is fast enough."""
+    return 1 - math.dist(one, other) ** 2 / 2

@@ -188,7 +188,7 @@ class Retriever:
         # Some to spare, for votes to reorder and exclusions to drop.
         count = k + 3
         while True:
-            matches = [each for each in rank(snapshot, query, self._embedder, count) if each.score >= floor]
+            matches = rank(snapshot, query, self._embedder, count, floor)
             hits = list(_hits(snapshot, matches, excluded))
             if len(hits) >= k or len(matches) < count:
                 return hits

@@ -4,7 +4,7 @@ import heapq
 import math
 import struct
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rbank.pool.items import Source, StoredLesson
 from rbank.retrieve.index_file import IndexFile
@@ -51,8 +51,10 @@ class Snapshot:
             while (entry := tallies.find(tally, entry + 1)) >= 0:
                 if entry not in self._hidden_entries:
                     equals.append(entry)
-            # In the order that they would have in one index.
-            yield from sorted(equals, key=lambda entry: self.experience_of(self.first_row(entry)))
+            if self._recent:
+                # Into the order that they would have in one index.
+                equals.sort(key=lambda entry: self.experience_of(self.first_row(entry)))
+            yield from equals
 
     def first_few(self, entries: Iterable[int], least: int, experiences: int) -> list[int]:
         """At least `least` of these entries, and enough for so many experiences: one may have several."""
@@ -64,26 +66,37 @@ class Snapshot:
                 break
         return taken
 
-    def with_terms(self, terms: Iterable[int], count: int, effort: int) -> list[tuple[int, float]]:
+    def with_terms(self, terms: Collection[int], count: int, effort: int) -> list[tuple[int, float]]:
         """The rows with the most and the rarest of these terms, and by how much. Reads `effort` postings."""
+        in_main, in_recent = _places(self._main, terms), self._recent_rows(terms)
+        sizes = {term: size for term, (size, _) in in_main.items()}
+        for term, recent_rows in in_recent.items():
+            sizes[term] = sizes.get(term, 0) + len(recent_rows)
         weights: dict[int, float] = {}
         left = effort
-        for size, _, in_main, in_recent in self._rarest_first(terms):
+        for size, term in sorted(zip(sizes.values(), sizes, strict=True)):
             if weights and size > left:
                 break
             left -= size
-            taken = in_main[: effort if weights else effort // 4]
-            rows = self._main.part("postings", taken.start, taken.stop).tolist()
-            if self._recent:
-                rows += self._recent["postings"][in_recent.start : in_recent.stop]
+            length, first = in_main.get(term, (0, 0))
+            taken = min(length, effort if weights else effort // 4)
+            rows = self._main.part("postings", first, first + taken).tolist()
+            rows += in_recent.get(term, ())
             weight = math.log(1 + self.rows / size)
             # Rare terms bring rows in. Common ones only add to those, which takes a quarter of the time.
             is_rare = not weights or len(weights) + size <= effort // 10
             for row in rows if is_rare else weights.keys() & rows:
                 weights[row] = weights.get(row, 0.0) + weight
-        for row in self._hidden_rows:
-            weights.pop(row, None)
+            if is_rare:
+                for row in self._hidden_rows:
+                    weights.pop(row, None)
         return [(row, weights[row]) for row in heapq.nlargest(count, weights, weights.__getitem__)]
+
+    def _recent_rows(self, terms: Iterable[int]) -> dict[int, memoryview]:
+        if not self._recent:
+            return {}
+        postings, places = self._recent["postings"], _places(self._recent, terms)
+        return {term: postings[first : first + size] for term, (size, first) in places.items()}
 
     def vector(self, entry: int) -> tuple[float, ...]:
         size = self._main.size("vectors") // self._main_entries
@@ -120,21 +133,15 @@ class Snapshot:
     def passage(self, row: int) -> Passage:
         return passages(self.lesson(row))[self._index["passage"][row]]
 
-    def _rarest_first(self, terms: Iterable[int]) -> list[tuple[int, int, range, range]]:
-        """For each term that has postings: their number, the term, and their places in the two indexes."""
-        found = []
-        for term in terms:
-            in_main = _postings(self._main, term)
-            in_recent = _postings(self._recent, term) if self._recent else range(0)
-            if size := len(in_main) + len(in_recent):
-                found.append((size, term, in_main, in_recent))
-        return sorted(found)
 
-
-def _postings(index: IndexFile, term: int) -> range:
-    terms, firsts = index["terms"], index["first_posting"]
-    at = bisect_left(terms, term)
-    return range(firsts[at], firsts[at + 1]) if at < len(terms) and terms[at] == term else range(0)
+def _places(index: IndexFile, terms: Iterable[int]) -> dict[int, tuple[int, int]]:
+    """For each of these terms that the index has: how many postings, and where they begin."""
+    known, firsts, found = index["terms"], index["first_posting"], {}
+    for term in terms:
+        at = bisect_left(known, term)
+        if at < len(known) and known[at] == term:
+            found[term] = (firsts[at + 1] - firsts[at], firsts[at])
+    return found
 
 
 def _run_of(value: int, column: memoryview, start: int, stop: int) -> range:

@@ -2,10 +2,14 @@
 
 import json
 import math
+from bisect import bisect_left
+from contextlib import ExitStack
 from functools import cache, lru_cache
 from pathlib import Path
 
 from rbank.errors import RbankError
+from rbank.retrieve.cache_file import CacheFile, usable_folder
+from rbank.retrieve.index_file import VERSION, Content, packed, text_digest
 from rbank.retrieve.words import CACHED_WORDS
 from rbank.system.folders import shipped
 
@@ -31,12 +35,12 @@ def shipped_file(name: str) -> Path:
 
 def spell(word: str) -> list[int]:
     """The longest token that fits, again and again. It matches as well as byte-pair merging does."""
-    known, rest, tokens = _tokens(), WORD_START + word, []
+    rest, tokens = WORD_START + word, []
     while rest:
-        size = min(len(rest), LONGEST_TOKEN)
-        while size > 1 and rest[:size] not in known:
-            size -= 1
-        tokens.append(known[rest[:size]])
+        for size in range(min(len(rest), LONGEST_TOKEN), 0, -1):
+            if (token := _token(rest[:size])) is not None:
+                tokens.append(token)
+                break
         rest = rest[size:]
     return tokens
 
@@ -46,12 +50,14 @@ def rarity(word: str) -> float:
     """From COMMON to RARE, in the language at large: a pool of one task has no counts to go by."""
     if word >= "ぁ":
         # Half of a word, or less. The vocabulary has the commonest signs.
-        return COMMON if is_grammar(word) else 6.0 if word in _tokens() else 8.0
+        if is_grammar(word):
+            return COMMON
+        return 8.0 if _token(word) is None else 6.0
     if word in ASKING:
         return COMMON
     if word.isdigit():
         return min(2.0 + 2.0 * len(word), RARE)
-    token = _tokens().get(WORD_START + word)
+    token = _token(WORD_START + word)
     return RARE if token is None else max(math.log(token - FIRST_TOKEN + 1), COMMON)
 
 
@@ -60,10 +66,23 @@ def is_grammar(word: str) -> bool:
     return "ぁ" <= word[0] <= "ゟ"
 
 
+def _token(text: str) -> int | None:
+    digests, tokens = _table()
+    at = bisect_left(digests, digest := text_digest(text))
+    return tokens[at] if at < len(digests) and digests[at] == digest else None
+
+
 @cache
-def _tokens() -> dict[str, int]:
-    data = shipped_file("tokenizer.json").read_bytes()
-    # Most of the file is merge rules, which are not needed.
-    start = data.index(b"{", data.index(b'"vocab":'))
-    tokens: dict[str, int] = json.loads(data[start : data.rindex(b"}", 0, data.index(b'"merges":')) + 1])
-    return tokens
+def _table() -> tuple[memoryview, memoryview]:
+    """The sorted digests of the tokens' texts, and those tokens. Parsing the list would slow every hook."""
+    saved = CacheFile(usable_folder("words"), f"{VERSION}.tokens")
+    with ExitStack() as stack:
+        table = saved.open(stack)
+        if not table:
+            vocabulary = json.loads(shipped_file("tokenizer.json").read_bytes())["model"]["vocab"]
+            tokens = {text_digest(text): token for text, token in vocabulary.items()}
+            digests = sorted(tokens)
+            table = saved.save(
+                Content({}, packed(term=digests, number=map(tokens.__getitem__, digests))), None
+            )
+        return table["term"], table["number"]

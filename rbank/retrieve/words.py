@@ -34,11 +34,15 @@ def terms(text: str) -> set[int]:
 
     Words that touch count as a pair too, which singles out an identifier, a path or a Chinese word.
     """
-    found: set[int] = set()
-    for run in set(spelled(text).split()):
-        numbers = [_number(word) for word in run.split(JOINT)]
-        found.update(numbers, (one * OTHER_MIX + other for one, other in pairwise(numbers) if one and other))
-    return {number >> 32 & 0xFFFFFFFE for number in found if number}
+    return set().union(*map(_terms_of_run, spelled(text).split()))
+
+
+@lru_cache(1 << 12)
+def _terms_of_run(run: bytes) -> list[int]:
+    numbers = list(map(_number, run.split(JOINT)))
+    if len(numbers) > 1:
+        numbers += [one * OTHER_MIX + other for one, other in pairwise(numbers) if one and other]
+    return [number >> 32 & 0xFFFFFFFE for number in numbers if number]
 
 
 @lru_cache(CACHED_WORDS)
