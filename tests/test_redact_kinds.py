@@ -155,3 +155,22 @@ def test_generated_strings_are_told_from_names():
 )
 def test_a_look_alike_is_left(text):
     assert redact(text) == text
+
+
+def test_a_secret_that_a_rule_hands_over_is_masked():
+    assert redact("Always log in to staging with the password swordfish.").endswith(f"password {MASK}.")
+    assert redact(f"Always use {generated(32)} for the API.") == f"Always use {MASK} for the API."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Log in with the password provided.",
+        "Sign in using the password manager.",
+        "Log in with the password from the vault.",
+        "Use AbstractSingletonProxyFactoryBean for this.",
+        "Use 3f9c2a7be1d04c58a6f1b2c3d4e5f60718293a4b for the base.",
+    ],
+)
+def test_a_rule_that_hands_over_no_secret_is_left(text):
+    assert redact(text) == text
