@@ -272,3 +272,53 @@ def test_a_silenced_mcp_server_has_no_lesson_and_keeps_none(evaluate, project):
     with open("errors.txt", "w") as errors:
         assert "No lesson" in asyncio.run(talk(errors))
     assert pool(project) == before
+
+
+@pytest.mark.parametrize(("flags", "blamed"), [((), "memory"), (("--per-lesson",), "alpha#0")])
+def test_a_lesson_that_makes_the_agent_crash_trips_the_gate(evaluate, flags, blamed):
+    result = evaluate(
+        f"if {HAS.format('alpha')} && [ $RBANK_TRIAL != 1 ]; then exit 3; fi",
+        "--fail-on",
+        "hurts",
+        "--seed",
+        "1",
+        "--json",
+        *flags,
+    )
+    assert result.code == 1
+    (reason,) = result.json["failed_on"]
+    assert reason.startswith(f"hurts: With {blamed}, ") and reason.count("crashed") == 1
+
+
+def test_a_task_that_always_crashes_is_no_lessons_fault(evaluate):
+    assert evaluate("[ $RBANK_TASK_ID != t1 ] || exit 3", "--fail-on", "hurts").code == 0
+
+
+def test_runs_that_were_denied_memory_judge_it_and_are_in_no_success_rate(evaluate, rbank):
+    evaluate(HAS.format("alpha"))
+    report = rbank("reflect", "--fail-on", "success-rate=0.8", "--json")
+    assert (report.code, report.json["success_rate"], report.json["memory"]["verdict"]) == (0, 1, "helps")
+
+
+def test_a_session_that_the_agent_saved_is_not_learned_later(evaluate, rbank, project):
+    def save(name, time):
+        line = {"type": "user", "uuid": name, "sessionId": name, "timestamp": time, "message": message}
+        (project / "saved" / f"{name}.jsonl").write_text(json.dumps(line))
+
+    (project / "saved").mkdir()
+    evaluate("true", tasks=2)
+    message = {"role": "user", "content": max(sent for task, _, sent in calls(project) if task == "t0")}
+    run = next(run for run in pool(project)["episodes"] if run["task_id"] == "t0")
+    save("evaluated", run["occurred_at"])
+    save("earlier", "2020-01-01T00:00:00Z")
+    assert rbank("learn", "saved", "--json").json["runs"] == 1
+    assert pool(project)["episodes"][-1]["occurred_at"].startswith("2020")
+
+
+def test_a_task_is_not_given_its_own_lesson_when_its_customer_was_hidden(rbank):
+    prompt = "I am Ann Lee, please refund the blue kettle"
+    run = [{"role": "user", "content": prompt}, {"role": "assistant", "content": "Done."}]
+    Bank().learn(run, outcome="success", model=lambda _: "## Title T\n## Description D\n## Content Check it.")
+    assert Bank().inject(prompt).used
+    result = rbank("eval", "-", "--agent-command", "true", stdin=json.dumps({"id": "t", "prompt": prompt}))
+    assert "no task would be given a lesson" in result.err

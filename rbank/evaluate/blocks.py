@@ -73,25 +73,35 @@ def block_text(block: Injection, lessons: Sequence[StoredLesson], budget: int) -
     return part.finish().text
 
 
+def _digest_in(task_id: str) -> str:
+    return task_id.rpartition("-")[2]
+
+
 class _Origins:
     """Which tasks each lesson came from: as its source, or as a run that bears it out."""
 
     def __init__(self, pools: Sequence[Pool]) -> None:
         self._ids_by_query: dict[str, set[str]] = defaultdict(set)
         self._keys_by_task: dict[str, set[str]] = defaultdict(set)
+        # A derived id ends in a digest of its task, whatever was hidden of the words before that.
+        self._ids_by_digest: dict[str, set[str]] = defaultdict(set)
         runs = (run for pool in pools for run in pool.episodes)
         task_of_run = {as_text(run.get("id")): as_text(run.get("task_id")) for run in runs}
+        for task_id in task_of_run.values():
+            self._ids_by_digest[_digest_in(task_id)].add(task_id)
         for item in (item for pool in pools for item in pool.items):
             lesson = read_item(item)
             for source in lesson.sources:
                 self._ids_by_query[folded(source.query)].add(source.task_id)
+                self._ids_by_digest[_digest_in(source.task_id)].add(source.task_id)
             for run in support_of(item) & task_of_run.keys():
                 self._keys_by_task[task_of_run[run]].add(lesson.key)
 
     def ids_of(self, task: Task) -> set[str]:
         """A pool may know the same prompt under other ids."""
         prompt = redact(task.prompt)
-        return {task.stored_id, task_id_for(prompt), *self._ids_by_query[folded(prompt)]}
+        derived = self._ids_by_digest[_digest_in(task_id_for(prompt))]
+        return {task.stored_id, *derived, *self._ids_by_query[folded(prompt)]}
 
     def keys_borne_out_by(self, task_ids: set[str]) -> set[str]:
         return {key for task_id in task_ids for key in self._keys_by_task[task_id]}

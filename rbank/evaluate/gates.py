@@ -24,10 +24,11 @@ def tripped(result: Evaluation, gates: Sequence[str]) -> list[str]:
     # What the user asked about.
     judged = result.lessons if result.per_lesson else whole
     faults = sum(result.faults.values())
+    crashes = " ".join(result.blamed_for_faults)
     reasons = {
-        "hurts": _having(HURTS, [*whole, *result.lessons]),
-        "memory_hurts": _having(HURTS, whole),
-        "lesson_hurts": _having(HURTS, result.lessons),
+        "hurts": _having(HURTS, [*whole, *result.lessons]) or crashes,
+        "memory_hurts": _having(HURTS, whole) or ("" if result.per_lesson else crashes),
+        "lesson_hurts": _having(HURTS, result.lessons) or (crashes if result.per_lesson else ""),
         "no_effect": _having(NO_EFFECT, judged),
         "not_enough_evidence": _having(UNDECIDED, judged) if judged else "No run had a lesson.",
         "errors": f"{plural(faults, 'run')} crashed or timed out." if faults else None,

@@ -8,6 +8,7 @@ from msgspec import Struct, to_builtins
 
 from rbank.evaluate.agent import TIMED_OUT
 from rbank.evaluate.costs import Cost, compare_costs
+from rbank.evaluate.crashes import blamed_for_crashes
 from rbank.pool.document import Pool
 from rbank.pool.episodes import PER_LESSON, WITH, WITHOUT, Episode
 from rbank.reflect.findings import UNDECIDED, Evidence, LessonEvidence, Settings
@@ -40,6 +41,8 @@ class Evaluation(Struct, kw_only=True):
     costs: dict[str, Cost]
     # How many runs ended with no outcome in each way, the commonest first.
     faults: dict[str, int]
+    # A sentence for each thing with which they were more common than chance explains.
+    blamed_for_faults: list[str]
     # Why each gate that tripped did so.
     failed_on: list[str] = []
 
@@ -78,6 +81,7 @@ def judge(episodes: Sequence[Episode], pools: Sequence[Pool], planned: int) -> E
         lessons=memory.lessons,
         costs=compare_costs(runs, given, withheld),
         faults=dict(Counter(filter(None, (run.get("fault") for run in episodes))).most_common()),
+        blamed_for_faults=blamed_for_crashes(episodes),
     )
 
 

@@ -16,6 +16,7 @@ from rbank.evaluate.tasks import Tasks, read_tasks
 from rbank.inject.block import Injection
 from rbank.inject.layout import shown_id
 from rbank.inject.recall import Request
+from rbank.inputs.evaluated import evaluating
 from rbank.llm.batch import in_order
 from rbank.pool.choice import Pools
 from rbank.pool.episodes import Episode
@@ -133,7 +134,10 @@ class Evaluator:
         if self._agent.is_stopped:
             return
         block = self._blocks[run.task.id]
-        facts, cannot_start = self._agent.attempt(run, block_text(block, run.given, self._settings.budget))
+        with evaluating(run.task.prompt):
+            facts, cannot_start = self._agent.attempt(
+                run, block_text(block, run.given, self._settings.budget)
+            )
         if self._agent.is_stopped and facts.get("fault"):
             # rbank ended it, so it is still to be made.
             return

@@ -12,6 +12,7 @@ from rbank.extract.runs import Result, Run
 from rbank.extract.settings import Settings
 from rbank.extract.sources import Source, Sources
 from rbank.inputs.batch import NoReply, WrongKind
+from rbank.inputs.evaluated import was_evaluated
 from rbank.learn.bookmark import leave_bookmark, resume
 from rbank.learn.job import Job
 from rbank.learn.past import SoFar, from_whole, messages_in
@@ -108,7 +109,7 @@ def _has_content(source: Source) -> bool:
         return bool(source.experiences)
     transcript = source.transcript
     is_used = any(message.typed or message.role == "tool_call" for message in transcript.messages)
-    return is_used or not transcript.user_owns_project
+    return (is_used or not transcript.user_owns_project) and not was_evaluated(transcript)
 
 
 def _message_counts(sources: list[Source]) -> dict[str, int]:

@@ -34,6 +34,7 @@ def to_html(result: Evaluation) -> str:
 
 def _scope(result: Evaluation) -> str:
     scope = f"{plural(result.runs, 'run')} on {plural(result.tasks, 'task')}."
+    scope = " ".join([scope, *result.blamed_for_faults])
     if result.runs < result.planned:
         scope += f" Raise `--max-runs` to go on towards {result.planned:,}."
     if any(each.runs_needed for each in (result.lessons if result.per_lesson else [result.memory]) if each):
