@@ -1,8 +1,9 @@
 """Runs every analysis that the episodes allow, and gathers the report."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from rbank.pool.episodes import PER_LESSON, WITHOUT
 from rbank.reflect import health, overview
 from rbank.reflect.agents import compare_agents
 from rbank.reflect.anomalies import Anomalies
@@ -52,7 +53,11 @@ class Analyses:
 
 def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
     episodes = inputs.distinct_runs()
-    runs = RunColumns(select(episodes, settings))
+    selected = select(episodes, settings)
+    # A run that an evaluation denied its lessons says nothing of how the agent does. It only judges memory.
+    ordinary = [run for run in selected if run.arm not in (WITHOUT, PER_LESSON)] or selected
+    runs = RunColumns(ordinary)
+    every_run = runs if len(ordinary) == len(selected) else RunColumns(selected)
     analyses = Analyses(None if runs.episodes else why_none(episodes, settings))
     now = moment("--now", settings.now) if settings.now else runs.newest()
 
@@ -75,13 +80,13 @@ def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
     unusual = _anomalies(analyses, Anomalies(runs, settings, now or 0))
     anomalies = [finding for finding in unusual if finding.severity != NOTE]
     trend = next(iter(analyses.run("trend", lambda: [health.trend(runs, settings)])), None)
-    memory = Memory(runs, inputs.pools, settings)
+    memory = Memory(every_run, inputs.pools, settings)
     analyses.run("memory verdict", memory.need_trial, [memory.whole])
     analyses.run("lesson verdicts", memory.need_trial, memory.lessons)
 
     report = Report(
         source=shown(inputs.name),
-        episodes_analyzed=len(runs.episodes),
+        episodes_analyzed=len(selected),
         success_rate=rate,
         pass_k=pass_k,
         health=health.health(rate, anomalies, trend) if rate is not None and episodes else None,
@@ -105,7 +110,7 @@ def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
         settings={name: _as_shown(value) for name, value in settings._asdict().items()},
     )
     report.insights = insights(report, settings.max_insights)
-    report.examples = _named_runs(report, runs, inputs)
+    report.examples = _named_runs(report, (runs, every_run), inputs)
     return report
 
 
@@ -142,9 +147,10 @@ def _anomalies(analyses: Analyses, anomalies: Anomalies) -> list[Finding]:
     return sorted(found, key=lambda finding: finding.severity != CRITICAL)
 
 
-def _named_runs(report: Report, runs: RunColumns, inputs: Inputs) -> dict[str, Example]:
+def _named_runs(report: Report, tables: Sequence[RunColumns], inputs: Inputs) -> dict[str, Example]:
     examples = {}
     for name in (name for insight in report.insights for name in insight.examples):
+        runs = next(each for each in tables if name in each.cited)
         row = runs.cited[name]
         run = runs.episode(row)
         examples[name] = Example(

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from rbank.errors import RbankError
 from rbank.inputs.given import Runs, names_in
+from rbank.pool.episodes import PER_LESSON, WITHOUT
 from rbank.pool.store import Store
 from rbank.progress import Progress
 from rbank.reflect import gates, regression
@@ -12,7 +13,7 @@ from rbank.reflect.findings import Report, Settings
 from rbank.reflect.inputs import Inputs, read_files, read_pool
 from rbank.reflect.report import reflect
 from rbank.reflect.selection import select
-from rbank.text.plain import as_list
+from rbank.text.plain import as_list, plural
 
 
 class Reflection(NamedTuple):
@@ -51,6 +52,10 @@ def reflect_on(
         failed_on=gates.tripped(report, wanted),
         unchecked=gates.unchecked(report, wanted),
     )
+    if (denied := report.episodes_analyzed - report.overview.runs) > 0:
+        result.notes.append(
+            f"{plural(denied, 'run')} that an evaluation denied lessons count only in judging them."
+        )
     if compares and report.success_rate is not None:
         verdict = _against_pool(inputs, store, settings)
         result = result._replace(against_earlier=verdict.message)
@@ -63,6 +68,7 @@ def reflect_on(
 
 def _against_pool(inputs: Inputs, store: Store, settings: Settings) -> regression.Verdict:
     banked = read_pool(store).distinct_runs() if store.local_file() else []
+    banked = [run for run in banked if run.arm not in (WITHOUT, PER_LESSON)]
     # The dates choose among the new runs only.
     earlier = select(banked, settings._replace(since=None, until=None))
     return regression.judge(select(inputs.distinct_runs(), settings), earlier)
