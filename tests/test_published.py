@@ -50,3 +50,11 @@ def test_status_knows_that_a_published_obstacle_went_away(rbank):
         learn(day, f"Check {day}", ok("mypy src"))
     status = rbank("status", "--json").json
     assert (status["lessons"]["in_use"], status["mistakes"][0]["verdict"]) == (0, "went away")
+
+
+def test_no_word_of_the_request_goes_with_a_standing_lesson(rbank, project):
+    learn(1, "Draft Zebedee's dismissal. Never use emoji in this repo.")
+    assert rbank("publish", "--yes", "--episodes").code == 0
+    published = (project / "pool.json").read_text().lower()
+    assert "never use emoji" in published and "zebedee" not in published
+    assert len(given(rbank)) == 1

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from rbank.bank.add import bank
 from rbank.bank.prepare import prepare
@@ -11,7 +11,8 @@ from rbank.bank.replies import Labels
 from rbank.inputs.other_banks import from_item
 from rbank.inputs.records import Records
 from rbank.pool.curation import Votes, count_votes
-from rbank.pool.items import ALWAYS, USERS_WORDS, StoredLesson
+from rbank.pool.episodes import Episode
+from rbank.pool.items import ALWAYS, USERS_WORDS, StoredLesson, as_text
 from rbank.pool.ledger import Ledger
 from rbank.pool.lessons import Experience, Lesson
 from rbank.pool.store import Store
@@ -54,15 +55,32 @@ def _chosen(personal: Store, names: Sequence[str], episodes: bool) -> Records:
     else:
         lessons = [lesson for lesson in ledger.live() if not votes.get(lesson.key, Votes()).blocked]
     experiences = [_for_the_team(from_item(ledger.items[lesson.key])) for lesson in lessons]
-    return prepare(Records(experiences, _without_home(pool.episodes) if episodes else []), Labels())
+    shown_tasks = {each.task_id for each in experiences}
+    runs = [_episode_for_the_team(each, shown_tasks) for each in pool.episodes] if episodes else []
+    return prepare(Records(experiences, runs), Labels())
 
 
 def _for_the_team(experience: Experience) -> Experience:
     """A standing lesson comes whatever is asked, so the request that happened to be under way stays here."""
     (lesson,) = experience.lessons
-    query = "" if lesson.tags.get(ALWAYS) else _without_home(experience.query)
+    if lesson.tags.get(ALWAYS):
+        # A lesson that others were merged into lists their requests.
+        lesson = lesson.without("sources")
+        experience = experience._replace(task_id=_without_words(experience.task_id), query="")
     lesson = Lesson(*map(_without_home, lesson.without(USERS_WORDS)))
-    return experience._replace(query=query, lessons=[lesson], imported=False)
+    return experience._replace(query=_without_home(experience.query), lessons=[lesson], imported=False)
+
+
+def _episode_for_the_team(episode: Episode, shown_tasks: set[str]) -> Episode:
+    task_id = as_text(episode.get("task_id"))
+    if task_id and task_id not in shown_tasks:
+        episode = episode | {"task_id": _without_words(task_id)}
+    return cast(Episode, _without_home(episode))
+
+
+def _without_words(task_id: str) -> str:
+    """An id that was made from a request opens with its first words."""
+    return re.sub(r"[^/]+(?=-[0-9a-f]{8}$)", "task", task_id, count=1)
 
 
 def _without_home(value: Any) -> Any:
