@@ -138,6 +138,18 @@ def test_a_cherry_pick_brings_only_its_own_commit(rbank, repository):
     assert contents() == {"a#0": TEXTS[0], "c#0": TEXTS[1], "d#0": TEXTS[2]}
 
 
+def test_a_revert_takes_its_commits_lesson_out_of_use_in_every_clone(rbank, repository):
+    for task, text in (("c", TEXTS[1]), ("d", TEXTS[2])):
+        rbank("bank", stdin=line(task, text))
+        git("commit", "-am", task)
+    shutil.copy("pool.json", "other.json")
+    git("revert", "--no-edit", "HEAD~1")
+    rbank("merge", "other.json")
+    assert list(contents()) == ["a#0", "a#1", "b#0", "d#0"]
+    rbank("prune", "--undo")
+    assert "c#0" in contents()
+
+
 def test_a_git_merge_restores_what_another_tool_dropped(rbank, repository):
     rbank("bank", stdin=tagged("p", TEXTS[1], proposed=True))
     git("commit", "-am", "propose")

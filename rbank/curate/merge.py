@@ -18,6 +18,7 @@ from rbank.curate.git import is_in_history
 from rbank.curate.incoming import redact_pool, separate_tasks
 from rbank.curate.merge_episodes import merge_episodes
 from rbank.curate.merge_lessons import merge_lessons
+from rbank.curate.revert import take_back
 from rbank.errors import RbankError
 from rbank.pool.curation import ITEM_PARTS
 from rbank.pool.document import Pool
@@ -65,6 +66,9 @@ def merge_for_git(base: Path, ours: Path, theirs: Path, path: str | None) -> Non
     pool, other, parent = _read_versions([ours, theirs, base])
     if path and parent.stored_names() and not is_in_history(base, path):
         keep_changes(other, parent)
+    elif path and parent.stored_names() and is_in_history(theirs, path):
+        # Only a revert goes from one version that this branch has had to another.
+        take_back(pool, parent, other)
     merge(pool, other, parent)
     # These files need no lock, and one would be left behind in the work tree.
     replace_in_pieces(ours, pool.pieces())
