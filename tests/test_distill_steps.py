@@ -7,6 +7,7 @@ from rbank.extract.excerpt import excerpt_of, fit
 from rbank.transcripts.message import Message
 from rbank.transcripts.requests import split_requests
 from rbank.transcripts.transcript import Transcript
+from tests import made_up_runs
 
 FAILED = "FAILED tests/test_a.py::test_b - assert 1 == 2\n1 failed in 0.1s"
 
@@ -143,3 +144,9 @@ def test_compact_says_whether_the_conversation_already_fit():
     assert (whole.already_fit, whole.briefing.text, len(whole.messages)) == (True, "", 3)
     assert not short.already_fit
     assert [each["content"] for each in short.messages] == [short.briefing.text, "Thanks. And the rest?"]
+
+
+def test_a_file_that_is_named_in_two_ways_is_listed_once(rbank):
+    turns = made_up_runs.edit("/home/dev/shop/a.py"), made_up_runs.ok("echo x > ./a.py; touch b/a.py")
+    name = made_up_runs.session("one", made_up_runs.user("Fix it"), *turns)
+    assert sorted(rbank("distill", name, "--json").json["paths"]) == ["/home/dev/shop/a.py", "b/a.py"]

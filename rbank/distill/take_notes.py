@@ -54,7 +54,7 @@ def _notes_on(stretch: Transcript, *, after_briefing: bool = False) -> Notes:
     summary = read_host_summary(messages)
     first = _first_request(dialogue, after_briefing=after_briefing)
     notes = Notes()
-    notes.lines |= tool_activity.files_touched(steps)
+    notes.lines |= tool_activity.files_touched(steps, stretch.cwd)
     notes.lines |= {
         Part.RULES: once([*summary.rules, *dialogue.rules()]),
         Part.EARLIER: summary.outline,

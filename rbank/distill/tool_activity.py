@@ -1,5 +1,6 @@
 """What the steps show: the files touched, what failed and what was done last."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -19,14 +20,17 @@ WORKED_LATER = "(a later run worked)"
 PREAMBLE = r"^(?:(?:cd|git add) [^&\n]+&& )+"
 
 
-def files_touched(steps: Sequence[Step]) -> dict[Part, list[Line]]:
+def files_touched(steps: Sequence[Step], cwd: str | None) -> dict[Part, list[Line]]:
     """Each path once, under the most that was done to it, the last touched last."""
     touched: dict[str, Part] = {}
+    # A file may be named both in full and from the run's folder. Its first name stands.
+    names: dict[str, str] = {}
     for step in steps:
         done = dict.fromkeys(step.paths, Part.READ)
         for path in step.edited_paths:
             done[path] = Part.EDITED if step.changed_files else Part.NOT_EDITED
-        for path, part in done.items():
+        for written, part in done.items():
+            path = names.setdefault(posixpath.normpath(posixpath.join(cwd or "", written)), written)
             before = touched.pop(path, part)
             touched[path] = min(before, part, key=FILES.index)
     files: dict[Part, list[Line]] = {part: [] for part in FILES}
