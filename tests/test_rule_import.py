@@ -70,6 +70,7 @@ def test_a_rule_is_a_standing_lesson_of_the_users(rbank):
         ("Use UTC.\n\nThis holds for logs too.", ["Use UTC.\n\nThis holds for logs too."]),
         ("[![CI](a)](b) ![x](c)\n\n[A](a) must match [B](b)", ["[A](a) must match [B](b)"]),
         ("• Use UTC.\n-\xa0Use tabs.", ["Use UTC.", "Use tabs."]),
+        ("Run `make\xa0test`.", ["Run `make test`."]),
         ("- 不要删除缓存\n- 先运行测试", ["不要删除缓存", "先运行测试"]),
     ],
 )

@@ -105,6 +105,7 @@ NOVEL = {"type": "novel", "content": "Stop."}
         ([user(TASK), "Stop."], "str"),
         ({"messages": [user(TASK), "Stop."]}, "str"),
         ([HUMAN, NOVEL], "novel"),
+        ({"task_id": 1, "traj": [user(TASK), NOVEL]}, "novel"),
         ([REQUEST, {"kind": "response", "parts": [{"part_kind": "novel"}, {"part_kind": "file"}]}], "novel"),
         ([REQUEST, {"kind": "novel"}], "novel"),
         ([GENAI, {"role": "user", "parts": [*GENAI["parts"], NOVEL, {"type": "blob"}]}], "novel"),

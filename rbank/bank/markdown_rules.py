@@ -37,8 +37,8 @@ class _Block:
 
 def split_rules(text: str, *, whole_project: bool = False) -> list[str]:
     """In a file for the whole project, a title above the sections is only the project's name."""
-    # Text that was pasted from a web page or a word processor has bullets of its own.
-    text = re.sub(r"(?m)^( *)(?:•[ \t\xa0]|[-*]\xa0)", r"\1- ", printable(text))
+    # Text that was pasted from a web page or a word processor has spaces and bullets of its own.
+    text = re.sub(r"(?m)^( *)•[ \t]", r"\1- ", printable(text).replace("\xa0", " "))
     found = _top_blocks(text)
     if found and _is_bare_title(found, whole_project):
         del found[0]

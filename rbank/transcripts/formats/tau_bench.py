@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from rbank.transcripts.formats.chat_messages import messages_of
+from rbank.transcripts.formats.chat_messages import messages_of, unread
 from rbank.transcripts.labels import joined, scored
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
@@ -33,6 +33,7 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
             one_task=True,
             task_type=domain,
             outcome=outcome,
+            warnings=unread(as_records(run["traj"])),
         )
 
 
