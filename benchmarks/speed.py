@@ -50,6 +50,10 @@ FRESH = "cp lessons.json pool.json"
 INDEXED = f'{FRESH}; rbank retrieve "$QUERY"'
 WITH_OBSTACLES = "rbank extract short.jsonl > run.jsonl; cp obstacles.json pool.json"
 LEARN = "CLAUDE_CONFIG_DIR=history rbank learn -p learned.json"
+LEARN_TURN = "rbank learn growing.jsonl -p turns.json"
+ADD_TURN = (
+    f"[ -f growing.jsonl ] || cp session.jsonl growing.jsonl; {LEARN_TURN}; cat turn.jsonl >> growing.jsonl"
+)
 CASES = [
     Case("retrieve", 'rbank retrieve "$QUERY" -p lessons.json --json'),
     Case("inject", 'rbank inject "$QUERY" -p lessons.json'),
@@ -70,6 +74,7 @@ CASES = [
     Case("distill a session", "rbank distill session.jsonl"),
     Case("learn a history", LEARN, "rm -f learned.json"),
     Case("learn, with nothing new", LEARN),
+    Case("learn one more turn", LEARN_TURN, ADD_TURN),
     Case("reflect", "rbank reflect -p episodes.json --json"),
     Case("reflect, with obstacles", "rbank reflect -p obstacles.json --json"),
     Case("reflect --html, full pool", "rbank reflect -p full.json --html report.html"),
@@ -172,6 +177,18 @@ def write_events(query):
         Path(f"{name}.json").write_text(json.dumps(common | fields))
 
 
+def write_turn():
+    """Its lines have no ids, so that it can be added to a session again and again."""
+    said = [
+        ("user", "Now run the tests."),
+        ("assistant", [{"type": "tool_use", "id": "again", "name": "Bash", "input": {"command": "pytest"}}]),
+        ("user", [{"type": "tool_result", "tool_use_id": "again", "content": "12 passed"}]),
+        ("assistant", "They pass."),
+    ]
+    lines = [json.dumps({"type": role, "message": {"content": content}}) for role, content in said]
+    Path("turn.jsonl").write_text("\n".join(lines) + "\n")
+
+
 def lay_out(folder, size, peers):
     os.chdir(folder)
     subprocess.run([sys.executable, HERE / "inputs.py", ".", str(size)], check=True)
@@ -190,6 +207,7 @@ def lay_out(folder, size, peers):
         PEERS=peers or "",
     )
     write_events(query)
+    write_turn()
     if peers:
         subprocess.run([peers, HERE / "peers.py", "fill-llm"], check=True)
 
