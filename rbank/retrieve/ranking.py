@@ -2,16 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
-from rbank.retrieve.embedder import Embedder
 from rbank.retrieve.index_file import IN_LESSON
 from rbank.retrieve.lexical_score import Wording
-from rbank.retrieve.passages import MOST_PROMPT_CHARACTERS, SHORT, Passage, ends, lesson_text, sentences
+from rbank.retrieve.passages import SHORT, Passage, lesson_text
+from rbank.retrieve.query import Part, Query
 from rbank.retrieve.snapshot import Snapshot
-from rbank.retrieve.words import terms
-from rbank.text.plain import printable
 
 # The score of a text that holds the whole query: a good match, though below a task just like it.
 QUOTED = 0.65
@@ -35,31 +32,14 @@ class Match(NamedTuple):
     score: float
 
 
-class Part:
-    """The query, or one of its sentences, with the share of its scores that counts."""
-
-    def __init__(self, text: str, weight: float = 1.0) -> None:
-        self.text, self.weight = text, weight
-        self.terms = terms(text)
-
-    @cached_property
-    def wording(self) -> Wording:
-        return Wording(self.text)
-
-    def counted(self, score: float) -> float:
-        return round(min(max(score * self.weight, 0.0), 1.0), 4)
-
-
-def rank(snapshot: Snapshot, query: str, embedder: Embedder, count: int, floor: float) -> list[Match]:
+def rank(snapshot: Snapshot, query: Query, count: int, floor: float) -> list[Match]:
     """Up to `count` experiences that reach the floor, best first. Of equals, the earlier in the pool."""
-    # Pasted logs come with colour codes.
-    query = printable(ends(query, MOST_PROMPT_CHARACTERS))
-    if not snapshot.rows or not (whole := Part(ends(query))).terms:
+    if not snapshot.rows or not query.whole.terms:
         return []
-    parts = [whole, *_likely_sentences(snapshot, query)]
+    parts = [query.whole, *query.outer, *_likely_sentences(snapshot, query)]
     best: dict[int, tuple[float, int]] = {}
-    for part, vector in zip(parts, embedder.embed([part.text for part in parts]), strict=True):
-        for row, score in _score_rows(snapshot, part, vector, embedder.share, count, floor).items():
+    for part, vector in zip(parts, query.vectors(parts), strict=True):
+        for row, score in _score_rows(snapshot, part, vector, query.embedder.share, count, floor).items():
             if (counted := part.counted(score)) >= floor:
                 merit = (counted, -snapshot.place_of(row))
                 experience = snapshot.experience_of(row)
@@ -67,30 +47,17 @@ def rank(snapshot: Snapshot, query: str, embedder: Embedder, count: int, floor: 
     return [Match(each, best[each][0]) for each in sorted(best, key=best.__getitem__, reverse=True)[:count]]
 
 
-def floor_for(snapshot: Snapshot, query: str, embedder: Embedder) -> float:
-    """The more texts a pool has, the better the best chance match is, so the floor rises with them."""
-    return embedder.floor(query) * (1.06 - 0.3 * math.pow(max(snapshot.entries, 1), -0.3))
-
-
-def _likely_sentences(snapshot: Snapshot, query: str) -> list[Part]:
-    """Where a long prompt's request may be: at either end, or wherever its words are those of a task."""
-    # In bytes, since a Chinese sign says as much as three letters.
-    if len(query.encode()) <= SHORT or len(found := sentences(query)) < 2:
+def _likely_sentences(snapshot: Snapshot, query: Query) -> list[Part]:
+    """Where in the middle of a long prompt its request may be: wherever its words are those of a task."""
+    if not query.inner:
         return []
-    effort = min(SENTENCE_EFFORT // len(found), TASK_EFFORT)
+    effort = min(SENTENCE_EFFORT // len(query.inner + query.outer), TASK_EFFORT)
 
     def promise(part: Part) -> float:
         best = snapshot.with_terms(part.terms, 1, effort)
         return best[0][1] / math.sqrt(len(part.terms)) if best else 0.0
 
-    first, *middle, last = found
-    inner = sorted((Part(each, _discount(len(found))) for each in middle), key=promise, reverse=True)
-    return [*(Part(each, _discount(min(len(found), 4))) for each in (first, last)), *inner[:SENTENCES]]
-
-
-def _discount(tries: int) -> float:
-    """The more sentences there are to choose from, the better one of them matches by chance."""
-    return 1 / (1 + 0.1 * math.log(tries))
+    return sorted(query.inner, key=promise, reverse=True)[:SENTENCES]
 
 
 def _score_rows(

@@ -14,7 +14,8 @@ from rbank.progress import Progress, silent
 from rbank.retrieve.cache import PoolCache
 from rbank.retrieve.embedder import BUILT_IN, choose_embedder
 from rbank.retrieve.indexed_pool import IndexedPool
-from rbank.retrieve.ranking import Match, floor_for, rank
+from rbank.retrieve.query import Query
+from rbank.retrieve.ranking import Match, rank
 from rbank.retrieve.snapshot import Snapshot
 from rbank.retrieve.triggers import Triggered, Triggers
 from rbank.transcripts.requests import request_text
@@ -84,7 +85,7 @@ class Retriever:
         caches = self._present()
         # What a pool refuses of its own lessons is either not among its items, or blocked by its votes.
         excluded = _excluded(caches if len(caches) > 1 else [], exclude_task)._replace(wanted=wanted)
-        search = partial(self._search, request_text(query), k, min_score, excluded)
+        search = partial(_search, Query(request_text(query), self._embedder), k, min_score, excluded)
         found = [each for cache in caches for each in cache.with_snapshot(search)]
         hits: dict[tuple[str, ...], Hit] = {}
         for _, hit in sorted(found, key=lambda each: -each[0]):
@@ -181,19 +182,6 @@ class Retriever:
         excluded = _excluded(caches, exclude_task)
         return [each for each in found if excluded.allows(each.lesson)]
 
-    def _search(
-        self, query: str, k: int, min_score: float | None, excluded: _Excluded, snapshot: Snapshot
-    ) -> list[tuple[float, Hit]]:
-        floor = floor_for(snapshot, query, self._embedder) if min_score is None else min_score
-        # Some to spare, for votes to reorder and exclusions to drop.
-        count = k + 3
-        while True:
-            matches = rank(snapshot, query, self._embedder, count, floor)
-            hits = list(_hits(snapshot, matches, excluded))
-            if len(hits) >= k or len(matches) < count:
-                return hits
-            count *= 4
-
 
 def purge_indexes(store: Store) -> None:
     """See that nothing in the cache is derived from text that this pool has forgotten."""
@@ -207,6 +195,20 @@ def purge_indexes(store: Store) -> None:
 def _excluded(caches: list[PoolCache], tasks: str | Collection[str]) -> _Excluded:
     """Each pool has a say over the others' copies of a lesson."""
     return _Excluded(_as_set(tasks), united(cache.with_pool(IndexedPool.refused) for cache in caches))
+
+
+def _search(
+    query: Query, k: int, min_score: float | None, excluded: _Excluded, snapshot: Snapshot
+) -> list[tuple[float, Hit]]:
+    floor = query.floor(snapshot.entries) if min_score is None else min_score
+    # Some to spare, for votes to reorder and exclusions to drop.
+    count = k + 3
+    while True:
+        matches = rank(snapshot, query, count, floor)
+        hits = list(_hits(snapshot, matches, excluded))
+        if len(hits) >= k or len(matches) < count:
+            return hits
+        count *= 4
 
 
 def _hits(snapshot: Snapshot, matches: Iterable[Match], excluded: _Excluded) -> Iterator[tuple[float, Hit]]:
