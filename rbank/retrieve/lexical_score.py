@@ -15,12 +15,26 @@ PLAIN, ENOUGH = 6.0, 5.0
 
 class Wording:
     def __init__(self, text: str) -> None:
-        found = words(text)
-        stems = list(map(stem, found))
-        self.weights = dict(zip(stems, map(rarity, found), strict=True))
-        # Neighbouring words, with a blank for each end of the text.
-        self.pairs = set(pairwise(["", *stems, ""]))
         self._text = text
+        self._words = words(text)
+        self._stems = list(map(stem, self._words))
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        return dict(zip(self._stems, map(rarity, self._words), strict=True))
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        """Neighbouring words, with a blank for each end of the text."""
+        return set(pairwise(["", *self._stems, ""]))
+
+    @cached_property
+    def _length(self) -> float:
+        return math.hypot(*self.weights.values())
+
+    @cached_property
+    def _inner_pairs(self) -> set[tuple[str, str]]:
+        return set(pairwise(self._stems))
 
     @cached_property
     def _identifiers(self) -> set[str]:
@@ -30,7 +44,7 @@ class Wording:
         """The cosine of their words, weighted by rarity."""
         ours, theirs = self.weights, other.weights
         shared = math.fsum(ours[each] * theirs[each] for each in ours.keys() & theirs.keys())
-        return shared and shared / math.hypot(*ours.values()) / math.hypot(*theirs.values())
+        return shared and shared / self._length / other._length
 
     def same_order(self, other: "Wording") -> float:
         """High for one sentence with other names in it. Short ones are often built alike by chance."""
@@ -39,17 +53,16 @@ class Wording:
         shared = max(len(self.pairs & other.pairs) - 1, 0)
         return shared / length * min(max(length / SHORT_SENTENCE - 1, 0.0), 1.0)
 
-    def found_in(self, text: str) -> float:
+    def found_in(self, other: "Wording") -> float:
         """How fully a longer text holds this one. Plain words alone, such as "go on", prove nothing."""
-        stems = list(map(stem, words(text)))
-        matched = [self.weights[each] for each in self.weights.keys() & stems]
+        matched = [self.weights[each] for each in self.weights.keys() & other._stems]
         if not matched:
             return 0.0
-        share = (math.hypot(*matched) / math.hypot(*self.weights.values())) ** 2
-        inner = set(filter(all, self.pairs))
-        in_order = len(inner.intersection(pairwise(stems))) / len(inner) if inner else 1.0
+        share = (math.hypot(*matched) / self._length) ** 2
+        inner = self._inner_pairs
+        in_order = len(inner.intersection(pairwise(other._stems))) / len(inner) if inner else 1.0
         evidence = math.fsum(max(weight - PLAIN, 0.0) for weight in matched) / ENOUGH
         # An identifier or a path is evidence too, though its words be plain.
-        if evidence < 1 and any(each in text for each in self._identifiers):
+        if evidence < 1 and any(each in other._text for each in self._identifiers):
             evidence = 1.0
         return share**2 * (2 + in_order) / 3 * min(evidence, 1.0)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rbank.retrieve.index_file import IN_LESSON
@@ -80,7 +81,8 @@ def _score_rows(
             scores[row] = comparison.score(around.likeness(entry))
     for row, _ in by_lesson:
         task_score = scores.get(snapshot.first_row(snapshot.entry_of(row)), 0.0)
-        scores[row] = _either(task_score, QUOTED * part.wording.found_in(lesson_text(snapshot.lesson(row))))
+        quoted = QUOTED * part.wording.found_in(_wording(lesson_text(snapshot.lesson(row))))
+        scores[row] = _either(task_score, quoted)
     return scores
 
 
@@ -88,13 +90,13 @@ class Comparison:
     """What the words of a query and of a passage say of how alike they are."""
 
     def __init__(self, query: Wording, passage: Passage, share: float) -> None:
-        wording = Wording(passage.text)
+        wording = _wording(passage.text)
         self._share, self._whole = share, passage.whole
         self._overlap, self._order = query.overlap(wording), query.same_order(wording)
         # Any two long texts are somewhat alike, so that much is not counted.
         self._chance = min(math.prod(min(len(each.weights) / 200, 1.0) for each in (query, wording)), 0.3)
         may_quote = passage.whole and (len(passage.text) > SHORT or not passage.source.query)
-        self._quoted = QUOTED * query.found_in(passage.text) if may_quote else None
+        self._quoted = QUOTED * query.found_in(wording) if may_quote else None
 
     def score(self, meaning: float) -> float:
         """It rises with the likeness of their vectors."""
@@ -104,6 +106,12 @@ class Comparison:
         if not self._whole:
             return score * OPENING
         return score if self._quoted is None else _either(score, self._quoted)
+
+
+# The parts of a long prompt meet many of the same texts.
+@lru_cache(128)
+def _wording(text: str) -> Wording:
+    return Wording(text)
 
 
 def _either(one: float, other: float) -> float:

@@ -73,6 +73,10 @@ def _number(word: bytes) -> int:
 
 def _split_wide(run: str) -> list[str]:
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", run).casefold())
+    plain = unicodedata.normalize("NFC", plain)
+    # Most texts have no wide sign, and the patterns for those are slow to compile.
+    if max(plain, default="") < "\u3000":
+        return re.findall(r"[^\W_]+", plain)
     # Loanwords in katakana are joined with no sign of the seam, so they are cut into overlapping pairs.
-    spaced = re.sub("(?<=[ァ-ー])([ァ-ー])(?=[ァ-ー])", r"\1 \1", unicodedata.normalize("NFC", plain))
+    spaced = re.sub("(?<=[ァ-ー])([ァ-ー])(?=[ァ-ー])", r"\1 \1", plain)
     return re.findall(WIDE_WORD, spaced)
