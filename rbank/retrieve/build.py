@@ -3,6 +3,8 @@
 The result depends on the pool alone; the old index only spares the work on items that it has seen.
 """
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -58,6 +60,8 @@ def build_main(
     moved = np.full(len(numbers), -1, np.int32)
     moved[order] = np.arange(len(order))
     new["terms"], new["first_posting"], new["postings"] = merge_postings(old, fresh.postings, moved)
+    # Its memory is needed for the vectors.
+    fresh.postings.clear()
     first_rows = run_starts(new["experience"], new["text"])
     new["first_row"] = np.append(first_rows, len(order))
     texts = new["text"][first_rows]
@@ -93,18 +97,31 @@ def _vectors(
     if not len(wanted):
         return wanted, wanted
     known = old["text"][old["first_row"][:-1]]
-    blocks = [old["vectors"].view(np.float16).reshape(len(known), -1)] if len(known) else []
     missing = np.fromiter(fresh.texts, "Q")
     missing = missing[_find(missing, known) < 0]
+    # Each entry's place among the known texts and the missing ones, as they come in blocks.
+    places = _find(wanted, np.concatenate([known, missing]))
+    blocks = _unit_vectors([fresh.texts[digest] for digest in missing.tolist()], embedder, progress)
+    if len(known):
+        blocks = chain([old["vectors"].view(np.float16).reshape(len(known), -1)], blocks)
     done = 0
-    for block in embedder.embed_many([fresh.texts[digest] for digest in missing.tolist()]):
-        lengths = np.sqrt(np.square(block).sum(axis=1, keepdims=True))
-        blocks.append((block / np.maximum(lengths, 1e-9)).astype(np.float16))
-        progress(done := done + len(block), len(missing))
-    vectors = np.concatenate(blocks)[_find(wanted, np.concatenate([known, missing]))]
+    for block in blocks:
+        if not done:
+            vectors = np.empty((len(wanted), block.shape[1]), np.float16)
+        entries = np.flatnonzero((done <= places) & (places < done + len(block)))
+        vectors[entries] = block[places[entries] - done]
+        done += len(block)
     # As integers, which have the same sign and compare far faster than half floats.
     signs = np.packbits(vectors.view(np.int16) > 0, axis=1, bitorder="little")
     return vectors.view("B"), signs.T
+
+
+def _unit_vectors(texts: list[str], embedder: Embedder, progress: Progress) -> "Iterator[Matrix]":
+    done = 0
+    for block in embedder.embed_many(texts):
+        lengths = np.sqrt(np.square(block).sum(axis=1, keepdims=True))
+        yield (block / np.maximum(lengths, 1e-9)).astype(np.float16)
+        progress(done := done + len(block), len(texts))
 
 
 def _find(values: "Matrix", among: "Matrix") -> "Matrix":

@@ -78,11 +78,12 @@ class PoolCache:
         if not self._folder or not self._folder.exists():
             return
         kept: list[Path | None] = []
-        # It is updated and not deleted, or the hooks would give no task lessons until it was built anew.
-        if self._main.header("items_size"):
-            self.update_main_index()
-            self.with_triggers(Triggers.is_empty)
-            kept = [file.path for file in (self._catalogue, self._triggers, self._main) if file.is_saved]
+        # Better updated than deleted: the hooks give no task lessons while a large index is built anew.
+        if self._main.header("items_size") and not self.needs_long_build():
+            with suppress(RbankError):
+                self.update_main_index()
+                self.with_triggers(Triggers.is_empty)
+                kept = [file.path for file in (self._catalogue, self._triggers, self._main) if file.is_saved]
         for path in self._folder.iterdir():
             if path not in kept:
                 path.unlink(missing_ok=True)
