@@ -15,7 +15,7 @@ from rbank.text.plain import digest
 
 Event = dict[str, Any]
 
-KEEP_DAYS = 30
+KEEP_DAYS, DAY = 30, 86400
 # The lists that are kept for each agent. GIVEN has the opening tag of every block that it was given. SEEN
 # has the keys of the lessons that it has had since its last compaction, and WARNED those it had at an error.
 GIVEN, SEEN, WARNED = "given", "seen", "warned"
@@ -123,7 +123,13 @@ def find_session(host: Host, event: Event, pool: str | None) -> Session | None:
 
 
 def clear_old_sessions() -> None:
-    for path in cache_folder("sessions").iterdir():
+    """Once a day at most: a month of sessions and their subagents leaves thousands of files."""
+    folder = cache_folder("sessions")
+    last_time = folder / "cleared"
+    if last_time.exists() and last_time.stat().st_mtime > time.time() - DAY:
+        return
+    last_time.touch()
+    for path in folder.iterdir():
         with suppress(FileNotFoundError):
-            if path.stat().st_mtime < time.time() - KEEP_DAYS * 86400:
+            if path.stat().st_mtime < time.time() - KEEP_DAYS * DAY:
                 path.unlink()

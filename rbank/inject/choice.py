@@ -11,7 +11,7 @@ def newest_for_each_error(found: Sequence[Triggered]) -> list[Triggered]:
     answered = {error for each in found if each.lesson.reworded for error in each.errors}
     kept = set()
     for each in _newest_first(found):
-        if not each.errors or not _is_learned(each.lesson):
+        if not each.errors or not is_learned(each.lesson):
             kept.add(each)
         elif not each.errors <= answered:
             kept.add(each)
@@ -43,5 +43,5 @@ def _recency(found: Triggered) -> tuple[str, bool]:
     return found.lesson.time, found.lesson.found != "offline"
 
 
-def _is_learned(lesson: StoredLesson) -> bool:
+def is_learned(lesson: StoredLesson) -> bool:
     return not lesson.users_rule and not lesson.reworded and lesson.found not in ("typed", "imported")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rbank.errors import RbankError
 from rbank.inject.block import BUDGET, Block, Injection
-from rbank.inject.choice import best_first, newest_for_each_error
+from rbank.inject.choice import best_first, is_learned, newest_for_each_error
 from rbank.inject.holdout import Holdout
 from rbank.pool.curation import Votes
 from rbank.pool.items import StoredLesson
@@ -145,7 +145,7 @@ def _is_loaded(lesson: StoredLesson, request: Request) -> bool:
 
 def _without_outdated(lessons: list[StoredLesson], standing: list[Triggered]) -> list[StoredLesson]:
     """Without those whose error has a newer learned lesson, among them or among the standing ones."""
-    if not any(lesson.on_error for lesson in lessons):
+    if not any(lesson.on_error and is_learned(lesson) for lesson in lessons):
         return lessons
     found = [Triggered(lesson, Votes(), errors_of(lesson)) for lesson in lessons]
     kept = {each.lesson.key for each in newest_for_each_error(standing + found)}

@@ -125,7 +125,7 @@ def _list_changed(data: bytes, name: str, old: IndexFile) -> Listing | None:
             break
         gap = comma
     # The old items are known to be sound. With only the last of them, the pool is quick to check and read.
-    pool = Pool(opening[0] + b",".join([*new_texts, view[start:]]), name)
+    pool = Pool(b"".join([opening[0], *(text + b"," for text in new_texts), view[start:]]), name)
     is_plain_json = isinstance(pool.stored_text("items"), memoryview)
     return Listing(pool, data, digests, starts, lengths) if is_plain_json else None
 
