@@ -70,6 +70,18 @@ AFTER_ONE_RUN = {
         fail("npm install", "> node check.js\nThis project is for Yarn alone.\nnpm error command failed"),
         ok("yarn install --immutable"),
     ],
+    "Use `npm test -w @shop/core`": [
+        fail("npm test", 'npm error Missing script: "test"'),
+        ok("npm test -w @shop/core"),
+    ],
+    "Run `npx mocha` with `-r`": [
+        fail("npx mocha test/a.spec.js", "ReferenceError: factory is not defined"),
+        ok("npx mocha -r test/setup.js test/a.spec.js"),
+    ],
+    "Use `cargo +nightly check` in place of `cargo check`": [
+        fail("cargo check", "error[E0554]: `#![feature]` may not be used on the stable release channel"),
+        ok("cargo +nightly check"),
+    ],
     "Run `javac` with `-cp`": [
         fail("javac src/A.java && java A", "src/A.java:1: error: package money does not exist"),
         ok("javac -cp lib/money.jar src/A.java && java A"),
@@ -112,6 +124,13 @@ AFTER_TWO_RUNS = {
     "Use `npx tsx` in place of `node`": [
         fail("node jobs/report.ts", 'TypeError [ERR_UNKNOWN_FILE_EXTENSION]: Unknown file extension ".ts"'),
         ok("npx tsx jobs/report.ts"),
+    ],
+    "Run `pytest` without `-n`": [
+        ok(
+            "pytest -n 4 | tail",
+            "ERROR: usage: pytest\npytest: error: unrecognized arguments: -n\n  rootdir: .",
+        ),
+        ok("pytest"),
     ],
     "Use `bash` in place of `sh`": [
         fail("sh ci/all.sh", 'ci/all.sh: 1: Syntax error: "(" unexpected'),
@@ -157,6 +176,22 @@ def test_a_line_that_each_new_file_needs_is_learned_from_two_files():
     assert lesson.startswith("Give each such file the line `# SPDX: MIT`")
 
 
+def test_one_flag_that_gets_past_different_tests_is_one_lesson():
+    def run(name):
+        error = f"FAILED t/test_a.py::test_{name} - async functions are not supported"
+        return [edit(), fail("pytest", error), ok("pytest --asyncio-mode=auto")]
+
+    assert standing(run("cart")) == []
+    (lesson,) = standing(run("cart"), run("tax"))
+    assert "`pytest --asyncio-mode=auto`" in lesson
+
+
+def test_the_same_error_behind_a_pipe_is_no_pass():
+    error = "ERROR: No matching distribution found for shop"
+    again = ok("pip install shop | tail", f"{error}\nA new pip is out")
+    assert banked([fail("pip install shop", error), ok("pip install wheel"), again]).list().entries == []
+
+
 def test_a_test_runners_marker_is_kept():
     turns = [fail("pytest", "Command timed out after 2m"), ok('pytest -m "not slow"')]
     assert '`pytest -m "not slow"`' in standing(turns, turns)[0]
@@ -172,6 +207,23 @@ NO_LESSON = {
     "another branch": [
         fail("git push origin cart", "Branch cart is not allowed"),
         ok("git push origin carts"),
+    ],
+    "a server that was down": [
+        fail("curl -f localhost/a", "curl: (22) The requested URL returned error: 503"),
+        ok("curl -f --http1.1 localhost/a"),
+    ],
+    "a forgotten import": [
+        fail("flake8", "a.py:3:1: F821 undefined name 'math'"),
+        tool(
+            "Edit", {"file_path": "a.py", "old_string": "import os", "new_string": "import math\nimport os"}
+        ),
+        ok("flake8"),
+    ],
+    "a file that the agent had broken": [
+        edit("package.json"),
+        fail("npm test", "npm error Invalid package.json: a comma was expected"),
+        edit("package.json"),
+        ok("npm test"),
     ],
     "a look at the program": [fail("./app", "./app: cannot open shared object file"), ok("ldd app")],
     "a step that the failed command had run too": [

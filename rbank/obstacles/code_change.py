@@ -183,12 +183,13 @@ def _mended_file(trail: Trail, between: list[Step], retry: Step) -> Iterator[tup
         yield retry, Remedy(EDIT, [file_name(path)], f"Check the settings in {code(path)}", proven=True)
     elif file_name(path) in trail.failure.line and trail.failure.cause is Cause.OTHER:
         if is_small and not edit.removed:
-            # Other runs will show whether it is the line that counts, or the file.
+            # It counts only if other runs add the same line.
             advice = f"Give each such file the line {code(edit.added[0])}, as in {code(path)}"
             yield retry, Remedy(EDIT, [edit.added[0]], advice)
-        advice = f"Update {code(path)} before {code(trail.call)}"
-        # A commit's hook asks the same of every task. Another check may only have found a fault in the file.
-        yield retry, Remedy(EDIT, [file_name(path)], advice, proven=trail.call == "git commit")
+        if not trail.was_edited(path):
+            advice = f"Update {code(path)} before {code(trail.call)}"
+            # A commit's hook asks the same of every task.
+            yield retry, Remedy(EDIT, [file_name(path)], advice, proven=trail.call == "git commit")
 
 
 def _script_text(trail: Trail, step: Step) -> str:

@@ -1,10 +1,11 @@
 """Works out the lessons of one project's obstacles, and the state of each, from its episodes alone."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from rbank.obstacles.record import BEFORE, HEED, INSTEAD, KNOWN, WITHOUT
+from rbank.obstacles.record import BEFORE, HEED, INSTEAD, KNOWN, WITHOUT, Meeting
 from rbank.obstacles.stale import has_gone
 from rbank.obstacles.weigh import AGREEMENT, Choice, History, Obstacle, choose
 from rbank.obstacles.wording import lesson_for
@@ -29,7 +30,9 @@ class Derived(NamedTuple):
 
 def derive(history: History, banned: Collection[str] = ()) -> list[Derived]:
     """One lesson for each obstacle that has a remedy, the best supported first."""
-    solved = [(each, each.choice) for each in history.obstacles() if each.choice]
+    obstacles = history.obstacles()
+    obstacles += _by_flag([each for each in obstacles if not each.choice])
+    solved = [(each, each.choice) for each in obstacles if each.choice]
     # A ban goes first, so that the same advice does not come back under another error.
     solved.sort(key=lambda pair: (pair[0].key not in banned, -pair[1].votes, -pair[0].steps, pair[0].key))
     replacements = _replacements(solved)
@@ -54,6 +57,27 @@ def derive(history: History, banned: Collection[str] = ()) -> list[Derived]:
             found.append(Derived(obstacle.key, lesson.without(items.PROPOSED), state, by, is_repeat))
             found += _former_remedy(obstacle, choice)
     return found
+
+
+def _by_flag(unsolved: list[Obstacle]) -> list[Obstacle]:
+    """Failures that differ, as those of two tests do, are one obstacle if one flag got past them all."""
+    found: dict[str, Obstacle] = {}
+    for obstacle in unsolved:
+        if any(met.meeting.passed_unaided for met in obstacle.met):
+            continue
+        for met in obstacle.met:
+            if flag := _flag(met.meeting):
+                name = f"needs {flag}"
+                found.setdefault(name, Obstacle(obstacle.history, name)).met.append(met)
+    for obstacle in found.values():
+        obstacle.met.sort(key=lambda met: met.order)
+    return [each for each in found.values() if each.choice and each.choice.remedy.how == INSTEAD]
+
+
+def _flag(meeting: Meeting) -> str:
+    """The long flag or the variable that its first remedy added, or "". A letter means too many things."""
+    remedy = next((each for each in meeting.remedies if each.how == INSTEAD), None)
+    return remedy.keys[0] if remedy and remedy.keys and re.match(r"--\w|\w+=", remedy.keys[0]) else ""
 
 
 def _state(
@@ -104,6 +128,9 @@ def _point(obstacle: Obstacle, choice: Choice) -> tuple[str, ...]:
 
 def _command(choice: Choice) -> str:
     """The program that failed, and its verb. Any further word may be one task's own."""
+    if choice.remedy.how == INSTEAD and _flag(choice.met.meeting) == choice.key:
+        # A flag or a variable that got past an error is one remedy, whatever it was given to.
+        return ""
     return " ".join(choice.met.meeting.call.split()[:2])
 
 

@@ -26,6 +26,9 @@ def checks_less(change: Change) -> bool:
     if _folder(old) and _folder(change.new) not in ("", _folder(old)):
         # Another part of the project has other checks, unless the first had none.
         return not failure.says_not_there and not failure.is_wrong_call
+    if failure.is_wrong_call:
+        # The failed try checked nothing at all.
+        return False
     if old.purpose not in CHECKS or (change.wanted_more and failure.cause is Cause.OTHER):
         return False
     if any(re.match(SELECTOR, word) for word in change.added):

@@ -26,7 +26,7 @@ ROUTINE = (
 )
 BUILDS = r"build|compile|package|\ball\b"
 # Routine too, but it may be what git itself, or one of its hooks, asked for.
-SETS_UP_GIT = r"git (?:checkout -b|switch -c|stash$|stash push|merge|rebase)\b"
+SETS_UP_GIT = r"git (?:checkout -b|switch -c|merge|rebase)\b"
 
 
 def first_steps(trail: Trail) -> Iterator[tuple[Step, Remedy]]:

@@ -50,6 +50,8 @@ def _can_be_the_cure(change: Change, code_changed: bool) -> bool:
     cause = change.failure.cause
     if len(example(change)) > LONGEST_EXAMPLE and not change.is_versioned_name:
         return False
+    if change.failure.is_outage:
+        return False
     if change.failure.timed_out or change.is_moved_file or change.is_quoted or is_other_script(change):
         return True
     if change.is_other_name or (change.is_other_start and not code_changed):

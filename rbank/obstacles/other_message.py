@@ -9,7 +9,7 @@ from rbank.obstacles.trail import Trail
 from rbank.transcripts.shell import SimpleCommand
 from rbank.transcripts.step import Step
 
-ABOUT_THE_MESSAGE = r"(?i)\b(?:message|subject|commit-msg|conventional)"
+ABOUT_THE_MESSAGE = r"(?i)\b(?:message|subject|title|commit-msg|conventional)"
 LONGEST = 60
 
 

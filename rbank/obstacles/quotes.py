@@ -24,7 +24,8 @@ FOR_AGENTS = (
 )
 # From here on the text speaks to its reader, and no longer says what went wrong.
 ADDRESS = FOR_AGENTS + (
-    rf"|(?:^|[:;,.(—-] ?|\b(?:and|then|first|now|you (?:must|should|need to|have to|will)) )(?:{ORDER}) "
+    r"|(?:^|[:;,.(—] ?|(?<!\w)- ?"
+    rf"|\b(?:and|then|first|now|you (?:must|should|need to|have to|will)) )(?:{ORDER}) "
     r"|\b(?:please|make sure|be sure|to fix)\b"
 )
 # A first sentence shorter than this, such as "Command failed.", does not say enough.

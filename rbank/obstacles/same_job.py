@@ -86,6 +86,9 @@ def _keeps_its_object(change: Change) -> bool:
         return not change.lost and not any(word.startswith("-") for word in change.added)
     if change.rejected_flags:
         return old.name.split()[:2] == new.name.split()[:2]
+    if old.purpose == "install" and "." in change.dropped:
+        # The project itself was given up for some package.
+        return False
     if not change.lost:
         return not change.gained or failure.timed_out or change.wanted_more
     if not change.gained:

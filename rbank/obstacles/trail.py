@@ -109,6 +109,11 @@ class Trail:
             names_itself = self.failure.line.startswith((f"{part.program}: ", f"{part.call[0]}: "))
             if names_itself or missing in (part.program, part.words[0], *part.call[1:3]):
                 return part
+        if len(command.jobs) > 1 and not self.failure.path and not self.failure.is_unformatted:
+            # An error that names a file is about the job that was given it.
+            for job in command.jobs:
+                if any("/" in word and word in self.failure.line for word in job.call[1:]):
+                    return job
         wanted = ("lint", "format") if self.failure.rule or self.failure.is_unformatted else CHECKS
         checks = [job for job in command.jobs if purpose_of(job) in wanted]
         return checks[-1] if checks else command.main
@@ -144,7 +149,8 @@ class Trail:
     def is_past(self, step: Step) -> bool:
         """Whether a try got beyond the failure. Tests that now run and fail are beyond a missing runner."""
         if step.worked:
-            return True
+            # Behind a pipe, the same error may come again with no other sign.
+            return self.failure.is_vague or step.result is None or self.failure.line not in step.result.text
         if step.failure is None or self.comes_again(step):
             return False
         if self.failure.rule or self.failure.is_unformatted:
@@ -174,6 +180,11 @@ class Trail:
         if self.culprit is None or name_of(job) != self.call:
             return False
         return purpose_of(job) == purpose_of(self.culprit)
+
+    def was_edited(self, path: str) -> bool:
+        """Whether the agent had just changed the file, so that a fault in it is its own."""
+        steps = self.run.steps[max(self.at - WINDOW, 0) : self.at]
+        return any(file_name(path) in map(file_name, step.edited_paths) for step in steps)
 
     def ran_before(self, job: SimpleCommand) -> bool:
         """Whether the failed command had itself begun with this, so that it was not what was lacking."""

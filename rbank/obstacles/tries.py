@@ -21,7 +21,7 @@ from rbank.transcripts.shell import SimpleCommand
 
 # Any flag but those that are known to stand alone.
 TAKES_VALUE = r"(?!--$|-[yUDgqvxsnr]+$|--(?:save-)?dev$|--upgrade$|.*=)-"
-FLAG_OR_SETTING = r"-\D|\w+="
+FLAG_OR_SETTING = r"[-+]\D|\w+="
 STARTS_A_FILE = rf"{INTERPRETER}|(?:tsx|ts-node|bun|deno)$"
 WANTS_MORE = r"(?i)required|missing|usage|specify|upstream|no (?:input|target)"
 
@@ -42,7 +42,7 @@ class Try:
         found = []
         for before, word in zip(["", *self.arguments], self.arguments, strict=False):
             is_value = re.match(TAKES_VALUE, before) and not is_path(word)
-            if word and not re.match(r"-|\w+=", word) and not is_value:
+            if word and not re.match(r"[-+]|\w+=", word) and not is_value:
                 found.append(word)
         return found
 
@@ -70,9 +70,12 @@ class Change:
         self.scenery = [part for part in new.scenery if part.words not in old_scenery]
 
     def _is_checked(self, word: str) -> bool:
-        """A path that a test or a linter is given is what it checks, unless that holds its settings."""
-        is_check = self.old.purpose in ("test", "lint")
-        return is_check and is_path(word) and not is_configuration(word)
+        """Whether a path after a flag is rather what a test or a linter is to check."""
+        if not is_path(word) or is_configuration(word) or self.failure.is_wrong_call:
+            return False
+        if self.old.purpose == "test":
+            return "." not in file_name(word) or re.search("(?i)test|spec", file_name(word)) is not None
+        return self.old.purpose == "lint"
 
     @cached_property
     def same_program(self) -> bool:
@@ -170,7 +173,7 @@ class Change:
         if self.dropped or self.added:
             return False
         bare = [word for word in self.old.part.typed if word not in self.new.part.typed]
-        return any(word in self.failure.line for word in bare)
+        return any(word in self.failure.line and word in self.new.part.words for word in bare)
 
     @property
     def is_typo(self) -> bool:

@@ -62,7 +62,8 @@ def _one_run_is_enough(failure: Failure, choice: Choice) -> bool:
     if failure.cause is Cause.SETTING:
         return bool(tried.purpose) or failure.missing == tried.main.program
     # Whatever the error's words, what passes with no change to the code was stopped by the set-up.
-    return bool(tried.purpose) and choice.remedy.how in (BEFORE, INSTEAD)
+    needed_no_edit = choice.remedy.how in (BEFORE, INSTEAD)
+    return bool(tried.purpose) and needed_no_edit and not failure.is_test_failure
 
 
 def _triggers(obstacle: Obstacle) -> list[dict[str, str]]:

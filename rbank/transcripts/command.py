@@ -14,7 +14,7 @@ LOOKS = (
     r"|ldd|nm|strings"
     r"|diff|sed(?! -i)|awk|cut|tr|sort|uniq|jq|tee|xargs|echo|printf|true|false|test|\[+|sleep|date|ps|lsof"
     r"|env$|printenv|which|type|whereis|command -v|man|uname|whoami|journalctl"
-    r"|git (?:-C \S+ )?(?:status|diff|log|show|branch|blame|grep|remote|ls-\w+|rev-parse)"
+    r"|git (?:-C \S+ )?(?:status|diff|log|show|branch|blame|grep|remote|ls-\w+|rev-parse|check-\w+|tag$)"
     r"|(?:\S+ -m )?(?:pip3?|npm|pnpm|yarn|brew|conda|docker|kubectl|go|apt|apt-cache|gem)(?: compose)? "
     r"(?:list|ls|show|view|info|freeze|search|ps|logs|get pods|doc|env|why))(?: |$)"
 )
@@ -207,6 +207,9 @@ def name_of(part: SimpleCommand) -> str:
     if named := re.match(GIT_VERB, " ".join(part.call[:3])):
         return named[0]
     for word in part.call[1:4]:
+        if word.startswith("+"):
+            # It picks a toolchain.
+            continue
         is_its_file = len(words) == 1 and is_interpreter(part) and re.fullmatch(r"[\w./-]+\.\w+", word)
         is_module = word == "-m" and is_interpreter(part)
         # After a script, a name with an underscore is what it works on.

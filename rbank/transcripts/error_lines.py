@@ -43,6 +43,8 @@ NOISE = (
     r"|(?:output|error|stdout|stderr|signal):(?: \((?:empty|none)\))?"
     r"|(?:npm (?:error|ERR!) (?:errno|syscall|path|command|a complete log) |wall time"
     r"|process group pgid|background pids|command:|directory:).*"
+    # A heading, and the verdict on a part that passed.
+    r"|={3,}[^\d=]+=+|test result: ok\b.*"
     # A runner's echo of the command.
     r"|(?:\[[\w:-]+\] )?\$ .*|> \S.*"
     r"|\W*)$"

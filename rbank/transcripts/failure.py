@@ -26,8 +26,11 @@ RULE_AT_END = r" [(\[](-?[A-Za-z@][\w@/.-]{2,60})[)\]]$"
 RULE_AT_START = r"(?:[CWEF]: )?(?:\[\w+\] |error )?([A-Z]{1,4}\d{3,4}\b|[A-Za-z]+(?:[A-Z/-][a-zA-Z]+)+(?=:))"
 # A check of something that has no place, such as a commit's message.
 MARKED_RULE = r"[✖×] .{10,200} \[([a-z]+(?:-[a-z]+)+)\]$"
-# A compiler's own codes, which some linters pass on.
-COMPILER = r"\berror(?:\[E\d+\]| [TC]S\d+)|\((?:typecheck|compile)\)$|^error: .*\[[a-z-]+\]$"
+# A compiler's own codes, which some linters pass on, and the plain bugs that they find in its place.
+COMPILER = (
+    r"\berror(?:\[E\d+\]| [TC]S\d+)|\((?:typecheck|compile)\)$|^error: .*\[[a-z-]+\]$"
+    r"|(?i:undefined name)|' is not defined"
+)
 # The group that matches is the name of what is missing.
 MISSING = (
     r"(?i)command not found: ([\w.+-]+)|(?<![\w.+-])([\w.+-]++): (?:command not found(?!:)|(?-i:not found)$)"
@@ -82,11 +85,13 @@ BUILD_FAILURE = (
 )
 WRONG_CALL = (
     r"(?:unknown|unrecognized|invalid|illegal|no such|bad) (?:option|flag|switch|(?:sub)?command|argument"
-    r"|choice|task)|missing script|script not found|no rule to make|is not a \w+ command"
+    r"|choice|task)|missing script|script not found|no rule to make|no \w+ target named"
+    r"|is not a \w+ command"
     r"|(?:command|task|recipe) \S+ not found"
 )
 # What the OpenAI Agents SDK says of any exception in any tool.
 NO_CAUSE_GIVEN = "An error occurred while running the tool."
+OUTAGE = r"(?i)\b(?:error|http\w*|status)\W{1,3}50[234]\b|bad gateway|service unavailable"
 NO_CONNECTION = (
     r"\bECONN\w+|connection (?:\S+ ){0,9}?(?:refused|failed|reset)|(?:not|n't|failed to|unable to) connect"
 )
@@ -252,6 +257,11 @@ class Failure:
     @property
     def had_no_connection(self) -> bool:
         return re.search(NO_CONNECTION, self.line, re.IGNORECASE) is not None
+
+    @property
+    def is_outage(self) -> bool:
+        """Whether a server said that it could not answer just now."""
+        return re.search(OUTAGE, self.line) is not None
 
     @property
     def is_denial(self) -> bool:

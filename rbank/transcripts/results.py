@@ -36,12 +36,12 @@ ENDS_FAILED = re.compile(
     r"(?:command not found|No such file or directory|Permission denied|Connection refused)(?:: \S+)?"
     # A program names itself and complains, or an exception ends the output.
     r"|(?:[\w./-]{1,40}: ){1,3}(?:(?:error|fatal): |(?:unrecognized|unknown|invalid|illegal) option"
-    r"|not found$|can't open file|\(\d+\) ).*(?:\nTry '.*)?|(?:error|fatal|E): .*|npm (?:ERR!|error) .*"
-    r"|(?:E +)?[\w.]{1,60}(?:Error|Exception): .*|Cannot connect to .*"
+    r"|not found$|can't open file|\(\d+\) ).*(?:\nTry '.*)?|(?:[Ee]rror|ERROR|fatal|E): .*"
+    r"|npm (?:ERR!|error) .*|(?:E +)?[\w.]{1,60}(?:Error|Exception): .*|Cannot connect to .*"
     # A stack trace, which Node follows with its version.
     r"|[ \t]+at \S.*:\d+\)?|Node\.js v\d.*"
     r"|\[error\] tool reported failure|make(?:\[\d+\])?: \*\*\* .*|FAILED \((?:failures|errors)=.*"
-    r"|[= ]*+\d+ (?:failed|errors?)\b.* in \d[\d.]*s.*|FAIL(?:\t.*)?)\s*\Z"
+    r"|[= ]*+\d+ (?:failed|errors?)\b.* in \d[\d.]*s.*|(?:Result: )?FAIL(?:\t.*)?)\s*\Z"
 )
 # A check's verdict, or a finding of a compiler or a linter. A pipe may have cut off all else.
 FAILED_CHECK = (
@@ -58,6 +58,8 @@ PASSED_CHECK = (
 NOT_STARTED = (
     r"(?m)^[\w./()-]{1,60}:(?: ?(?:line )?\d+:)? (?:\S+: )?(?:command not found|not found$|No module named)"
 )
+# A program's usage, and then what was wrong with the call.
+BAD_USAGE = r"(?m)^(?:ERROR: )?usage: (?:.*\n){1,12}?\S.{0,80}: error: "
 COMPLAINT = (
     r"(?i:.{0,200}?(?:(?:unrecognized|unknown|invalid|illegal) (?:option|flag|command)|\(HTTP [45]\d\d\)))"
 )
@@ -105,7 +107,7 @@ def hides_failure(command: Command, output: str) -> bool:
     if not command.jobs:
         # What it shows may be any log.
         return re.match(NOT_STARTED, ends) is not None
-    if re.search(NOT_STARTED, ends):
+    if re.search(NOT_STARTED, ends) or re.search(BAD_USAGE, ends):
         return True
     if command.checks:
         last_lines = "\n".join(ends.strip().split("\n")[-3:])
