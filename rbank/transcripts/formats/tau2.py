@@ -9,7 +9,7 @@ from pathlib import Path
 from rbank.errors import RbankError
 from rbank.pool.items import as_text
 from rbank.system.files import read_bytes
-from rbank.transcripts.formats.chat_messages import parts_of, token_counts
+from rbank.transcripts.formats.chat_messages import parts_of, token_counts, unread
 from rbank.transcripts.labels import joined, scored
 from rbank.transcripts.message import Message
 from rbank.transcripts.reader import Reader
@@ -75,6 +75,7 @@ def _simulation(run: Record, info: object, ticket: str) -> Transcript:
         said("system", as_text(at(info, "environment_info", "policy")), "policy") + messages,
         task_id=task_id,
         one_task=True,
+        warnings=unread(entries),
         task_type=domain,
         agent=agent,
         outcome=scored(at(run, "reward_info", "reward")),
