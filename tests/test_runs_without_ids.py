@@ -92,3 +92,9 @@ def test_pools_with_runs_that_open_alike_merge_without_loss():
     Bank("other.json").learn(messages(*OTHER))
     Bank().merge("other.json")
     assert calls() == [3, 4]
+
+
+def test_runs_that_the_caller_names_apart_stay_apart():
+    for id in ("run-0000000a", "run-0000000b"):
+        Bank().learn(messages(*SHORT), id=id)
+    assert calls() == [2, 2]

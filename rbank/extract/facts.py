@@ -52,7 +52,6 @@ def with_facts(episode: Episode, facts: Facts, namespace: str | None) -> Episode
         if name != str(facts.id):
             name = f"{name}-{digest(str(facts.id), length=8)}"
         told["id"] = in_namespace(name, namespace)
-        told.pop("course", None)
     elif facts.trial is not None or facts.time is not None:
         # Trials may read alike, word for word.
         parts = (opening_of(episode["id"]), episode["task_id"], facts.trial, time)

@@ -135,6 +135,9 @@ def _completed(
         return sources
     (run,) = runs
     run.episode.update(with_facts(run.episode, facts, settings.labels.namespace))
+    if facts.id is not None:
+        # The caller's id alone says which run it is.
+        run.episode.pop("course", None)
     markers = _claim(run, handouts) if handouts else []
     if facts.injected is not None:
         markers = markers_in(facts.injected)
