@@ -40,7 +40,7 @@ FIELD = (
     r"|last[_-]?(?:4|four)|street|address\d?|dob|date[_-]of[_-]birth"
 )
 FILED = (
-    rf"""(?i)(?:(?<![\w-])--({FIELD})[ =]|(?<![\w-])({FIELD})\\?["']?(?: ?= ?|: ?(?=\\?["'\d])))"""
+    rf"""(?<![\w-])(?:--({FIELD})[ =]|({FIELD})\\?["']?(?: ?= ?|: ?(?=\\?["'\d])))"""
     r"""(?:\\?["']([^"'\\\n]{2,80})\\?["']|([\w#%+.-]{2,80}))"""
 )
 # A query or a command that looks a person up has them in quotes.
@@ -102,13 +102,17 @@ def _in_their_words(typed: str) -> Iterator[str]:
 
 
 def _in_steps(steps: Sequence[Step], typed: str) -> Iterator[str]:
+    # Lessons quote commands whole. In a run with none, results are searched only for names, which is quicker.
+    reads_all = any(step.command for step in steps)
     for step in steps:
         if step.paths:
             continue
         asked = dumps(step.call.input).decode()[:LONGEST_TEXT]
         answer = step.result.text[:LONGEST_TEXT] if step.result else ""
-        is_about_a_person = re.search(f"(?i){PERSON}", f"{step.tool} {asked}") is not None
-        for flag, key, quoted, bare in re.findall(FILED, f"{asked}\n{answer}"):
+        if not reads_all:
+            answer = " ".join(piece for piece in answer.split(",") if "name" in piece.lower())
+        is_about_a_person = re.search(PERSON, f"{step.tool} {asked}".lower()) is not None
+        for flag, key, quoted, bare in re.findall(FILED, f"{asked}\n{answer}".lower()):
             yield from _filed(flag or key, quoted or bare, is_about_a_person)
         for words in re.findall(QUOTED_WORDS, asked):
             if words.casefold() in typed and step.command and (is_about_a_person or words.istitle()):
@@ -116,9 +120,9 @@ def _in_steps(steps: Sequence[Step], typed: str) -> Iterator[str]:
 
 
 def _filed(field: str, value: str, is_about_a_person: bool) -> list[str]:
-    if re.fullmatch(f"(?i){NAME_FIELD}", field):
+    if re.fullmatch(NAME_FIELD, field):
         return [value, *value.split()]
-    if field.lower() == "name":
+    if field == "name":
         # Products and files have names too.
         return [value] if is_about_a_person and " " in value else []
     # One word, as in `order=asc` or `--user root`, is a setting.
