@@ -25,6 +25,9 @@ def command(
 ) -> None:
     """Serve lessons and working memory to an MCP client. It speaks over standard input and output.
 
+    A client may begin its first turn before the server is up. To have it wait, set `"alwaysLoad": true` on
+    the server's entry in Claude Code, or `required = true` in Codex.
+
     Example: `rbank mcp --pool :personal --also pool.json`
     """
     from rbank.hosts.mcp_server import build_server
