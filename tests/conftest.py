@@ -32,6 +32,8 @@ def project(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("RBANK_", "OPENAI_", "AWS_", "XDG_", "GIT_", "CLAUDE", "CODEX", "GEMINI")):
             monkeypatch.delenv(name)
+    # Users' output is buffered, so a failed write shows later.
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     for name in ("home", "project"):
         (tmp_path / name).mkdir()
     for name in ("HOME", "USERPROFILE"):

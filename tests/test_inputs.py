@@ -39,7 +39,7 @@ def write(name, content):
         ("export", "id;outcome\nr1;success\n", "CSV"),
         ("shot", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff", "PNG"),
         ("core", b"\x7fELF\x02\x01\x01\0\0\xff", "binary"),
-        ("a.json", '{\n  "name": "shop",\n}', "line 3, column 1: not JSON"),
+        ("a.json", '{\n  "name": "shop"\n]', "line 3, column 1: not JSON"),
         ("a.json", '{"name": "shop"}', "JSON of no known kind"),
         ("a.md", "# Chat\n\n> Me\n\nHello\n\n> Copilot (auto)\n\nHi\n", "a chat"),
         ("a.txt", "You said:\nHello\nChatGPT said:\nHi\n", "a chat"),

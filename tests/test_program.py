@@ -54,8 +54,7 @@ def test_completion():
     ]
 
 
-def test_a_closed_pipe_ends_quietly(rbank, monkeypatch):
-    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+def test_a_closed_pipe_ends_quietly(rbank):
     rbank("bank", stdin=line("a", "One."))
     reader, writer = os.pipe()
     os.close(reader)

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from rbank.cli.views.terminal import say
+from rbank.cli.views.terminal import print_text, say
 from rbank.errors import RbankError
 
 # Each name is a module in this folder whose `command` is a function or, for a group, a Typer app.
@@ -106,7 +106,7 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        print(f"rbank {version('rbank')}")
+        print_text(f"rbank {version('rbank')}\n")
         raise typer.Exit
 
 
