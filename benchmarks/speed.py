@@ -47,6 +47,10 @@ def hook(event, pool="lessons.json"):
 COLD = "rm -rf cache"
 NEW_SESSION = "rm -rf cache/sessions"
 FRESH = "cp lessons.json pool.json"
+FULL = "cp full.json pool.json"
+MISSPELT = 'sed \'s/"judged_outcome": "success"/"judged_outcome": "passed"/\' full.json > pool.json'
+# The personal pool is the full one, and the team's is empty.
+PERSONAL = "rm -rf pool.json data; rbank bank full.json -p :personal"
 INDEXED = f'{FRESH}; rbank retrieve "$QUERY"'
 WITH_OBSTACLES = "rbank extract short.jsonl > run.jsonl; cp obstacles.json pool.json"
 LEARN = "CLAUDE_CONFIG_DIR=history rbank learn -p learned.json"
@@ -65,32 +69,44 @@ CASES = [
     Case("inject --error", "rbank inject --error \"No module named 'lib50x'\" -p triggers.json"),
     Case("inject --all", "rbank inject --all -p lessons.json"),
     Case("bank one task", "rbank bank task.jsonl", FRESH),
-    Case("bank one task, pool full of episodes", "rbank bank task.jsonl", "cp full.json pool.json"),
+    Case("bank one task, pool full of episodes", "rbank bank task.jsonl", FULL),
     Case("bank, then inject", 'rbank bank task.jsonl; rbank inject "$QUERY"', INDEXED),
     Case("bank a run with obstacles", "rbank bank run.jsonl", WITH_OBSTACLES),
     Case("bank a whole pool", "rbank bank full.json", "rm -f pool.json"),
+    Case("bank a whole pool again", "rbank bank full.json", FULL),
     Case("extract a reply", "rbank extract reply.txt -q task"),
     Case("extract a session", "rbank extract session.jsonl"),
     Case("distill a session", "rbank distill session.jsonl"),
     Case("learn a history", LEARN, "rm -f learned.json"),
     Case("learn, with nothing new", LEARN),
     Case("learn one more turn", LEARN_TURN, ADD_TURN),
+    Case("learn a session, full pool", "rbank learn short.jsonl", f"{FULL}; {COLD}"),
     Case("reflect", "rbank reflect -p episodes.json --json"),
     Case("reflect, with obstacles", "rbank reflect -p obstacles.json --json"),
     Case("reflect --html, full pool", "rbank reflect -p full.json --html report.html"),
     Case("context add", "rbank context add key_facts 'The port is 8080.'", FRESH),
     Case("context show", "rbank context show -p lessons.json"),
     Case("validate", "rbank validate full.json"),
+    Case("validate --fix", "rbank validate --fix pool.json", MISSPELT),
     Case("list", "rbank list -p lessons.json"),
+    Case("list --json, full pool", "rbank list -p full.json --json"),
+    Case("status, full pool", "rbank status -p full.json"),
+    Case("review, full pool", "rbank review -p full.json"),
     Case("show", "rbank show task-1#0 -p full.json"),
     Case("add", "rbank add 'Use pnpm here.'", FRESH),
     Case("edit", "rbank edit task-1#0 'Use pnpm here.'", FRESH),
     Case("feedback", "rbank feedback task-1#0 helpful", FRESH),
     Case("forget", "rbank forget task-1#0", FRESH),
+    Case("forget old episodes", "rbank forget --episodes-before 2026-02-01", FULL),
+    Case("prune, full pool", "rbank prune --yes", FULL),
     Case("consolidate", "rbank consolidate", FRESH),
+    Case("consolidate --undo, full pool", "rbank consolidate --undo", f"{FULL}; rbank consolidate"),
     Case("merge", "rbank merge other.json", FRESH),
-    Case("merge-driver", "rbank merge-driver lessons.json pool.json other.json", "cp full.json pool.json"),
-    Case("publish", "rbank publish --yes", f"{FRESH}; rbank bank task.jsonl -p :personal"),
+    Case("merge two full pools", "rbank merge full.json", FULL),
+    Case("merge-driver", "rbank merge-driver lessons.json pool.json other.json", FULL),
+    Case("merge-driver, three full pools", "rbank merge-driver full.json pool.json full.json", FULL),
+    Case("publish", "rbank publish --yes", f"{FRESH}; rm -rf data; rbank bank task.jsonl -p :personal"),
+    Case("publish a full pool", "rbank publish --yes --episodes", PERSONAL),
     Case("setup", "rbank setup codex", "rm -rf home/.codex"),
     Case("hook: prompt", hook("prompt"), f'rbank retrieve "$QUERY" -p lessons.json; {NEW_SESSION}', BARE),
     Case(
