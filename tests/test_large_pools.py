@@ -81,6 +81,22 @@ def test_a_large_section_that_did_not_change_keeps_another_tools_layout(large):
     assert items in pool.to_bytes()
 
 
+@pytest.mark.parametrize("is_read_again", [False, True])
+def test_records_put_into_an_unparsed_list_are_written_as_in_a_parsed_one(is_read_again):
+    def changed(pool):
+        pool.put("episodes", {serialize.BATCH: {"id": "other", "outcome": "failure"}})
+        pool.extend("episodes", [{"id": "new", "outcome": "failure"}])
+        pool.extend("episodes", [{"id": "newer", "outcome": "failure"}])
+        if is_read_again:
+            assert [run["id"] for run in pool.pick("episodes", [serialize.BATCH, SIZE])] == ["other", "new"]
+        assert pool.has_changed()
+        return pool.to_bytes()
+
+    parsed = Pool(pool_text())
+    assert len(parsed.episodes) == SIZE
+    assert changed(Pool(pool_text())) == changed(parsed)
+
+
 def test_a_write_that_passes_the_limit_midway_leaves_the_pool_as_it_was(monkeypatch):
     Path("pool.json").write_bytes(pool_text())
     monkeypatch.setattr(files, "MAX_BYTES", len(pool_text()) + 100)

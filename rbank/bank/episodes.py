@@ -1,11 +1,13 @@
 """Keeps a pool's episodes: one for each run, tied to the lessons that it used."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property, reduce
 
 from rbank.pool.curation import marks_of
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode, update_episode
-from rbank.pool.items import as_text, read_item
+from rbank.pool.items import StoredLesson, as_text, read_item
 from rbank.pool.ledger import Ledger
 from rbank.text.memory_tag import SHORT_KEY, keys_by_short_id
 
@@ -13,62 +15,74 @@ from rbank.text.memory_tag import SHORT_KEY, keys_by_short_id
 def add_episodes(pool: Pool, episodes: Sequence[Episode]) -> int:
     """Add or update each, and count those that changed."""
     places = {as_text(episode.get("id")): at for at, episode in enumerate(pool.outline("episodes"))}
-    known = list(places.keys() & {episode["id"] for episode in episodes})
-    stored = dict(zip(known, pool.pick("episodes", [places[name] for name in known]), strict=True))
-    latest = dict(stored)
+    readings = defaultdict(list)
     for episode in episodes:
-        old = latest.get(episode["id"])
-        latest[episode["id"]] = update_episode(old, episode) if old else episode
-    pinned = zip(latest, _pinned(pool, list(latest.values())), strict=True)
-    changed = {name: episode for name, episode in pinned if episode != stored.get(name)}
-    for name in changed.keys() & stored.keys():
-        pool.episodes[places[name]] = changed[name]
-    pool.extend("episodes", [episode for name, episode in changed.items() if name not in stored])
-    return len(changed)
+        readings[episode["id"]].append(episode)
+    labels = _Labels(pool)
+    known = [name for name in readings if name in places]
+    updated = {}
+    for name, stored in zip(known, pool.each("episodes", [places[name] for name in known]), strict=True):
+        episode = labels.pinned(reduce(update_episode, readings.pop(name), stored))
+        if episode != stored:
+            updated[places[name]] = episode
+    new = [labels.pinned(reduce(update_episode, each)) for each in readings.values()]
+    pool.put("episodes", updated)
+    pool.extend("episodes", new)
+    return len(updated) + len(new)
 
 
 def pin_lesson_keys(pool: Pool) -> None:
-    pool.episodes[:] = _pinned(pool, pool.episodes)
+    labels = _Labels(pool)
+    episodes = pool.episodes
+    for at, episode in enumerate(episodes):
+        episodes[at] = labels.pinned(episode)
 
 
-def _pinned(pool: Pool, episodes: list[Episode]) -> list[Episode]:
+class _Labels:
     """An id is only a label, so it is tied to its lesson's key while it still means that lesson."""
-    if not (labels := {label for episode in episodes for label in _unpinned(episode)}):
-        return episodes
-    if any(label.startswith(SHORT_KEY) for label in labels):
-        episodes = _with_full_ids(pool, episodes)
-        labels = {label for episode in episodes for label in _unpinned(episode)}
-    places = [at for at, item in enumerate(pool.outline("items")) if as_text(item.get("memory_id")) in labels]
-    keys = {as_text(mark.get("memory_id")): key for key, mark in marks_of(pool.curation).items()}
-    keys |= {lesson.memory_id: lesson.key for lesson in map(read_item, pool.pick("items", places))}
 
-    def pin(episode: Episode) -> Episode:
-        found = {label: keys[label] for label in _unpinned(episode) if label in keys}
-        return {**episode, "lesson_keys": {**_stored_keys(episode), **found}} if found else episode
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._keys: dict[str, str] = {}
 
-    return [pin(episode) for episode in episodes]
+    def pinned(self, episode: Episode) -> Episode:
+        labels = _unpinned(episode)
+        if not labels:
+            return episode
+        if short := [label for label in labels if label.startswith(SHORT_KEY)]:
+            episode = self._with_full_ids(episode, short)
+            labels = _unpinned(episode)
+        found = {label: key for label in labels if (key := self._key_of(label)) is not None}
+        return {**episode, "lesson_keys": _stored_keys(episode) | found} if found else episode
 
+    def _key_of(self, label: str) -> str | None:
+        if label not in self._keys and label in self._places:
+            (item,) = self._pool.pick("items", [self._places[label]])
+            self._keys[label] = read_item(item).key
+        return self._keys.get(label) or self._marked.get(label)
 
-def _with_full_ids(pool: Pool, episodes: list[Episode]) -> list[Episode]:
-    """A playbook in a file names its lessons by the starts of their keys."""
-    lessons = Ledger(pool).lessons
-    known = {name: lessons[key] for name, key in keys_by_short_id(lessons).items()}
-
-    def expand(episode: Episode) -> Episode:
-        found = {label: known[label] for label in _unpinned(episode) if label in known}
+    def _with_full_ids(self, episode: Episode, labels: list[str]) -> Episode:
+        """A playbook in a file names its lessons by the starts of their keys."""
+        found = {label: self._by_short_id[label] for label in labels if label in self._by_short_id}
         if not found:
             return episode
-        ids = [
-            found[label].memory_id if label in found else label for label in episode.get("lessons_used") or ()
-        ]
-        keys = {lesson.memory_id: lesson.key for lesson in found.values()}
-        return {
-            **episode,
-            "lessons_used": list(dict.fromkeys(ids)),
-            "lesson_keys": _stored_keys(episode) | keys,
-        }
+        used = episode.get("lessons_used") or ()
+        ids = [found[label].memory_id if label in found else label for label in used]
+        keys = _stored_keys(episode) | {lesson.memory_id: lesson.key for lesson in found.values()}
+        return {**episode, "lessons_used": list(dict.fromkeys(ids)), "lesson_keys": keys}
 
-    return list(map(expand, episodes))
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {as_text(item.get("memory_id")): at for at, item in enumerate(self._pool.outline("items"))}
+
+    @cached_property
+    def _marked(self) -> dict[str, str]:
+        return {as_text(mark.get("memory_id")): key for key, mark in marks_of(self._pool.curation).items()}
+
+    @cached_property
+    def _by_short_id(self) -> dict[str, StoredLesson]:
+        lessons = Ledger(self._pool).lessons
+        return {name: lessons[key] for name, key in keys_by_short_id(lessons).items()}
 
 
 def _stored_keys(episode: Episode) -> dict[str, str]:

@@ -15,7 +15,7 @@ def follow_verdicts(pool: Pool, episodes: Sequence[Episode]) -> None:
     if not new:
         return
     places = [at for at, each in enumerate(pool.outline("episodes")) if as_text(each.get("id")) in new]
-    old = {as_text(each["id"]): judged(each.get("outcome")) for each in pool.pick("episodes", places)}
+    old = {as_text(each["id"]): judged(each.get("outcome")) for each in pool.each("episodes", places)}
     changed = {run for run in old if old[run] != new[run]}
     if not changed:
         return

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from rbank.cli import options
 from rbank.cli.pools import open_bank
 from rbank.cli.views.lessons import entry_json, print_entries
-from rbank.cli.views.terminal import is_terminal, print_json
+from rbank.cli.views.terminal import is_terminal, print_json_list
 from rbank.text.plain import plural
 
 SCREENFUL = 50
@@ -53,7 +53,7 @@ def command(
         brief=not as_json,
     )
     if as_json:
-        print_json([entry_json(entry) for entry in shown])
+        print_json_list(map(entry_json, shown))
     elif len(shown) < total:
         print_entries(shown, f"{len(shown):,} of {plural(total, 'lesson')}; --limit 0 shows all.")
     else:

@@ -92,9 +92,10 @@ def merge(ours: Pool, theirs: Pool, base: Pool | None = None) -> Merging:
     base = base or Pool()
     for pool in (ours, theirs, base):
         pin_lesson_keys(pool)
+    base_items = Ledger(base).items
     ledger, other = Ledger(ours), Ledger(theirs)
     before = {lesson.key for lesson in ledger.live()}
-    renamed = merge_lessons(ledger, other, Ledger(base))
+    renamed = merge_lessons(ledger, other, base_items)
     episodes = merge_episodes(ours, theirs, base)
     pin_lesson_keys(ours)
     if projects := {as_text(run.get("task_type")) for run in ours.episodes if run.get("obstacles")}:

@@ -12,9 +12,12 @@ from rbank.pool.ledger import Ledger
 from rbank.pool.wordings import scope_of, text_digest
 
 
-def merge_lessons(ledger: Ledger, other: Ledger, base: Ledger) -> list[tuple[str, str]]:
-    """Returns the lessons that gave up an id which another had taken first, as (old, new)."""
-    superseded = base.items | _unreviewed(ledger, other) | _unreviewed(other, ledger)
+def merge_lessons(ledger: Ledger, other: Ledger, base: dict[str, Item]) -> list[tuple[str, str]]:
+    """`base` has the items that both began with, by key.
+
+    Returns the lessons that gave up an id which another had taken first, as (old, new).
+    """
+    superseded = base | _unreviewed(ledger, other) | _unreviewed(other, ledger)
     # Each side may have forgotten one lesson in a wording of its own, and only one mark will stay.
     marks = sorted((*ledger.marks.items(), *other.marks.items()), key=lambda each: each[0])
     _merge_marks(ledger, other)

@@ -36,7 +36,7 @@ def publish(
     dry_run: bool,
 ) -> Publication:
     """What goes is fixed before `confirm` sees it, so nothing that is learned meanwhile slips in unseen."""
-    records = _chosen(personal, names, episodes)
+    records = prepare(_chosen(personal, names, episodes), Labels())
     trial = bank(team, records.experiences, records.episodes, dry_run=True)
     offer = Publication(trial.added, trial.episodes, team.name)
     if dry_run or not (offer.lessons or offer.episodes):
@@ -56,8 +56,8 @@ def _chosen(personal: Store, names: Sequence[str], episodes: bool) -> Records:
         lessons = [lesson for lesson in ledger.live() if not votes.get(lesson.key, Votes()).blocked]
     experiences = [_for_the_team(from_item(ledger.items[lesson.key])) for lesson in lessons]
     shown_tasks = {each.task_id for each in experiences}
-    runs = [_episode_for_the_team(each, shown_tasks) for each in pool.episodes] if episodes else []
-    return prepare(Records(experiences, runs), Labels())
+    runs = [_episode_for_the_team(each, shown_tasks) for each in pool.each("episodes")] if episodes else []
+    return Records(experiences, runs)
 
 
 def _for_the_team(experience: Experience) -> Experience:

@@ -80,11 +80,12 @@ class Stock(NamedTuple):
 
 
 def take_stock(stores: Sequence[Store]) -> Stock:
+    # In this order a large pool takes least memory: an index may have to be built, and lessons are the bulk.
+    at_start = recall(Retriever(stores), Request(standing=True, every_project=True)).used
     pools = [store.read() for store in stores]
+    lessons, proposed = _in_use_and_proposed(pools)
     # A run or a lesson that was published is in two pools.
     episodes = list({as_text(run.get("id")): run for pool in pools for run in pool.episodes}.values())
-    lessons, proposed = _in_use_and_proposed(pools)
-    at_start = recall(Retriever(stores), Request(standing=True, every_project=True)).used
     given = [labels for labels in map(_lessons_given, episodes) if labels]
     ids_at_start = {lesson.memory_id for lesson in at_start}
     mistakes = repeated_mistakes(episodes, pools, MOST_MISTAKES)

@@ -1,6 +1,6 @@
 """A pool in memory. A section is parsed when first used, and one that was not is written back as it was."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypedDict
 
@@ -10,7 +10,7 @@ from rbank.errors import RbankError
 from rbank.pool.episodes import Episode
 from rbank.pool.items import Item, StoredLesson, read_item
 from rbank.pool.section import Section
-from rbank.pool.serialize import FORMAT_VERSION, Text, check_version, parse, parse_batch, split_sections
+from rbank.pool.serialize import FORMAT_VERSION, Text, check_version, each_record, parse, split_sections
 from rbank.system import files, jsonio
 
 # Bytes. From this size on, a little time is spent on holding a section only once.
@@ -64,7 +64,7 @@ class Pool:
     def outline(self, name: str) -> list[Any]:
         """A list section's records, to read only, with at least the fields of Outline.
 
-        With `pick` and `extend`, this lets `bank` add to a large pool without parsing and writing all of it.
+        With `pick`, `put` and `extend`, this lets `bank` change a large pool without parsing all of it.
         """
         section = self._section(name)
         if section.is_untouched and section.text:
@@ -75,15 +75,30 @@ class Pool:
 
     def pick(self, name: str, places: Sequence[int]) -> list[Any]:
         """These whole records of a list section, to read only."""
-        section = self._section(name)
-        if places and not section.is_parsed and (texts := section.record_texts) and max(places) < len(texts):
-            return parse_batch([texts[at] for at in places])
-        return [self.section(name)[at] for at in places]
+        return list(self.each(name, places)) if places else []
+
+    def each(self, name: str, places: Sequence[int] | None = None) -> Iterator[Any]:
+        """A list section's records, or those at these places, to read only. The pool does not keep them."""
+        texts = self._section(name).unparsed_records()
+        if texts is None:
+            records = self.section(name)
+            yield from records if places is None else (records[at] for at in places)
+            return
+        for record in each_record(texts if places is None else [texts[at] for at in places]):
+            if not isinstance(record, dict):
+                # This raises the error that names its place.
+                self.section(name)
+            yield record
 
     def extend(self, name: str, records: Sequence[Any]) -> None:
         if records:
             with self._reading():
                 self._section(name).extend(records)
+
+    def put(self, name: str, records: Mapping[int, Any]) -> None:
+        """Change the records at these places of a list section."""
+        with self._reading():
+            self._section(name).put(records)
 
     def stored_names(self) -> list[str]:
         """The top-level keys that the file had. None at all if there was no file."""

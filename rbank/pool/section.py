@@ -1,7 +1,8 @@
 """One top-level value of a pool: parsed when first used, and written back as it was unless it changed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from rbank.pool.serialize import (
     batches,
     check_section,
     dump,
+    dump_records,
     each_record,
     fingerprint,
     parse,
@@ -32,16 +34,20 @@ class Section:
         # Of the stored value, by which a change is noticed without keeping a copy.
         self._length = 0
         self._fingerprints: list[bytes] = []
-        # Records to go after the stored ones, while those are not parsed.
+        # While a list is not parsed: records to go in place of stored ones, and after them.
+        self._replaced: dict[int, Any] = {}
         self._added: list[Any] = []
 
     @property
     def is_untouched(self) -> bool:
-        return self.is_stored and not self.is_parsed and not self._added
+        return self.is_stored and not (self.is_parsed or self._replaced or self._added)
+
+    def unparsed_records(self) -> list[msgspec.Raw] | None:
+        """The text of each record, if those are all that the list has and can be read one by one."""
+        return self._record_texts if self.is_untouched else None
 
     @cached_property
-    def record_texts(self) -> list[msgspec.Raw] | None:
-        """None unless the text is a list that can be read record by record."""
+    def _record_texts(self) -> list[msgspec.Raw] | None:
         return None if self.text is None else split_list(self.text)
 
     def value(self) -> Any:
@@ -54,18 +60,24 @@ class Section:
         self._value = value
 
     def extend(self, records: Sequence[Any]) -> None:
-        if self.is_untouched and self.text and self.text[-len(LIST_END) :] == LIST_END:
-            self._added = list(records)
+        if not self.is_parsed and self.text and self.text[-len(LIST_END) :] == LIST_END:
+            self._added += records
         else:
             self.value().extend(records)
 
+    def put(self, records: Mapping[int, Any]) -> None:
+        """Put other records at these places of a list."""
+        if self.unparsed_records():
+            self._replaced = dict(records)
+        else:
+            for place, record in records.items():
+                self.value()[place] = record
+
     def parse_sharing(self, held: Iterable[Any]) -> None:
         """Parse a list. In place of each record that is among those held already, it gets that object."""
-        if not self.is_untouched or self.record_texts is None:
-            return
-        twins = {fingerprint(record): record for record in held}
-        records = each_record(self.record_texts)
-        self._load([twins.get(fingerprint(record), record) for record in records])
+        if texts := self.unparsed_records():
+            twins = {fingerprint(record): record for record in held}
+            self._load([twins.get(fingerprint(record), record) for record in each_record(texts)])
 
     def drop_text(self) -> bool:
         """Let go of the text of a value that was just parsed, if writing that gives the very same text."""
@@ -80,11 +92,11 @@ class Section:
         """The text is a view, which would keep all of the file in memory."""
         if self.text is not None:
             self.text = memoryview(bytes(self.text))
-            vars(self).pop("record_texts", None)
+            vars(self).pop("_record_texts", None)
 
     def has_changed(self) -> bool:
         if not self.is_parsed:
-            return bool(self._added)
+            return bool(self._replaced or self._added)
         if not self.is_stored:
             return bool(self._value) or self.name not in SECTIONS
         if _length(self._value) != self._length:
@@ -96,8 +108,12 @@ class Section:
         """What to write."""
         if self.text is None or (self.is_parsed and self.has_changed()):
             yield from dump(self.name, self.value())
+        elif self._replaced:
+            stored = enumerate(each_record(self._record_texts or ()))
+            records = (self._replaced.get(place, record) for place, record in stored)
+            yield from dump_records(self.name, chain(records, self._added))
         elif self._added:
-            yield from dump(self.name, self._added, after=self.text)
+            yield from dump_records(self.name, self._added, after=self.text)
         else:
             yield self.text
 
@@ -106,10 +122,13 @@ class Section:
             value = SECTIONS[self.name]() if value is None else value
             check_section(self.name, value)
         self._length, self._fingerprints = _length(value), list(_fingerprints(value))
+        for place, record in self._replaced.items():
+            value[place] = record
         if self._added:
             value += self._added
-        self._value, self._added, self.is_parsed = value, [], True
-        vars(self).pop("record_texts", None)
+        self._value, self.is_parsed = value, True
+        self._replaced, self._added = {}, []
+        vars(self).pop("_record_texts", None)
 
 
 def _length(value: Any) -> int:

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import Any, TypedDict, TypeVar
 
 import msgspec
@@ -147,22 +148,19 @@ def split_list(text: Text) -> list[msgspec.Raw] | None:
         return None
 
 
-def batches(records: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (records[at : at + BATCH] for at in range(0, len(records), BATCH))
+def batches(records: Iterable[T]) -> Iterator[list[T]]:
+    rest = iter(records)
+    while batch := list(islice(rest, BATCH)):
+        yield batch
 
 
 def join_batch(texts: Sequence[msgspec.Raw]) -> bytes:
     return b"[%b]" % b",".join(texts)
 
 
-def parse_batch(texts: Sequence[msgspec.Raw]) -> list[Any]:
-    records: list[Any] = parse(join_batch(texts))
-    return records
-
-
 def each_record(texts: Sequence[msgspec.Raw]) -> Iterator[Any]:
     for batch in batches(texts):
-        yield from parse_batch(batch)
+        yield from parse(join_batch(batch))
 
 
 def fingerprint(value: Any) -> bytes:
@@ -170,15 +168,17 @@ def fingerprint(value: Any) -> bytes:
     return xxhash.xxh3_128_digest(jsonio.dumps(value))
 
 
-def dump(name: str, value: Any, *, after: Text | None = None) -> Iterator[Text]:
-    """A section's text, in pieces. A list's records may go `after` those of a text that ends in LIST_END."""
-    if not isinstance(value, list) or not value:
-        yield _indented(value)
-        return
+def dump(name: str, value: Any) -> Iterable[Text]:
+    """A section's text, in pieces."""
+    return dump_records(name, value) if isinstance(value, list) and value else [_indented(value)]
+
+
+def dump_records(name: str, records: Iterable[Any], *, after: Text | None = None) -> Iterator[Text]:
+    """One record or more. They may go `after` those of a text that ends in LIST_END."""
     if after:
         yield after[: -len(CLOSING)]
     opening = b"," if after else b"["
-    for batch in batches(value):
+    for batch in batches(records):
         yield opening
         yield _lines(batch) if name == "episodes" else _indented(batch)[1 : -len(CLOSING)]
         opening = b","

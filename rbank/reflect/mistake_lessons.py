@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from rbank.errors import RbankError
@@ -78,7 +79,7 @@ class Lessons:
         """For each pool, its lessons in any state."""
         found = []
         for pool in self._pools:
-            lessons = map(read_item, [*items_outside(pool.curation), *pool.items])
+            lessons = map(read_item, chain(items_outside(pool.curation), pool.each("items")))
             found.append({lesson.key: lesson for lesson in lessons})
         return found
 
@@ -98,10 +99,8 @@ class Lessons:
         """The lessons in use that wait for an error, the newest of each pool first."""
         found: dict[str, list[tuple[Pool, StoredLesson]]] = {}
         for pool in self._pools:
-            for item in reversed(pool.items):
-                if not tags_of(item).get(ON_ERROR):
-                    continue
-                lesson = read_item(item)
+            waiting = [read_item(item) for item in pool.each("items") if tags_of(item).get(ON_ERROR)]
+            for lesson in reversed(waiting):
                 for trigger in lesson.on_error:
                     found.setdefault(failure_of(trigger.error).signature, []).append((pool, lesson))
         return found

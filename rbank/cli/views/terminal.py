@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import compress
+from itertools import compress, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rbank.errors import RbankError
@@ -54,11 +54,26 @@ def print_text(text: str) -> None:
 
 def print_json(value: Any) -> None:
     """One line of JSON."""
-    line = jsonio.dumps(value).decode()
-    if not line.isprintable():
-        # JSON escapes only the ASCII controls; a terminal obeys others too.
-        line = "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in line)
-    _write(line + "\n")
+    _write(_json_text(value) + "\n")
+
+
+def print_json_list(values: Iterable[Any]) -> None:
+    """As `print_json`, for a list that may be too long to hold as one text."""
+    values = iter(values)
+    _write("[")
+    comma = ""
+    while batch := list(islice(values, 500)):
+        _write(comma + _json_text(batch)[1:-1])
+        comma = ","
+    _write("]\n")
+
+
+def _json_text(value: Any) -> str:
+    text = jsonio.dumps(value).decode()
+    if text.isprintable():
+        return text
+    # JSON escapes only the ASCII controls; a terminal obeys others too.
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
 
 
 def print_table(

@@ -17,7 +17,7 @@ from rbank.pool.curation import (
 )
 from rbank.pool.document import Pool
 from rbank.pool.edits import former_contents
-from rbank.pool.items import Item, as_text, read_item
+from rbank.pool.items import as_text, read_item
 from rbank.pool.wordings import content_digest
 from rbank.reflect.runs import RunColumns, encode, rows_by_code
 from rbank.reflect.stats.distributions import Ints
@@ -52,13 +52,15 @@ class Exposure(NamedTuple):
 class _InUse(NamedTuple):
     """Runs name few of a large pool's lessons, so only those are read closely."""
 
-    item: Item
+    pool: Pool
+    place: int
     state: str
 
     def identity(self) -> Identity:
-        lesson = read_item(self.item)
+        (item,) = self.pool.pick("items", [self.place])
+        lesson = read_item(item)
         tasks = frozenset(source.task_id for source in lesson.sources)
-        former = frozenset(former_contents(self.item))
+        former = frozenset(former_contents(item))
         if former:
             # It may have been changed back.
             former -= {content_digest(lesson.content)}
@@ -82,10 +84,9 @@ class Catalogue:
                 old.memory_id: old.key for old in map(read_item, pool.curation.get("originals") or ())
             }
             blocked = {key for key, votes in count_votes(pool.curation).items() if votes.blocked}
-            for item in pool.items:
-                lesson = read_item(item)
+            for place, lesson in enumerate(map(read_item, pool.each("items"))):
                 self.keys[lesson.memory_id] = lesson.key
-                self.by_key[lesson.key] = _InUse(item, BLOCKED if lesson.key in blocked else LIVE)
+                self.by_key[lesson.key] = _InUse(pool, place, BLOCKED if lesson.key in blocked else LIVE)
         self.keys = keys_by_short_id(self.by_key) | self.keys
 
     def identify(self, memory_id: str, key: str | None) -> Identity:
