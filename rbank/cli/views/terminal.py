@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rbank.errors import RbankError
@@ -20,6 +20,8 @@ from rbank.text.redact import redact
 if TYPE_CHECKING:
     import rich.progress
 
+# So many rows are written at once, since all of a large pool would take much memory.
+AT_A_TIME = 500
 NUMBER = r"[+-]?[\d.,]++[%×]?"
 # A sign alone, or a number with any unit and interval, such as "+12 points (-3 to +27)".
 FIGURE = rf"[+-]|{NUMBER}(?: [a-z]++)?(?: \({NUMBER} to {NUMBER}\))?"
@@ -62,7 +64,7 @@ def print_json_list(values: Iterable[Any]) -> None:
     values = iter(values)
     _write("[")
     comma = ""
-    while batch := list(islice(values, 500)):
+    while batch := list(islice(values, AT_A_TIME)):
         _write(comma + _json_text(batch)[1:-1])
         comma = ","
     _write("]\n")
@@ -83,14 +85,14 @@ def print_table(
 
     A column whose name starts with ">" is aligned right, and one that starts with "=" is never wrapped.
     """
-    cells = [[_cell(value) for value in row] for row in rows]
     if is_terminal():
-        _print_rich_table(columns, cells, title, caption)
+        _print_rich_table(columns, [[_cell(value) for value in row] for row in rows], title, caption)
         return
     header = [name.lstrip(">=") for name in columns]
-    body = ([cell.text for cell in row] for row in cells)
-    lines = ("\t".join(map(_tsv_field, row)) for row in ([title], header, *body, [caption]))
-    _write("".join(f"{line}\n" for line in lines if line.strip()))
+    body = ([value if isinstance(value, str) else _cell(value).text for value in row] for row in rows)
+    lines = ("\t".join(map(_tsv_field, row)) for row in chain([[title], header], body, [[caption]]))
+    while batch := list(islice(lines, AT_A_TIME)):
+        _write("".join(f"{line}\n" for line in batch if line.strip()))
 
 
 def _tsv_field(text: str) -> str:
