@@ -8,8 +8,8 @@ from rbank.pool.wordings import same_texts
 from rbank.progress import Progress, silent
 from rbank.similar.contradiction import contradiction
 from rbank.similar.near import is_near
-from rbank.similar.neighbours import Buckets, hashes_of, shared_bands
-from rbank.similar.wording import Wording, opposition, overlap, subject_hashes, subject_of, wording_of
+from rbank.similar.neighbours import Buckets, shared_bands
+from rbank.similar.wording import Wording, opposition, overlap, subject_of, wording_of
 
 # The share of their words that lessons have in common.
 ALIKE, SAME_SUBJECT = 0.4, 0.75
@@ -48,7 +48,7 @@ def find_alike(lessons: Sequence[StoredLesson]) -> list[list[StoredLesson]]:
         alike = overlap(wording.keywords(), wordings[group[0].key].keywords()) >= ALIKE
         return alike and not any(opposition(wording, wordings[member.key]) for member in group)
 
-    neighbours = shared_bands((hashes_of(wordings[each.key].keywords()) for each in lessons), width=2)
+    neighbours = shared_bands((wordings[each.key].keywords() for each in lessons), width=2)
     for number, shared in neighbours.items():
         lesson = lessons[number]
         wording = wordings[lesson.key]
@@ -64,18 +64,14 @@ def find_alike(lessons: Sequence[StoredLesson]) -> list[list[StoredLesson]]:
 
 def find_likenesses(lessons: Sequence[StoredLesson], progress: Progress = silent) -> Likenesses:
     """Each lesson is set beside the first earlier one that it contradicts, or else that it is near."""
-    # Only for the lessons that have a neighbour. As sets they would take several times the memory.
-    subjects: dict[int, tuple[str, ...]] = {}
+    subjects = [subject_of(lesson.content) for lesson in _counted(lessons, progress)]
     contradictions = []
     # By the place of each group's first lesson, and that place for each lesson.
     groups: dict[int, list[StoredLesson]] = {}
     leaders: dict[int, int] = {}
     buckets = Buckets()
-    neighbours = shared_bands(subject_hashes(lesson.content) for lesson in _counted(lessons, progress))
-    for place, bands in neighbours.items():
-        lesson = lessons[place]
-        subject = subject_of(lesson.content)
-        subjects[place] = tuple(subject)
+    for place, bands in shared_bands(subjects).items():
+        lesson, subject = lessons[place], set(subjects[place])
         earlier = [at for at in buckets.near(bands) if _may_meet(lessons[at], lesson)]
         buckets.add(bands, place)
         on_subject = [lessons[at] for at in earlier if _same_subject(subjects[at], subject)]

@@ -16,31 +16,27 @@ HASHES = 30
 BUCKET_SIZE = 6
 
 
-def hashes_of(words: Iterable[str]) -> bytes:
-    return b"".join(map(_hashes, words))
-
-
-def shared_bands(hashed_sets: Iterable[bytes], width: int = 3) -> dict[int, list[int]]:
+def shared_bands(word_sets: Iterable[Iterable[str]], width: int = 3) -> dict[int, list[int]]:
     """By the place of each set of words, the buckets that it shares with any other. Most share none.
 
     Narrower bands reach further.
     """
     import numpy as np
 
-    bands = _bands(hashed_sets, width)
+    bands = _bands(word_sets, width)
     _, which, counts = np.unique(bands, return_inverse=True, return_counts=True)
     is_shared = counts[which] > 1
     places = np.flatnonzero(is_shared.any(axis=1)).tolist()
     return {at: bands[at][is_shared[at]].tolist() for at in places}
 
 
-def _bands(hashed_sets: Iterable[bytes], width: int) -> "NDArray[np.uint64]":
+def _bands(word_sets: Iterable[Iterable[str]], width: int) -> "NDArray[np.uint64]":
     """A row for each set, with a number for each band of its least hashes."""
     import numpy as np
 
     least = bytearray()
-    for hashed in hashed_sets:
-        hashes = np.frombuffer(hashed, "<u4").reshape(-1, HASHES)
+    for words in word_sets:
+        hashes = np.frombuffer(b"".join(map(_hashes, words)), "<u4").reshape(-1, HASHES)
         least += hashes.min(axis=0, initial=0xFFFFFFFF).tobytes()
     # Each place has a factor of its own, so only the same hashes in the same band give the same sum.
     factors = np.frombuffer(shake_128(b"").digest(8 * HASHES), "<u8")

@@ -9,7 +9,6 @@ from itertools import chain
 from typing import NamedTuple
 
 from rbank.similar import vocabulary
-from rbank.similar.neighbours import hashes_of
 
 NOT = "not"
 # A fact is a number, flag, path or piece of code. This marks one among the words.
@@ -37,15 +36,10 @@ def wording_of(content: str) -> Wording:
     return Wording(words, frozenset(word for word in words if word.startswith(FACT)))
 
 
-def subject_of(content: str) -> set[str]:
-    """What a lesson is about, whichever way it advises."""
-    words = set(_words(content))
-    return set(filter(_is_about_subject, words)) or words
-
-
-def subject_hashes(content: str) -> bytes:
-    """The hashes of its subject's words, in any order and with repeats. Each token's are remembered."""
-    return b"".join(map(_subject_hashes, _tokens(content))) or hashes_of(subject_of(content))
+def subject_of(content: str) -> tuple[str, ...]:
+    """The words, each once, that say what a lesson is about, whichever way it advises."""
+    words = set(chain.from_iterable(map(_subject_words, _tokens(content))))
+    return tuple(words or set(_words(content)))
 
 
 def overlap(one: frozenset[str], other: frozenset[str]) -> float:
@@ -82,12 +76,8 @@ def _tokens(text: str) -> list[str]:
 
 
 @lru_cache(1 << 16)
-def _subject_hashes(token: str) -> bytes:
-    return hashes_of(filter(_is_about_subject, _read_token(token)))
-
-
-def _is_about_subject(word: str) -> bool:
-    return word not in STANCES and not word.startswith(FACT)
+def _subject_words(token: str) -> tuple[str, ...]:
+    return tuple([word for word in _read_token(token) if word not in STANCES and not word.startswith(FACT)])
 
 
 @lru_cache(1 << 16)
