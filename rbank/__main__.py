@@ -20,6 +20,9 @@ def main() -> None:
 def _run(arguments: list[str]) -> int:
     # A command builds many objects and few cycles; the default pace of collection doubles its time.
     gc.set_threshold(200_000, 50, 50)
+    if arguments[:1] in (["bank"], ["merge"], ["merge-driver"]):
+        # These keep nearly all that they build, so a collection would find nothing.
+        gc.disable()
     # A stream that the caller closed (`>&-`) is one that they do not want.
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 # Hints that have one of these in common are all ruled out by one search. They only ever save time.
 # A single sign is the quickest to search for, so those come first.
-SHARED_PARTS = (*":_-$'\"<\\/3q", "pass", "sec", "sig", "ok", "pri", "pdp", "log", "auth", "sess")
+SHARED_PARTS = (*":_-$'\"<\\/3q", "pass", "sec", "sig", "ok", "pri", "pdp", "log", "auth", "sess", "use")
 
 
 class HintSearch:

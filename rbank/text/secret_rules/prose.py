@@ -25,7 +25,7 @@ SIGNS_IN_WITH = (
 )
 WHERE_IT_IS = r"\w+ed|given|shown|manager|instead|itself"
 # "Use x for the staging API". An id has a prefix, and a commit one letter case.
-USED_FOR = r"\buse `?([a-z\d]{24,})`? (?:for|to|with)\b"
+USED_FOR = r"use(?<!\wuse) `?([a-z\d]{24,})`? (?:for|to|with)\b"
 # "Use x as the admin password"
 NAMED_AFTER = r" [ai]s (?:the|your|my|our|its) ((?:\w{1,20} ){0,3}?(?:pass\w{4,6}|token|secret|key))\b"
 # "Password", "key" and "token" in languages whose words for them have none of the usual stems.
@@ -38,7 +38,8 @@ OTHER_LANGUAGES = (
 def find(text: str, lowered: str, hints: set[str]) -> Iterator[Span]:
     if not hints.isdisjoint(("log", "sig", "cred")) and any(link in lowered for link in LINKS):
         yield from _after_user(text, lowered)
-        yield from _signed_in_with(text, lowered)
+        if "pass" in hints:
+            yield from _signed_in_with(text, lowered)
     if "use " in hints:
         yield from _used_for(text, lowered)
     if not hints.isdisjoint(STEMS) and (" is " in lowered or " as " in lowered):
