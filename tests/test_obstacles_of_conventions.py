@@ -74,6 +74,14 @@ AFTER_ONE_RUN = {
         fail("npm test", 'npm error Missing script: "test"'),
         ok("npm test -w @shop/core"),
     ],
+    "Use `python manage.py test` in place of `pytest`": [
+        ok("pytest shop/test_cart.py | tail", "django.core.exceptions.ImproperlyConfigured: no settings"),
+        ok("python manage.py test shop.test_cart"),
+    ],
+    "Use `cd backend && pytest tests/a.py`": [
+        fail("pytest backend/tests/a.py", "FileNotFoundError: No such file or directory: 'data/rates.json'"),
+        ok("cd backend && pytest tests/a.py"),
+    ],
     "Run `npx mocha` with `-r`": [
         fail("npx mocha test/a.spec.js", "ReferenceError: factory is not defined"),
         ok("npx mocha -r test/setup.js test/a.spec.js"),
@@ -224,6 +232,10 @@ NO_LESSON = {
         fail("npm test", "npm error Invalid package.json: a comma was expected"),
         edit("package.json"),
         ok("npm test"),
+    ],
+    "another runner on other tests": [
+        fail("pytest tests/test_cart.py", "Error: connect ECONNREFUSED 127.0.0.1:5432"),
+        ok("npm test -- tests/theme.test.js"),
     ],
     "a look at the program": [fail("./app", "./app: cannot open shared object file"), ok("ldd app")],
     "a step that the failed command had run too": [

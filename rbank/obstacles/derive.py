@@ -31,7 +31,7 @@ class Derived(NamedTuple):
 def derive(history: History, banned: Collection[str] = ()) -> list[Derived]:
     """One lesson for each obstacle that has a remedy, the best supported first."""
     obstacles = history.obstacles()
-    obstacles += _by_flag([each for each in obstacles if not each.choice])
+    obstacles += _by_flag(obstacles)
     solved = [(each, each.choice) for each in obstacles if each.choice]
     # A ban goes first, so that the same advice does not come back under another error.
     solved.sort(key=lambda pair: (pair[0].key not in banned, -pair[1].votes, -pair[0].steps, pair[0].key))
@@ -59,25 +59,32 @@ def derive(history: History, banned: Collection[str] = ()) -> list[Derived]:
     return found
 
 
-def _by_flag(unsolved: list[Obstacle]) -> list[Obstacle]:
+def _by_flag(obstacles: list[Obstacle]) -> list[Obstacle]:
     """Failures that differ, as those of two tests do, are one obstacle if one flag got past them all."""
     found: dict[str, Obstacle] = {}
-    for obstacle in unsolved:
+    # Failures that each have a lesson need no other.
+    needed = set()
+    for obstacle in obstacles:
         if any(met.meeting.passed_unaided for met in obstacle.met):
             continue
         for met in obstacle.met:
             if flag := _flag(met.meeting):
-                name = f"needs {flag}"
-                found.setdefault(name, Obstacle(obstacle.history, name)).met.append(met)
-    for obstacle in found.values():
+                found.setdefault(flag, Obstacle(obstacle.history, f"needs {flag}")).met.append(met)
+                if not obstacle.choice:
+                    needed.add(flag)
+    pooled = [obstacle for flag, obstacle in found.items() if flag in needed]
+    for obstacle in pooled:
         obstacle.met.sort(key=lambda met: met.order)
-    return [each for each in found.values() if each.choice and each.choice.remedy.how == INSTEAD]
+    return [
+        each for each in pooled if each.choice and each.choice.remedy.how == INSTEAD and each.choice.votes > 1
+    ]
 
 
 def _flag(meeting: Meeting) -> str:
-    """The long flag or the variable that its first remedy added, or "". A letter means too many things."""
+    """The long flag or the variable that its first remedy turns on, or "". A letter means too many things."""
     remedy = next((each for each in meeting.remedies if each.how == INSTEAD), None)
-    return remedy.keys[0] if remedy and remedy.keys and re.match(r"--\w|\w+=", remedy.keys[0]) else ""
+    key = remedy.keys[0] if remedy and remedy.keys else ""
+    return key if re.match(r"--\w|\w+=", key.removeprefix(WITHOUT)) else ""
 
 
 def _state(

@@ -54,7 +54,9 @@ def _can_be_the_cure(change: Change, code_changed: bool) -> bool:
         return False
     if change.failure.timed_out or change.is_moved_file or change.is_quoted or is_other_script(change):
         return True
-    if change.is_other_name or (change.is_other_start and not code_changed):
+    if change.is_other_name:
+        return True
+    if not code_changed and (change.is_other_start or change.is_other_runner):
         return True
     if cause is Cause.SLIP or checks_less(change):
         return False

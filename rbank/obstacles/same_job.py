@@ -18,7 +18,7 @@ def is_same_job(change: Change) -> bool:
         return True
     if not _is_same_kind(change):
         return False
-    if change.is_other_start:
+    if change.is_other_start or change.is_other_runner or change.is_from_its_folder:
         return True
     return _keeps_its_object(change) if change.same_program else _takes_over(change)
 

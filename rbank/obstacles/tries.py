@@ -23,6 +23,8 @@ from rbank.transcripts.shell import SimpleCommand
 TAKES_VALUE = r"(?!--$|-[yUDgqvxsnr]+$|--(?:save-)?dev$|--upgrade$|.*=)-"
 FLAG_OR_SETTING = r"[-+]\D|\w+="
 STARTS_A_FILE = rf"{INTERPRETER}|(?:tsx|ts-node|bun|deno)$"
+# What the name of any test, or of any way to run one, may hold.
+ANY_TESTS = r"\w*tests?|specs?|run|\w{0,3}"
 WANTS_MORE = r"(?i)required|missing|usage|specify|upstream|no (?:input|target)"
 
 
@@ -128,6 +130,22 @@ class Change:
         return has_the_same_arguments and any(re.match(STARTS_A_FILE, word) for word in new.part.call[:2])
 
     @property
+    def is_other_runner(self) -> bool:
+        """Another command runs the same tests."""
+        if not self.old.purpose == self.new.purpose == "test" or not self.is_renamed:
+            return False
+        return not _subjects(self.old).isdisjoint(_subjects(self.new))
+
+    @property
+    def is_from_its_folder(self) -> bool:
+        """The same files, named from the folder that it has now gone into."""
+        folders = [part.words[-1] for part in self.scenery if part.program == "cd"]
+        if not folders or not self.lost or not self.same_program:
+            return False
+        inside = [file_name(folders[-1]), *(f"{file_name(folders[-1])}/{word}" for word in self.gained)]
+        return all(word.rstrip("/") in inside for word in self.lost)
+
+    @property
     def sets_variable(self) -> bool:
         words = self.added + [word for part in self.scenery for word in part.words]
         return any(re.match(r"\w+=", word) for word in words)
@@ -212,6 +230,16 @@ class Change:
         words = self.new.part.words if only_looks(self.new.part) else self.added
         fresh = [word for word in words if word not in self.old.part.words]
         return [word for word in dict.fromkeys(fresh) if re.match(FLAG_OR_SETTING, word)]
+
+
+def _subjects(tried: Try) -> set[str]:
+    """The last name in each of its paths or modules, such as `cart` in `tests/cart.test.js`."""
+    subjects = set()
+    for word in tried.arguments:
+        names = [name for name in re.split(r"[/._:]+", word) if not re.fullmatch(ANY_TESTS, name)]
+        if names and not word.startswith("-"):
+            subjects.add(names[-1])
+    return subjects
 
 
 def shape(word: str) -> str:

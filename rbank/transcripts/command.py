@@ -13,7 +13,7 @@ LOOKS = (
     r"(?:ls|ll|cat|head|tail|less|more|e?grep|rg|ag|find|fd|tree|pwd|wc|stat|file|du|df|nl|od|xxd|hexdump"
     r"|ldd|nm|strings"
     r"|diff|sed(?! -i)|awk|cut|tr|sort|uniq|jq|tee|xargs|echo|printf|true|false|test|\[+|sleep|date|ps|lsof"
-    r"|env$|printenv|which|type|whereis|command -v|man|uname|whoami|journalctl"
+    r"|env$|npm run$|printenv|which|type|whereis|command -v|man|uname|whoami|journalctl"
     r"|git (?:-C \S+ )?(?:status|diff|log|show|branch|blame|grep|remote|ls-\w+|rev-parse|check-\w+|tag$)"
     r"|(?:\S+ -m )?(?:pip3?|npm|pnpm|yarn|brew|conda|docker|kubectl|go|apt|apt-cache|gem)(?: compose)? "
     r"(?:list|ls|show|view|info|freeze|search|ps|logs|get pods|doc|env|why))(?: |$)"

@@ -38,6 +38,7 @@ ENDS_FAILED = re.compile(
     r"|(?:[\w./-]{1,40}: ){1,3}(?:(?:error|fatal): |(?:unrecognized|unknown|invalid|illegal) option"
     r"|not found$|can't open file|\(\d+\) ).*(?:\nTry '.*)?|(?:[Ee]rror|ERROR|fatal|E): .*"
     r"|npm (?:ERR!|error) .*|(?:E +)?[\w.]{1,60}(?:Error|Exception): .*|Cannot connect to .*"
+    r"|[\w.]{1,60}\.(?:exceptions|errors)\.[A-Z]\w+: .*"
     # A stack trace, which Node follows with its version.
     r"|[ \t]+at \S.*:\d+\)?|Node\.js v\d.*"
     r"|\[error\] tool reported failure|make(?:\[\d+\])?: \*\*\* .*|FAILED \((?:failures|errors)=.*"
@@ -120,7 +121,11 @@ def hides_failure(command: Command, output: str) -> bool:
     shows_a_log = re.search(r"\blogs?\b", command.name) or "--log" in command.text
     if shows_a_log or not all(part.then.startswith("|") for part in after):
         return False
-    return bool(after) and bool(ENDS_FAILED.search(output[-EDGE:]) or _ends_in_traceback(output))
+    if not after:
+        return False
+    first_line = output[:EDGE].partition("\n")[0]
+    is_refused = first_line.startswith(("error: ", "fatal: ")) and command.name in first_line
+    return is_refused or bool(ENDS_FAILED.search(output[-EDGE:])) or _ends_in_traceback(output)
 
 
 def _program_complains(command: Command, output: str) -> bool:
