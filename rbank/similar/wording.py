@@ -31,9 +31,11 @@ class Wording(NamedTuple):
         return long | self.facts or frozenset(self.words)
 
 
+# A lesson is set beside several others in turn.
+@lru_cache(256)
 def wording_of(content: str) -> Wording:
     words = _words(content)
-    return Wording(words, frozenset(word for word in words if word.startswith(FACT)))
+    return Wording(words, frozenset(word for word in set(words) if word.startswith(FACT)))
 
 
 def subject_of(content: str) -> tuple[str, ...]:
@@ -65,7 +67,8 @@ def _tokens(text: str) -> list[str]:
     # This "avoid" gives a reason, and forbids nothing.
     text = text.replace(" to avoid ", " to prevent ")
     if not text.isascii():
-        text = re.sub(f"([{UNSPACED}—])", r" \1 ", re.sub(vocabulary.NEGATIVE_ENDINGS, " not ", text))
+        text = re.sub(vocabulary.NEGATIVE_ENDINGS, " not ", text)
+        text = " ".join(re.split(f"([{UNSPACED}—])", text))
     if "`" not in text:
         return text.split()
     tokens: list[str] = []

@@ -13,7 +13,7 @@ from rbank.text.secret_rules.names import LONGEST_NAME, what_it_holds
 from rbank.text.secret_rules.settings import is_secret
 from rbank.text.secret_rules.values import MASK, Span, Value
 
-__all__ = ["MASK", "SHORT", "redact", "redact_all", "redact_field", "redact_request", "redacted"]
+__all__ = ["MASK", "SHORT_FIELD", "redact", "redact_all", "redact_field", "redact_request", "redacted"]
 
 T = TypeVar("T")
 
@@ -26,8 +26,8 @@ MOST_PASSES = 8
 EMPTY = ("", (), 0, None)
 # A dict is a Mapping too, but is much quicker to test for.
 MAPPINGS = (dict, Mapping)
-# A text below this length is remembered.
-SHORT = 2000
+# Below these lengths, a field and a text are remembered.
+SHORT_FIELD, SHORT_TEXT = 200, 2000
 
 
 def redact(text: str) -> str:
@@ -47,7 +47,7 @@ def redact(text: str) -> str:
 def redact_all(value: Any, name: str = "") -> Any:
     """Redact every string in a JSON value. A field's name counts as the setting of its value."""
     if isinstance(value, str):
-        return _redact_short_field(name, value) if len(value) < SHORT else redact_field(name, value)
+        return _redact_short_field(name, value) if len(value) < SHORT_FIELD else redact_field(name, value)
     if isinstance(value, dict):
         return _redact_object(value, name)
     if isinstance(value, list):
@@ -62,7 +62,7 @@ def redacted(record: T) -> T:
 
 def _redact_record(value: Any) -> Any:
     if isinstance(value, str):
-        return _redact_short_text(value) if len(value) < SHORT else redact(value)
+        return _redact_short_text(value) if len(value) < SHORT_TEXT else redact(value)
     if isinstance(value, tuple):
         # Most fields are empty, and a pool may have many lessons.
         fields = [field if field in EMPTY else _redact_record(field) for field in value]

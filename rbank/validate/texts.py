@@ -6,7 +6,7 @@ from typing import Any
 
 from rbank.pool.items import echoes_tags
 from rbank.text.plain import INVISIBLE
-from rbank.text.redact import SHORT, redact_field
+from rbank.text.redact import SHORT_FIELD, redact_field
 from rbank.validate.problems import Problem
 from rbank.validate.reading import RepeatedKeys
 
@@ -16,7 +16,7 @@ CONFLICT_MARKER = r"(?m)^(?:<{7}|>{7}|\|{7})(?: |\r?$)|^={7}\r?$"
 def check_texts(value: Any, name: str) -> list[Problem]:
     """Each problem's place starts at this value, so that none is spelled out for a sound string."""
     if isinstance(value, str):
-        return _check_short_text(name, value) if len(value) < SHORT else _check_text(name, value)
+        return _check_short(name, value) if len(value) < SHORT_FIELD else _check_long(name, value)
     if isinstance(value, dict):
         return _check_object(value)
     problems = []
@@ -72,5 +72,6 @@ def _check_text(name: str, text: str) -> list[Problem]:
     return problems
 
 
-# Records repeat their tool names, outcomes and tasks many times over.
-_check_short_text = lru_cache(4096)(_check_text)
+# Records repeat their tool names and commands many times over, and a task's text comes with each lesson.
+_check_short = lru_cache(4096)(_check_text)
+_check_long = lru_cache(8)(_check_text)
