@@ -1,19 +1,37 @@
 """Which of the rules' hints a text has. This is all the work that most texts need."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable
 
-# Hints that have one of these in common are all ruled out by one search. They only ever save time.
-# A single sign is the quickest to search for, so those come first.
-SHARED_PARTS = (*":_-$'\"<\\/3q", "pass", "sec", "sig", "ok", "pri", "pdp", "log", "auth", "sess", "use")
+# A search skips from one of these to the next, so it stops seldom. The rarest come first.
+# The choice only ever changes the time.
+RARE = "$<\\_\"'3/:-kgpcub"
 
 
 class HintSearch:
     def __init__(self, hints: Iterable[str]) -> None:
-        self._groups: dict[str, list[str]] = {}
-        for hint in set(hints):
-            part = next((part for part in SHARED_PARTS if part in hint), hint)
-            self._groups.setdefault(part, []).append(hint)
-        self._parts = tuple(self._groups)
+        # Hints by their rarest character. The others, and lone signs, are looked for one by one.
+        self._by_character: dict[str, list[str]] = defaultdict(list)
+        self._others = []
+        for hint in sorted(set(hints)):
+            rare = [character for character in RARE if character in hint]
+            if rare and len(hint) > 1:
+                self._by_character[rare[0]].append(hint)
+            else:
+                self._others.append(hint)
+        self._pattern = re.compile("|".join(_within_a_hint(*each) for each in self._by_character.items()))
 
     def found_in(self, text: str) -> set[str]:
-        return {hint for part in self._parts if part in text for hint in self._groups[part] if hint in text}
+        found = {hint for hint in self._others if hint in text}
+        for character in set(self._pattern.findall(text)):
+            for hint in self._by_character[character]:
+                if hint in text:
+                    found.add(hint)
+        return found
+
+
+def _within_a_hint(character: str, hints: list[str]) -> str:
+    """A pattern for the character where it is part of one of the hints: c(?=ret(?<=secret)|red(?<=cred))."""
+    endings = (f"{re.escape(hint.partition(character)[2])}(?<={re.escape(hint)})" for hint in hints)
+    return f"{re.escape(character)}(?={'|'.join(endings)})"
