@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from rbank.reflect.findings import HELPS, HURTS, Report, Settings
+from rbank.reflect.findings import HELPS, HURTS, ReflectSettings, Report
 from rbank.reflect.inputs import Inputs, RunFacts
 from rbank.reflect.report import reflect
 
@@ -262,7 +262,7 @@ SCENARIOS: list[tuple[str, World | Bank, Targets]] = [
 
 def measure(world: World | Bank, checks: list[str], trials: int, seed: str) -> dict[str, float]:
     """For each check, the share of reports that meet it."""
-    settings = Settings(compare=("agent-0", "agent-1") if "agents differ" in checks else None)
+    settings = ReflectSettings(compare=("agent-0", "agent-1") if "agents differ" in checks else None)
     met = dict.fromkeys(checks, 0)
     for trial in range(trials):
         draw = random.Random(f"{seed}/{trial}")

@@ -324,11 +324,11 @@ class Bank:
         **options: Unpack[keywords.Reflect],
     ) -> Reflection:
         """What `reflect` finds, as typed records, with whatever could not be read or checked."""
-        from rbank.reflect.findings import Settings
+        from rbank.reflect.findings import ReflectSettings
         from rbank.reflect.run import reflect_on
 
         store = self.pools.with_runs() if runs is None else self.pools.main
-        return reflect_on(store, runs, Settings(**options), fail_on, progress)
+        return reflect_on(store, runs, ReflectSettings(**options), fail_on, progress)
 
     @operation
     def build_index(self, *, require_pool: bool = False, progress: Progress = silent) -> None:
@@ -510,9 +510,9 @@ class Bank:
     def prepare_eval(self, tasks: Tasks, agent_command: str, **options: Unpack[keywords.Eval]) -> Evaluator:
         """`eval` in two steps: `.plan()` says how many runs it would make, and `.run()` makes them."""
         from rbank.evaluate.run import Evaluator
-        from rbank.evaluate.settings import Settings
+        from rbank.evaluate.settings import EvalSettings
 
-        return Evaluator(self.pools, self._retriever, tasks, Settings(agent_command, **options))
+        return Evaluator(self.pools, self._retriever, tasks, EvalSettings(agent_command, **options))
 
     @redacting
     def prune(

@@ -6,7 +6,7 @@ from pathlib import Path
 from rbank.bank.prepare import prepare
 from rbank.bank.replies import Labels, read_reply
 from rbank.errors import RbankError
-from rbank.inputs.batch import Batch, Failure, File, NoReply, WrongKind
+from rbank.inputs.batch import BadInput, Batch, File, NoReply, WrongKind
 from rbank.inputs.read import Content, Prose, Reply, Rules, Runs
 from rbank.inputs.records import Records
 from rbank.inputs.rule_files import reads_as_rules
@@ -38,7 +38,7 @@ def read_inputs(names: Sequence[str] | None, labels: Labels, *, as_rules: bool =
         return _records_of(content, file, labels)
 
     for item in batch.read(read):
-        records = Records(problems=[str(item.error)]) if isinstance(item, Failure) else item
+        records = Records(problems=[str(item.error)]) if isinstance(item, BadInput) else item
         found.experiences += records.experiences
         found.episodes += records.episodes
         found.problems += records.problems

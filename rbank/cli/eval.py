@@ -12,13 +12,13 @@ from rbank.cli.pools import chosen_pools
 from rbank.cli.views.report.page_file import check_page_name, write_page
 from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
 from rbank.errors import RbankError
-from rbank.evaluate.settings import GATES, Plan, Settings
+from rbank.evaluate.settings import GATES, EvalSettings, Plan
 from rbank.text.plain import plural
 
 if TYPE_CHECKING:
     from rbank.evaluate.result import Evaluation
 
-DEFAULT = Settings("")
+DEFAULT = EvalSettings("")
 
 
 def command(

@@ -11,10 +11,10 @@ from rbank.cli.views.terminal import print_json, print_text, progress_bar, say
 from rbank.errors import RbankError
 from rbank.pool.choice import Pools
 from rbank.reflect import gates
-from rbank.reflect.findings import Report, Settings
+from rbank.reflect.findings import ReflectSettings, Report
 from rbank.system.program import spare_numpy_threads
 
-DEFAULT = Settings()
+DEFAULT = ReflectSettings()
 PROBLEMS_SHOWN = 10
 
 

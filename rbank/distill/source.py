@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rbank.errors import RbankError
-from rbank.inputs.batch import Batch, Failure, File, RunChoice
+from rbank.inputs.batch import BadInput, Batch, File, RunChoice
 from rbank.inputs.read import Runs
 from rbank.system.files import STDIN, display_name
 from rbank.text.plain import plural
@@ -27,7 +27,7 @@ def read_run(name: str | None, only: str | None = None) -> SavedRun:
     found: dict[str, SavedRun] = {}
     labels, notes = [], []
     for item in Batch([name]).read(_read):
-        if isinstance(item, Failure):
+        if isinstance(item, BadInput):
             raise item.error
         runs, data = item
         notes += runs.notes

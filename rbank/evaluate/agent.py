@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple, cast
 
 from rbank.errors import RbankError
-from rbank.evaluate.plan import Run
+from rbank.evaluate.plan import PlannedRun
 from rbank.pool.episodes import Episode
 from rbank.system.program import SILENT
 from rbank.system.shell import Shell, TooMuchOutputError
@@ -46,7 +46,7 @@ class Agent:
         self._shell = Shell(timeout, MOST_MEGABYTES * 2**20, end_children=True)
         self.is_stopped = False
 
-    def attempt(self, run: Run, block: str) -> Ending:
+    def attempt(self, run: PlannedRun, block: str) -> Ending:
         variables = {
             **os.environ,
             SILENT: "1",

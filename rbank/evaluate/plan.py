@@ -11,7 +11,7 @@ from rbank.pool.items import StoredLesson
 from rbank.text.plain import digest
 
 
-class Run(NamedTuple):
+class PlannedRun(NamedTuple):
     id: str
     task: Task
     # From 1. Each trial is a pair of runs.
@@ -29,7 +29,7 @@ def plan_runs(
     per_lesson: bool,
     max_runs: int | None,
     seed: str,
-) -> list[Run]:
+) -> list[PlannedRun]:
     """The runs that are not done yet. Every task has one trial before any has the next."""
     random = Random(seed)
     runs = []
@@ -38,7 +38,7 @@ def plan_runs(
             for side in random.sample((WITH, WITHOUT), 2):
                 name = digest(evaluation, task.id, str(trial), side, length=16)
                 given = list(lessons[task]) if side == WITH and not per_lesson else []
-                runs.append(Run(name, task, trial, PER_LESSON if per_lesson else side, given))
+                runs.append(PlannedRun(name, task, trial, PER_LESSON if per_lesson else side, given))
     if max_runs is not None:
         # Half of a pair says nothing.
         runs = runs[: max_runs - max_runs % 2]
@@ -52,7 +52,7 @@ def plan_runs(
     return [run for run in runs if run.id not in done]
 
 
-def _deal(lesson: StoredLesson, runs: list[Run], done: Mapping[str, Episode], random: Random) -> None:
+def _deal(lesson: StoredLesson, runs: list[PlannedRun], done: Mapping[str, Episode], random: Random) -> None:
     """Give the lesson to a random half of one task's runs, counting those that have had it.
 
     Equal halves waste no run. They are drawn anew for each lesson, and not as mirror images within a pair,

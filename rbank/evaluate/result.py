@@ -11,7 +11,7 @@ from rbank.evaluate.costs import Cost, compare_costs
 from rbank.evaluate.crashes import blamed_for_crashes
 from rbank.pool.document import Pool
 from rbank.pool.episodes import PER_LESSON, WITH, WITHOUT, Episode
-from rbank.reflect.findings import UNDECIDED, Evidence, LessonEvidence, Settings
+from rbank.reflect.findings import UNDECIDED, Evidence, LessonEvidence, ReflectSettings
 from rbank.reflect.inputs import Inputs
 from rbank.reflect.memory.evidence import Memory
 from rbank.reflect.runs import RunColumns
@@ -66,7 +66,7 @@ def judge(episodes: Sequence[Episode], pools: Sequence[Pool], planned: int) -> E
     inputs = Inputs("the evaluation")
     inputs.add_records(episodes, inputs.name)
     runs = RunColumns(inputs.runs)
-    memory = Memory(runs, pools, Settings())
+    memory = Memory(runs, pools, ReflectSettings())
     given, withheld = (runs.column([run.arm == arm for run in inputs.runs]) > 0 for arm in (WITH, WITHOUT))
     per_lesson = episodes[0]["arm"] == PER_LESSON
     arms = (PER_LESSON,) if per_lesson else (WITH, WITHOUT)

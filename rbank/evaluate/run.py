@@ -9,9 +9,9 @@ from rbank.evaluate import gates
 from rbank.evaluate.agent import Agent
 from rbank.evaluate.blocks import Chooser, block_text, digest_of, keys_in
 from rbank.evaluate.journal import Heading, Journal
-from rbank.evaluate.plan import Run, plan_runs
+from rbank.evaluate.plan import PlannedRun, plan_runs
 from rbank.evaluate.result import Evaluation, judge
-from rbank.evaluate.settings import Plan, Settings
+from rbank.evaluate.settings import EvalSettings, Plan
 from rbank.evaluate.tasks import Tasks, read_tasks
 from rbank.inject.block import Injection
 from rbank.inject.layout import shown_id
@@ -30,7 +30,7 @@ from rbank.text.redact import redact
 class Evaluator:
     """Making one runs nothing, and refuses what it can before any run is paid for."""
 
-    def __init__(self, pools: Pools, retriever: Retriever, given: Tasks, settings: Settings) -> None:
+    def __init__(self, pools: Pools, retriever: Retriever, given: Tasks, settings: EvalSettings) -> None:
         if not settings.agent_command.strip():
             raise RbankError("the agent command is empty")
         self._settings, self._store = settings, pools.learned
@@ -74,7 +74,7 @@ class Evaluator:
             self._bank()
             journal.begin(Heading(self._id, keys_in(self._blocks), digest_of(self._blocks)))
 
-        def make(run: Run) -> None:
+        def make(run: PlannedRun) -> None:
             self._make(run)
             progress(len(journal.runs) - plan.done, plan.to_make)
 
@@ -118,7 +118,7 @@ class Evaluator:
             )
         self._runs = self._plan_runs({})
 
-    def _plan_runs(self, done: dict[str, Episode]) -> list[Run]:
+    def _plan_runs(self, done: dict[str, Episode]) -> list[PlannedRun]:
         settings = self._settings
         return plan_runs(
             self._id,
@@ -130,7 +130,7 @@ class Evaluator:
             seed=self._id if settings.seed is None else str(settings.seed),
         )
 
-    def _make(self, run: Run) -> None:
+    def _make(self, run: PlannedRun) -> None:
         if self._agent.is_stopped:
             return
         block = self._blocks[run.task.id]
@@ -154,7 +154,7 @@ class Evaluator:
             self._store.change(lambda pool: add_episodes(pool, episodes))
 
 
-def drawn_episode(evaluation: str, run: Run, block: Injection) -> Episode:
+def drawn_episode(evaluation: str, run: PlannedRun, block: Injection) -> Episode:
     """What is known of a run before it is made."""
     lessons = {shown_id(lesson.memory_id): lesson for lesson in block.used}
     return {

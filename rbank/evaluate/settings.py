@@ -8,7 +8,7 @@ from rbank.inject.block import BUDGET
 GATES = ("hurts", "memory_hurts", "lesson_hurts", "no_effect", "not_enough_evidence", "errors")
 
 
-class Settings(NamedTuple):
+class EvalSettings(NamedTuple):
     agent_command: str
     check_command: str | None = None
     trials: int = 4

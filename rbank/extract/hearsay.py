@@ -28,7 +28,7 @@ MANY = 3
 MOST = 0.6
 
 
-class Line(NamedTuple):
+class HeardLine(NamedTuple):
     # Its message's place in the run.
     at: int
     # In lower case.
@@ -60,7 +60,7 @@ class Hearsay:
         return False
 
     @cached_property
-    def _lines(self) -> list[Line]:
+    def _lines(self) -> list[HeardLine]:
         lines = [line for turn in self._turns for line in _lines_of(turn.typed, turn.at, failed=False)]
         for step in self._steps:
             if step.result:
@@ -68,9 +68,9 @@ class Hearsay:
         return lines
 
 
-def _lines_of(text: str, at: int, *, failed: bool) -> Iterator[Line]:
+def _lines_of(text: str, at: int, *, failed: bool) -> Iterator[HeardLine]:
     for piece in re.findall(PIECE, lowered(strip_blocks(text))):
-        yield Line(at, piece, failed, re.search(TO_THE_AGENT, piece) is not None)
+        yield HeardLine(at, piece, failed, re.search(TO_THE_AGENT, piece) is not None)
 
 
 def _states(line: str, subjects: set[str], commands: list[str]) -> bool:

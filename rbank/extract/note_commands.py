@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from rbank.obstacles.trail import Run, Trail
+from rbank.obstacles.run_steps import RunSteps
+from rbank.obstacles.trail import Trail
 from rbank.pool.items import ErrorTrigger
 from rbank.text.rules.parts import TROUBLE, Part, Role
 from rbank.text.rules.terms import subjects_in
@@ -35,7 +36,7 @@ class Work:
     """The steps that the agent had taken when it wrote a note."""
 
     def __init__(self, steps: Sequence[Step], before: int) -> None:
-        self._run = Run([step for step in steps if step.at < before])
+        self._run = RunSteps([step for step in steps if step.at < before])
         self._steps = self._run.steps
         self._commands = [step for step in self._steps if step.safe_command]
         self._worked = [step for step in self._commands if step.worked]

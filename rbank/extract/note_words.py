@@ -53,7 +53,7 @@ class Statement(NamedTuple):
     binds: bool
 
 
-class Source(NamedTuple):
+class NoteSource(NamedTuple):
     """The turn that a note is rooted in."""
 
     at: int
@@ -79,7 +79,7 @@ class UsersWords:
         """All that they wrote themselves."""
         return "\n".join(text for turn, own in self._turns if turn.at <= before for text in own)
 
-    def source_of(self, parts: list[Part], *, before: int) -> Source | None:
+    def source_of(self, parts: list[Part], *, before: int) -> NoteSource | None:
         """The latest turn that a part of the note is rooted in, unless it says the opposite."""
         note = "".join(part.text for part in parts)
         subjects = subjects_in(note)
@@ -90,7 +90,7 @@ class UsersWords:
             if _contradicts(gist_of(_turned(note)), [each.gist for each in near]):
                 return None
             whole = " ".join(text for turn, own in self._turns if turn.at == at for text in own)
-            return Source(at, tuple(each.sentence for each in near), subjects_in(whole))
+            return NoteSource(at, tuple(each.sentence for each in near), subjects_in(whole))
         return None
 
 

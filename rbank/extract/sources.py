@@ -6,7 +6,7 @@ from rbank.bank.replies import read_reply
 from rbank.errors import RbankError
 from rbank.extract.runs import Result, Run, run_of
 from rbank.extract.settings import Settings
-from rbank.inputs.batch import Batch, Failure, File, NoReply, RunChoice
+from rbank.inputs.batch import BadInput, Batch, File, NoReply, RunChoice
 from rbank.inputs.own_calls import is_own_call
 from rbank.inputs.read import Prose, Reply, Runs, kind_of
 from rbank.inputs.records import Records
@@ -47,7 +47,7 @@ class Sources:
 
     def __iter__(self) -> Iterator[Source]:
         for item in self._batch.read(self._read):
-            sources = [Result(failure=str(item.error))] if isinstance(item, Failure) else item
+            sources = [Result(failure=str(item.error))] if isinstance(item, BadInput) else item
             self._expected += len(sources) - 1
             yield from sources
             # One file's runs are let go before the next file is read.

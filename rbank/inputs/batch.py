@@ -48,7 +48,7 @@ class File(NamedTuple):
         return WrongKind(f"{self.name}: this is {kind_of(content)}\nGive {wanted}.")
 
 
-class Failure(NamedTuple):
+class BadInput(NamedTuple):
     path: str
     error: RbankError
 
@@ -63,10 +63,10 @@ class Batch:
         self.paths = files.list_inputs(names)
         self.named = set(names or self.paths)
         self.alone = files.is_one_file(names)
-        self._bystanders: list[Failure] = []
+        self._bystanders: list[BadInput] = []
         self._reply_places: set[tuple[str, str]] = set()
 
-    def read(self, use: Callable[[File], T]) -> Iterator[T | Failure]:
+    def read(self, use: Callable[[File], T]) -> Iterator[T | BadInput]:
         """What `use` makes of each file. It raises WrongKind or NoReply for one that it has no use for."""
         for path in self.paths:
             try:
@@ -75,7 +75,7 @@ class Batch:
                 if self.alone:
                     raise
                 # The traceback would keep the file's content in memory.
-                failure = Failure(path, type(error)(str(error)))
+                failure = BadInput(path, type(error)(str(error)))
                 if isinstance(error, WrongKind | NoReply) and path not in self.named:
                     self._bystanders.append(failure)
                 else:
@@ -94,7 +94,7 @@ class Batch:
             return []
         return [f"ignored {plural(len(ignored), 'file')} of another kind, such as {ignored[0]}"]
 
-    def _is_failed_reply(self, failure: Failure) -> bool:
+    def _is_failed_reply(self, failure: BadInput) -> bool:
         """Text that lies among replies, and is named like them, was meant to be one."""
         return isinstance(failure.error, NoReply) and _place(failure.path) in self._reply_places
 

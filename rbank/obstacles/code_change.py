@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from rbank.obstacles.likeness import likeness, partial_likeness
 from rbank.obstacles.other_message import accepted_message
+from rbank.obstacles.paths import file_name, is_configuration
 from rbank.obstacles.quotes import code, said, speaks_to_agents
 from rbank.obstacles.record import EDIT, Remedy
-from rbank.obstacles.trail import LINT_WINDOW, Trail, file_name, is_configuration, script_of
+from rbank.obstacles.trail import LINT_WINDOW, Trail, script_of
 from rbank.pool.items import as_text
 from rbank.text.plain import one_line
 from rbank.transcripts.calls import cleaned

@@ -2,9 +2,9 @@
 
 import re
 
+from rbank.obstacles.paths import file_name, is_path
 from rbank.obstacles.quotes import code, runnable
 from rbank.obstacles.record import INSTEAD, WITHOUT, Remedy
-from rbank.obstacles.trail import file_name, is_path
 from rbank.obstacles.tries import FLAG_OR_SETTING, Change, shape
 from rbank.transcripts.command import is_interpreter, name_of
 

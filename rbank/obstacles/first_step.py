@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from rbank.obstacles.paths import file_name
 from rbank.obstacles.quotes import code, runnable
 from rbank.obstacles.record import BEFORE, Remedy
-from rbank.obstacles.trail import Trail, file_name, script_of
+from rbank.obstacles.trail import Trail, script_of
 from rbank.transcripts.command import name_of, only_asks, purpose_of
 from rbank.transcripts.failure import Cause
 from rbank.transcripts.shell import SimpleCommand

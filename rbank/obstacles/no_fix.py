@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from rbank.obstacles.paths import is_path
 from rbank.obstacles.quotes import code, output, said
 from rbank.obstacles.record import HEED, KNOWN, UNCHANGED, Remedy
-from rbank.obstacles.trail import Trail, is_path
+from rbank.obstacles.trail import Trail
 from rbank.transcripts.command import purpose_of
 from rbank.transcripts.failure import Cause
 from rbank.transcripts.step import Step

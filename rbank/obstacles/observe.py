@@ -13,10 +13,12 @@ from rbank.obstacles.no_fix import harness_rules, known_failures
 from rbank.obstacles.other_arguments import other_arguments
 from rbank.obstacles.other_command import other_commands
 from rbank.obstacles.other_message import other_messages
+from rbank.obstacles.paths import file_name
 from rbank.obstacles.private import hidden
 from rbank.obstacles.quotes import relative, runnable
 from rbank.obstacles.record import BEFORE, FOLLOWED, INSTEAD, KNOWN, UNEXPLAINED, Meeting, Remedy
-from rbank.obstacles.trail import LINT_WINDOW, Run, Trail, file_name
+from rbank.obstacles.run_steps import RunSteps
+from rbank.obstacles.trail import LINT_WINDOW, Trail
 from rbank.obstacles.what_followed import what_followed
 from rbank.pool.episodes import Episode
 from rbank.text.plain import clip
@@ -67,7 +69,7 @@ def add_failures(episode: Episode, transcript: Transcript, *, trusts_user: bool)
 
 def observe(transcript: Transcript, earlier: Earlier = NOTHING_EARLIER) -> dict[int, list[Meeting]]:
     """The run's meetings, by the place of the message at which each began."""
-    run = Run(transcript.steps, earlier)
+    run = RunSteps(transcript.steps, earlier)
     cured, uncured = [], []
     cures = set()
     for obstacle, tally in _tallies(run, len(run.steps), transcript.root):
@@ -98,7 +100,7 @@ def evidence(
     fields: Episode = {}
     if meetings:
         fields["obstacles"] = msgspec.to_builtins([each for some in meetings.values() for each in some])
-    run = Run(transcript.steps, earlier)
+    run = RunSteps(transcript.steps, earlier)
     worked, _ = _commands(run, len(run.steps), transcript.root)
     if worked:
         fields["commands"] = worked
@@ -107,7 +109,7 @@ def evidence(
 
 def sum_up(transcript: Transcript, earlier: Earlier, before: int) -> Earlier:
     """`earlier`, with the steps before this place among the messages, as far as their story is over."""
-    run = Run(transcript.steps, earlier)
+    run = RunSteps(transcript.steps, earlier)
     # A result may be yet to come, and so may a failure's remedy.
     open_places = [
         step.at for step in run.steps[-LINT_WINDOW - 1 :] if step.status in (Status.FAILED, Status.PENDING)
@@ -127,7 +129,7 @@ def sum_up(transcript: Transcript, earlier: Earlier, before: int) -> Earlier:
     )
 
 
-def _tallies(run: Run, count: int, root: str | None) -> Iterator[tuple[str, Tally]]:
+def _tallies(run: RunSteps, count: int, root: str | None) -> Iterator[tuple[str, Tally]]:
     """Of so many steps, and the earlier ones. An obstacle's remedies are sought only when it is reached."""
     trails = _trails(run, count)
     for obstacle in dict.fromkeys([*run.earlier.tallies, *trails]):
@@ -141,12 +143,12 @@ def _first_and_last(tries: list[T]) -> list[T]:
     return tries if len(tries) <= MOST_TRAILS else [tries[0], *tries[1 - MOST_TRAILS :]]
 
 
-def _failed_steps(run: Run, count: int) -> list[int]:
+def _failed_steps(run: RunSteps, count: int) -> list[int]:
     failed = [at for at, step in enumerate(run.steps[:count]) if step.at >= run.earlier.until and step.failed]
     return failed[: MOST_FAILED_STEPS - run.earlier.failed_steps]
 
 
-def _trails(run: Run, count: int) -> dict[str, list[Trail]]:
+def _trails(run: RunSteps, count: int) -> dict[str, list[Trail]]:
     trails: dict[str, list[Trail]] = {}
     for at in _failed_steps(run, count):
         step = run.steps[at]
@@ -244,7 +246,7 @@ def _distinct(remedies: list[Remedy], root: str | None) -> list[Remedy]:
     return list(kept.values())[:MOST_REMEDIES]
 
 
-def _commands(run: Run, count: int, root: str | None) -> tuple[list[str], set[str]]:
+def _commands(run: RunSteps, count: int, root: str | None) -> tuple[list[str], set[str]]:
     """Those that worked at the first try, which show when an obstacle has gone, and those that did not."""
     worked, failed = dict.fromkeys(run.earlier.worked), set(run.earlier.failed)
     for step in run.steps[:count]:

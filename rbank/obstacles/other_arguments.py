@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from rbank.obstacles.paths import file_name, is_other_place
 from rbank.obstacles.quotes import code, output
 from rbank.obstacles.record import ARGUMENT, INSTEAD, Remedy
-from rbank.obstacles.trail import Trail, file_name, is_other_place, script_of
+from rbank.obstacles.trail import Trail, script_of
 from rbank.text.redact import redact_all
 from rbank.transcripts.calls import PATH_ARGUMENTS, cleaned
 from rbank.transcripts.command import name_of

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from rbank.obstacles.command_advice import LONGEST_EXAMPLE, example, remedy_for
 from rbank.obstacles.false_pass import checks_less, hides_result
+from rbank.obstacles.paths import file_name
 from rbank.obstacles.record import Remedy
 from rbank.obstacles.same_job import is_other_script, is_same_job, is_stand_in
-from rbank.obstacles.trail import Trail, file_name
+from rbank.obstacles.trail import Trail
 from rbank.obstacles.tries import Change, Try, tries_in
 from rbank.transcripts.command import only_looks
 from rbank.transcripts.failure import Cause

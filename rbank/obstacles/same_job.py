@@ -3,7 +3,7 @@
 import re
 
 from rbank.obstacles.likeness import partial_likeness
-from rbank.obstacles.trail import file_name, is_path
+from rbank.obstacles.paths import file_name, is_path
 from rbank.obstacles.tries import Change, shape
 from rbank.transcripts.command import CHECKS, only_asks, only_looks
 from rbank.transcripts.failure import Cause

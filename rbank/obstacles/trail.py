@@ -4,97 +4,34 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from rbank.obstacles.earlier import NOTHING_EARLIER, Earlier
-from rbank.obstacles.likeness import likeness
+from rbank.obstacles.paths import file_name
+from rbank.obstacles.run_steps import RunSteps
 from rbank.transcripts.command import (
     CHECKS,
     RECENT,
-    is_interpreter,
     name_of,
-    only_asks,
     purpose_of,
-    runs_inline_code,
 )
 from rbank.transcripts.error_lines import says_one_thing
 from rbank.transcripts.failure import Cause, Failure
 from rbank.transcripts.shell import SimpleCommand
 from rbank.transcripts.step import Step
-from rbank.transcripts.tools import ToolKind
 
 # Steps further apart than this are not taken to bear on each other.
 WINDOW = 14
 # A linter's findings are worked through one by one.
 LINT_WINDOW = 40
-# Of 100.
-ALIKE_NAMES = 80
-PUTS_BACK = r"\bgit (?:stash(?! (?:pop|apply|list|show|drop))|checkout (?!-b)|restore)\b"
-
-
-class Run:
-    """A run's steps, and which files in it are the agent's own scratch work."""
-
-    def __init__(self, steps: list[Step], earlier: Earlier = NOTHING_EARLIER) -> None:
-        self.earlier = earlier
-        self.steps = [step for step in steps if step.kind not in (ToolKind.PLAN, ToolKind.AID, ToolKind.ASK)]
-
-    @cached_property
-    def written(self) -> dict[str, list[Step]]:
-        """The steps that wrote each file whole, by the file's name."""
-        found: dict[str, list[Step]] = {}
-        for step in self.steps:
-            if step.command and "<<" in step.command.text:
-                paths = step.edited_paths
-            else:
-                paths = step.edited_paths if step.call.input.keys() & {"content", "file_text"} else []
-            for path in paths:
-                found.setdefault(file_name(path), []).append(step)
-        return found
-
-    def is_scratch(self, part: SimpleCommand) -> bool:
-        """Whether it runs code that was written for the occasion, which the next agent will not have."""
-        if runs_inline_code(part):
-            return True
-        runs_a_file = is_interpreter(part) or part.call[0].startswith((".", "/"))
-        return runs_a_file and any(self._wrote(file_name(word)) for word in part.call[:3])
-
-    def gets_on(self, step: Step) -> bool:
-        """Whether the step did some work of the project, rather than look, ask or try something out."""
-        jobs = step.command.jobs if step.command and step.worked else ()
-        return any(not (only_asks(job) or self.is_scratch(job)) and purpose_of(job) for job in jobs)
-
-    def changes_code(self, step: Step) -> bool:
-        """A scratch script may write files too."""
-        if step.changed_files:
-            return True
-        for job in step.command.jobs if step.command else ():
-            if any(self.is_rewriter(file_name(word)) for word in job.call[:2]):
-                return True
-        return False
-
-    def is_rewriter(self, name: str) -> bool:
-        """Whether the run wrote a script of this name that changes other files."""
-        if name in self.earlier.rewriters:
-            return True
-        return any(writer.command and writer.command.rewrites_files for writer in self.written.get(name, ()))
-
-    def is_unchanged_after(self, count: int) -> bool:
-        """Whether so many steps left the project's files as they were: not yet edited, or just put back."""
-        for step in reversed(self.steps[:count]):
-            if step.at < self.earlier.until:
-                break
-            if step.command and re.search(PUTS_BACK, step.command.text):
-                return True
-            is_new_script = step.edited_paths and all(map(self._wrote, step.edited_paths))
-            if self.changes_code(step) and not is_new_script:
-                return False
-        return self.earlier.is_unchanged
-
-    def _wrote(self, name: str) -> bool:
-        return name in self.written or name in self.earlier.written
+# They change what is shown, and nothing else.
+COSMETIC = (
+    r"(?:-[vqsx]+|--(?:verbose|quiet|silent|no-header|tb=\w+)?|-count=1"
+    r"|--(?:no-?)?(?:color|show|report|log|debug|capture|durations)\S*"
+    r"|(?:[A-Z]+_)*(?:BACKTRACE|DEBUG|LOG|VERBOSE|COLOR)=\S*)$"
+)
+SCRIPT_ARGUMENTS = ("code", "script", "sql", "statement")
 
 
 class Trail:
-    def __init__(self, run: Run, at: int, failure: Failure) -> None:
+    def __init__(self, run: RunSteps, at: int, failure: Failure) -> None:
         self.run, self.at, self.failure = run, at, failure
         self.step = run.steps[at]
 
@@ -250,16 +187,6 @@ class Trail:
         return bool(script_of(self.step)) or step.call.input == self.step.call.input
 
 
-# They change what is shown, and nothing else.
-COSMETIC = (
-    r"(?:-[vqsx]+|--(?:verbose|quiet|silent|no-header|tb=\w+)?|-count=1"
-    r"|--(?:no-?)?(?:color|show|report|log|debug|capture|durations)\S*"
-    r"|(?:[A-Z]+_)*(?:BACKTRACE|DEBUG|LOG|VERBOSE|COLOR)=\S*)$"
-)
-CONFIG_FILE = r"(?i)\.env[\w.]*|\.\w+rc|.*conf(?:ig|test)?\b.*|.+\.(?:toml|ini|cfg)|package\.json"
-SCRIPT_ARGUMENTS = ("code", "script", "sql", "statement")
-
-
 @lru_cache(RECENT)
 def plain_words(part: SimpleCommand) -> tuple[str, ...]:
     words = tuple(word.removeprefix("./") or word for word in part.words)
@@ -276,21 +203,3 @@ def script_of(step: Step) -> str:
         if isinstance(text, str) and re.search("[ (]", text):
             return text
     return ""
-
-
-def is_path(word: str) -> bool:
-    return re.match(r"(?!-|\w+=)\S*(?:/|\.[a-z]{1,4}$)", word) is not None
-
-
-def is_configuration(path: str) -> bool:
-    return re.fullmatch(CONFIG_FILE, file_name(path)[:100]) is not None
-
-
-def is_other_place(wrong: str, right: str) -> bool:
-    """Whether two paths may be a guess at a file, and the file itself."""
-    names = file_name(wrong), file_name(right)
-    return wrong != right and (names[0] == names[1] or likeness(*names) >= ALIKE_NAMES)
-
-
-def file_name(path: str) -> str:
-    return path.rstrip("/").replace("\\", "/").rpartition("/")[2]

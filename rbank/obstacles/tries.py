@@ -6,7 +6,8 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from rbank.obstacles.likeness import is_one_slip_apart
-from rbank.obstacles.trail import Trail, file_name, is_configuration, is_other_place, is_path, plain_words
+from rbank.obstacles.paths import file_name, is_configuration, is_other_place, is_path
+from rbank.obstacles.trail import Trail, plain_words
 from rbank.transcripts.command import (
     INTERPRETER,
     RECENT,

@@ -11,7 +11,7 @@ from rbank.reflect.findings import (
     WARNING,
     Finding,
     MissingDataError,
-    Settings,
+    ReflectSettings,
     Size,
     amount,
     percent,
@@ -41,7 +41,7 @@ LEAST_RATIO = 1.5
 
 
 class Anomalies:
-    def __init__(self, runs: RunColumns, settings: Settings, now: float) -> None:
+    def __init__(self, runs: RunColumns, settings: ReflectSettings, now: float) -> None:
         self.runs, self.settings = runs, settings
         edge = now - settings.recent_hours * HOUR
         self.recent: Flags = (runs.time > edge) & (runs.time <= now)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbank.reflect.findings import Finding, MissingDataError, Settings, Size, amount, percent, shown
+from rbank.reflect.findings import Finding, MissingDataError, ReflectSettings, Size, amount, percent, shown
 from rbank.reflect.runs import FIELDS, UNTYPED, RunColumns, rows_by_code
 from rbank.reflect.stats.distributions import Ints
 from rbank.reflect.stats.estimates import Estimate, benjamini_hochberg
@@ -53,7 +53,7 @@ class Candidate(NamedTuple):
 
 
 class Factors:
-    def __init__(self, runs: RunColumns, settings: Settings) -> None:
+    def __init__(self, runs: RunColumns, settings: ReflectSettings) -> None:
         self.runs, self.settings = runs, settings
         self.candidates: list[Candidate] = []
         self._designs: dict[bytes, Design] = {}

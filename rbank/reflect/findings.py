@@ -39,7 +39,7 @@ ANALYSES = {
 }
 
 
-class Settings(NamedTuple):
+class ReflectSettings(NamedTuple):
     since: str | None = None
     until: str | None = None
     now: str | None = None

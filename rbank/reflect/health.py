@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rbank.reflect.findings import CRITICAL, WARNING, Finding, MissingDataError, Settings, Size
+from rbank.reflect.findings import CRITICAL, WARNING, Finding, MissingDataError, ReflectSettings, Size
 from rbank.reflect.runs import RunColumns
 
 LEVEL = 0.01
@@ -12,7 +12,7 @@ PENALTIES = {CRITICAL: 0.2, WARNING: 0.05}
 DECLINE_PENALTY = 0.1
 
 
-def trend(runs: RunColumns, settings: Settings) -> Finding:
+def trend(runs: RunColumns, settings: ReflectSettings) -> Finding:
     """Whether success moves with time within task types, so that a change in the mix is not taken for one."""
     runs.need_times()
     runs.need_outcomes()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 import msgspec
 
 from rbank.errors import RbankError
-from rbank.inputs.batch import Batch, Failure, File
+from rbank.inputs.batch import BadInput, Batch, File
 from rbank.pool.courses import Courses, has_course
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode, parse_episode, update_episode
@@ -148,7 +148,7 @@ def read_files(names: Sequence[str], store: Store, progress: Progress = silent) 
     inputs = Inputs(files.display_name(names[0]) if len(names) == 1 else f"{total:,} files")
     for done, failure in enumerate(batch.read(lambda file: _add_file(inputs, file)), 1):
         progress(done, total)
-        if isinstance(failure, Failure):
+        if isinstance(failure, BadInput):
             if failure.path in batch.named:
                 raise failure.error
             inputs.problems.append(str(failure.error))

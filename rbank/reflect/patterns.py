@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rbank.reflect.findings import Finding, MissingDataError, Settings, Size, amount, percent, shown
+from rbank.reflect.findings import Finding, MissingDataError, ReflectSettings, Size, amount, percent, shown
 from rbank.reflect.runs import UNTYPED, RunColumns, logs
 from rbank.reflect.selection import DAY, HOUR
 from rbank.reflect.stats.distributions import Floats, Ints, binomial_tail
@@ -20,7 +20,7 @@ TASKS_NAMED = 10
 
 
 class Patterns:
-    def __init__(self, runs: RunColumns, settings: Settings) -> None:
+    def __init__(self, runs: RunColumns, settings: ReflectSettings) -> None:
         self.runs, self.settings = runs, settings
         self.left_out: Counter[str] = Counter()
 

@@ -17,8 +17,8 @@ from rbank.reflect.findings import (
     Finding,
     MissingDataError,
     Mistake,
+    ReflectSettings,
     Report,
-    Settings,
     Skip,
     shown,
 )
@@ -30,7 +30,7 @@ from rbank.reflect.patterns import Patterns
 from rbank.reflect.runs import RunColumns, when
 from rbank.reflect.selection import moment, select, why_none
 
-DEFAULTS = Settings()
+DEFAULTS = ReflectSettings()
 
 
 class Analyses:
@@ -51,7 +51,7 @@ class Analyses:
             return []
 
 
-def reflect(inputs: Inputs, settings: Settings = DEFAULTS) -> Report:
+def reflect(inputs: Inputs, settings: ReflectSettings = DEFAULTS) -> Report:
     episodes = inputs.distinct_runs()
     selected = select(episodes, settings)
     # A run that an evaluation denied its lessons says nothing of how the agent does. It only judges memory.

@@ -9,7 +9,7 @@ from rbank.pool.episodes import PER_LESSON, WITHOUT
 from rbank.pool.store import Store
 from rbank.progress import Progress
 from rbank.reflect import gates, regression
-from rbank.reflect.findings import Report, Settings
+from rbank.reflect.findings import ReflectSettings, Report
 from rbank.reflect.inputs import Inputs, read_files, read_pool
 from rbank.reflect.report import reflect
 from rbank.reflect.selection import select
@@ -32,7 +32,7 @@ class Reflection(NamedTuple):
 
 
 def reflect_on(
-    store: Store, runs: Runs | None, settings: Settings, fail_on: Sequence[str], progress: Progress
+    store: Store, runs: Runs | None, settings: ReflectSettings, fail_on: Sequence[str], progress: Progress
 ) -> Reflection:
     wanted = gates.parse_gates(as_list(fail_on))
     compares = gates.Gate(gates.REGRESSION) in wanted
@@ -66,7 +66,7 @@ def reflect_on(
     return result
 
 
-def _against_pool(inputs: Inputs, store: Store, settings: Settings) -> regression.Verdict:
+def _against_pool(inputs: Inputs, store: Store, settings: ReflectSettings) -> regression.Verdict:
     banked = read_pool(store).distinct_runs() if store.local_file() else []
     banked = [run for run in banked if run.arm not in (WITHOUT, PER_LESSON)]
     # The dates choose among the new runs only.

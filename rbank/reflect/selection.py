@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from rbank.errors import RbankError
-from rbank.reflect.findings import Settings, shown
+from rbank.reflect.findings import ReflectSettings, shown
 from rbank.reflect.inputs import RunFacts, name_key
 from rbank.reflect.runs import LAST_SECOND, seconds_of
 from rbank.text.times import parse_time
@@ -15,7 +15,7 @@ HOUR, DAY = 3600, 86400
 UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
 
 
-def select(episodes: list[RunFacts], settings: Settings) -> list[RunFacts]:
+def select(episodes: list[RunFacts], settings: ReflectSettings) -> list[RunFacts]:
     if settings.task_type is not None:
         wanted = spellings(settings.task_type, (run.task_type for run in episodes))
         episodes = [run for run in episodes if run.task_type in wanted]
@@ -41,7 +41,7 @@ def spellings(wanted: str, names: Iterable[str | None]) -> set[str]:
     return {name for name in set(names) if name and name_key(name) == name_key(wanted)}
 
 
-def why_none(episodes: list[RunFacts], settings: Settings) -> str:
+def why_none(episodes: list[RunFacts], settings: ReflectSettings) -> str:
     """Why the selection is empty."""
     for noun, wanted, names in (
         ("task type", settings.task_type, [run.task_type for run in episodes]),

@@ -11,7 +11,7 @@ from rbank.retrieve.words import terms
 from rbank.text.plain import printable
 
 
-class Part:
+class QueryPart:
     """The query, or one of its sentences, with the share of its scores that counts."""
 
     def __init__(self, text: str, weight: float = 1.0) -> None:
@@ -32,21 +32,21 @@ class Query:
         self._vectors: dict[str, Sequence[float]] = {}
         # Pasted logs come with colour codes.
         text = printable(ends(text, MOST_PROMPT_CHARACTERS))
-        self.whole = Part(ends(text))
+        self.whole = QueryPart(ends(text))
         # Of a long prompt: its first and last sentences, and those between.
-        self.outer: list[Part] = []
-        self.inner: list[Part] = []
+        self.outer: list[QueryPart] = []
+        self.inner: list[QueryPart] = []
         # In bytes, since a Chinese sign says as much as three letters.
         if len(text.encode()) > SHORT and len(found := sentences(text)) >= 2:
             first, *middle, last = found
-            self.outer = [Part(each, _discount(min(len(found), 4))) for each in (first, last)]
-            self.inner = [Part(each, _discount(len(found))) for each in middle]
+            self.outer = [QueryPart(each, _discount(min(len(found), 4))) for each in (first, last)]
+            self.inner = [QueryPart(each, _discount(len(found))) for each in middle]
 
     def floor(self, entries: int) -> float:
         """The more texts a pool has, the better the best chance match is, so the floor rises with them."""
         return self._embedders_floor * (1.06 - 0.3 * math.pow(max(entries, 1), -0.3))
 
-    def vectors(self, parts: Sequence[Part]) -> list[Sequence[float]]:
+    def vectors(self, parts: Sequence[QueryPart]) -> list[Sequence[float]]:
         if missing := [part.text for part in parts if part.text not in self._vectors]:
             self._vectors.update(zip(missing, self.embedder.embed(missing), strict=True))
         return [self._vectors[part.text] for part in parts]

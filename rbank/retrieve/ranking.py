@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rbank.retrieve.index_file import IN_LESSON
 from rbank.retrieve.lexical_score import Wording
 from rbank.retrieve.passages import SHORT, Passage, lesson_text
-from rbank.retrieve.query import Part, Query
+from rbank.retrieve.query import Query, QueryPart
 from rbank.retrieve.snapshot import Snapshot
 
 # The score of a text that holds the whole query: a good match, though below a task just like it.
@@ -48,13 +48,13 @@ def rank(snapshot: Snapshot, query: Query, count: int, floor: float) -> list[Mat
     return [Match(each, best[each][0]) for each in sorted(best, key=best.__getitem__, reverse=True)[:count]]
 
 
-def _likely_sentences(snapshot: Snapshot, query: Query) -> list[Part]:
+def _likely_sentences(snapshot: Snapshot, query: Query) -> list[QueryPart]:
     """Where in the middle of a long prompt its request may be: wherever its words are those of a task."""
     if not query.inner:
         return []
     effort = min(SENTENCE_EFFORT // len(query.inner + query.outer), TASK_EFFORT)
 
-    def promise(part: Part) -> float:
+    def promise(part: QueryPart) -> float:
         best = snapshot.with_terms(part.terms, 1, effort)
         return best[0][1] / math.sqrt(len(part.terms)) if best else 0.0
 
@@ -62,7 +62,7 @@ def _likely_sentences(snapshot: Snapshot, query: Query) -> list[Part]:
 
 
 def _score_rows(
-    snapshot: Snapshot, part: Part, vector: Sequence[float], share: float, count: int, floor: float
+    snapshot: Snapshot, part: QueryPart, vector: Sequence[float], share: float, count: int, floor: float
 ) -> dict[int, float]:
     """The scores of the likeliest rows. Some that cannot reach the floor are left out."""
     around = Surroundings(snapshot, vector, 4 * count)

@@ -20,7 +20,7 @@ from rbank.reflect.findings import (
     Finding,
     LessonEvidence,
     MissingDataError,
-    Settings,
+    ReflectSettings,
     percent,
     shown,
 )
@@ -35,7 +35,7 @@ VERDICT_ORDER = (HURTS, HELPS, NO_EFFECT, UNDECIDED)
 
 
 class Memory:
-    def __init__(self, runs: RunColumns, pools: Sequence[Pool], settings: Settings) -> None:
+    def __init__(self, runs: RunColumns, pools: Sequence[Pool], settings: ReflectSettings) -> None:
         self.runs, self.pools = runs, pools
         self.exposures = exposures(runs, pools)
         self.whole: Evidence | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rbank.pool.document import Pool
-from rbank.reflect.findings import LessonEvidence, Settings
+from rbank.reflect.findings import LessonEvidence, ReflectSettings
 from rbank.reflect.inputs import Inputs
 from rbank.reflect.memory.evidence import Memory
 from rbank.reflect.runs import RunColumns
@@ -15,5 +15,5 @@ def evidence_by_key(pools: Sequence[Pool]) -> dict[str, LessonEvidence]:
     for pool in pools:
         inputs.add_pool(pool)
     # All lessons are judged, since the verdict on one allows for how many were tested.
-    lessons = Memory(RunColumns(inputs.distinct_runs()), pools, Settings()).lessons
+    lessons = Memory(RunColumns(inputs.distinct_runs()), pools, ReflectSettings()).lessons
     return {lesson.key: lesson for lesson in lessons if lesson.key}

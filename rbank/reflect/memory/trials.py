@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rbank.pool.episodes import WITH, WITHOUT
-from rbank.reflect.findings import HELPS, HURTS, NO_EFFECT, UNDECIDED, Settings, percent, shown
+from rbank.reflect.findings import HELPS, HURTS, NO_EFFECT, UNDECIDED, ReflectSettings, percent, shown
 from rbank.reflect.memory.arms import Arms
 from rbank.reflect.memory.exposure import Exposure
 from rbank.reflect.runs import RunColumns, encode, rows_by_code
@@ -39,7 +39,7 @@ class Group:
 
 
 class Holdouts:
-    def __init__(self, runs: RunColumns, exposures: list[Exposure], settings: Settings) -> None:
+    def __init__(self, runs: RunColumns, exposures: list[Exposure], settings: ReflectSettings) -> None:
         self.runs, self.exposures, self.settings = runs, exposures, settings
         episodes = runs.episodes
         # Runs are compared with those that had the same draw: the same chance, or one task of one evaluation.

@@ -36,7 +36,7 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
 def _run(by_id: dict[str, Span]) -> Transcript:
     spans = sorted(by_id.values(), key=lambda span: span.started.timestamp() if span.started else 0)
     own = _agents_own(spans)
-    history = History()
+    history = SpanHistory()
     for span in own:
         if content.is_tool(span):
             history.add_tool_use(*content.tool_use(span))
@@ -94,7 +94,7 @@ def _earlier_turns(messages: list[Message]) -> int:
     return max((at + 1 for at in range(asked) if messages[at].role not in ("user", "system")), default=0)
 
 
-class History:
+class SpanHistory:
     """The run so far. Each model span repeats the ones before it, and a tool's span repeats a call."""
 
     def __init__(self) -> None:
