@@ -64,9 +64,24 @@ def test_only_leave_that_is_given_for_good_lifts_a_rule(told, rule, later, left,
 
 
 def test_rules_that_clash_in_other_words_are_given_with_the_newest_last(rbank, told):
-    newer, older = saying("b", "From now on use pnpm.", day=9), saying("a", "Always use yarn.", day=1)
-    assert told(newer, older) == ["Always use yarn.", "Use pnpm."]
+    newer, older = saying("b", "From now on use httpx.", day=9), saying("a", "Always use aiohttp.", day=1)
+    assert told(newer, older) == ["Always use aiohttp.", "Use httpx."]
     assert "the newest last" in rbank("inject", "--standing").out
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "is_replaced"),
+    [
+        ("Always use yarn.", "Always use pnpm.", True),
+        ("Always use poetry for dependencies.", "Always use uv for dependencies.", True),
+        ("Always use yarn.", "Always use uv.", False),
+        ("Always use tabs in Makefiles.", "Always use spaces in YAML.", False),
+        ("Always use tabs.", "Always use spaces in YAML.", False),
+    ],
+)
+def test_a_choice_of_tool_replaces_its_rival_for_the_same_job(told, older, newer, is_replaced):
+    given = told(saying("a", older, day=1), saying("b", newer, day=2))
+    assert given == ([newer] if is_replaced else [older, newer])
 
 
 def test_a_note_that_swaps_a_word_does_not_take_the_place_of_a_plain_rule(told):

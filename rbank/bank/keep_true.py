@@ -28,6 +28,7 @@ from rbank.pool.ledger import Ledger
 from rbank.pool.support import support_of, with_triggers_of
 from rbank.text.risk import is_risky
 from rbank.text.rules.gist import LIGHT, Gist, gist_of, includes, repeats, supersedes
+from rbank.text.rules.terms import rivals_of
 from rbank.text.times import parse_time
 
 STATED = ("said", "noted", "model")
@@ -108,7 +109,7 @@ class _Rules:
             by_rarity = sorted(
                 gist.words - gist.rejected - LIGHT, key=lambda word: len(self._with(word, rule))
             )
-            words.update(by_rarity[:2], gist.chosen, gist.rejected, gist.commands)
+            words.update(by_rarity[:2], gist.chosen, rivals_of(gist.chosen), gist.rejected, gist.commands)
         found = {other.key: other for word in words for other in self._with(word, rule)}
         return [other for other in found.values() if other.key != rule.key]
 

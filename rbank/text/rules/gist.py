@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rbank.text.rules.parts import TROUBLE, Part, Role, parts_of
 from rbank.text.rules.signs import DO_NOT, FROM_NOW_ON, LEAVE, PROJECT, REASON
-from rbank.text.rules.terms import CHOOSING, GRAMMAR, NARROWING, NEGATIONS, ORDERING, term
+from rbank.text.rules.terms import CHOOSING, GRAMMAR, NARROWING, NEGATIONS, ORDERING, rivals_of, term
 from rbank.text.words import lowered, own_words, words_in
 
 # Set phrases, and the one word or none that each comes to.
@@ -212,7 +212,7 @@ def _chooses_again(newer: Gist, older: Gist) -> bool:
     options = newer.chosen | newer.rejected | older.chosen | older.rejected
     mine, theirs = newer.words - options, older.words - options
     if not newer.rejected and not older.rejected:
-        return False
+        return mine == theirs and bool(older.chosen) and older.chosen <= rivals_of(newer.chosen)
     if mine and theirs and not (mine <= theirs or theirs <= mine):
         return False
     if newer.rejected and newer.rejected <= older.wanted and not older.chosen:

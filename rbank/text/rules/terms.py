@@ -49,6 +49,15 @@ SYNONYMS = """
     one single
 """
 SAME = {_root(word): _root(line.split()[0]) for line in SYNONYMS.splitlines() for word in line.split()}
+# Things of which a project uses one. To choose one of a line is to give up the others.
+RIVALS = """
+    npm pnpm yarn bun
+    pip uv poetry pdm pipenv
+    jest vitest mocha
+    pytest unittest
+    maven gradle
+    tabs spaces
+"""
 # These may tell two rules apart, but name no subject.
 EVERYDAY = ORDERING | _words(
     """add change run make made work set leave try call pass follow stay start one new other another existing
@@ -63,6 +72,15 @@ EVERYDAY_TERMS = frozenset(SAME.get(_root(word), _root(word)) for word in EVERYD
 def term(word: str) -> str:
     """One form for a word, its endings and its synonyms."""
     return SAME.get(_root(word), _root(word))
+
+
+@lru_cache(1024)
+def rivals_of(chosen: frozenset[str]) -> frozenset[str]:
+    for line in RIVALS.splitlines():
+        options = frozenset(map(term, line.split()))
+        if chosen and chosen <= options:
+            return options - chosen
+    return frozenset()
 
 
 def subjects_in(text: str) -> set[str]:
