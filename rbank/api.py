@@ -371,7 +371,7 @@ class Bank:
         brief: bool = False,
         **filters: Unpack[keywords.Filters],
     ) -> Listing:
-        """The lessons in use, or those in a `state`. `brief` leaves out their long texts."""
+        """The lessons in use, or those in a `state`. `brief` leaves out long texts and second copies."""
         from rbank.curate.browse import Filters, list_pools
 
         return list_pools(self.pools, Filters(text, **filters), sort, limit, brief=brief)

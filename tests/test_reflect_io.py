@@ -139,7 +139,7 @@ def test_terminal(rbank, monkeypatch, terminal):
         monkeypatch.setattr(f"{module}.is_terminal", lambda: terminal)
     monkeypatch.setenv("COLUMNS", "80")
     out = rbank("reflect", SAMPLE).out
-    assert all(part in out for part in ("Insights", "WebFetch", "█", "▅", "●", "Now is 2026-11-20"))
+    assert all(part in out for part in ("Insights", "WebFetch", "█", "▅", "●", "back from 2026-11-20"))
     out = rbank("reflect", "-", stdin=awkward_episodes()).out
     assert "[/x]" in out and "\x1b[31m" not in out and SECRET[:12] not in out
 

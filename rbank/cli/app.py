@@ -23,11 +23,14 @@ SECTIONS = {
     "Run by other programs": ("mcp", "hook", "merge-driver"),
 }
 COMMANDS = [name for names in SECTIONS.values() for name in names]
-# What to try, by how Typer's complaint starts.
-HINTS = {
-    "Got unexpected extra argument": "Put a text of several words in quotes.",
-    "No such command 'remove'": "`rbank forget` removes lessons.",
-    "No such command 'delete'": "`rbank forget` removes lessons.",
+# For other programs' names of a command, where a guess by spelling would mislead.
+OTHER_NAMES = {
+    ("remove", "delete", "rm"): "`rbank forget ID` removes a lesson.",
+    ("search", "find", "grep"): "`rbank list TEXT` finds lessons by their words.",
+    ("init", "install"): "`rbank setup claude-code` (or codex, or gemini) plugs rbank into a project.",
+    ("uninstall",): "`rbank setup HOST --remove` takes the hooks out of a project.",
+    ("help",): "`rbank --help` lists the commands, and `rbank COMMAND --help` explains one.",
+    ("version",): "`rbank --version` shows it.",
 }
 
 
@@ -75,9 +78,7 @@ def run(arguments: list[str]) -> int:
         say(f"rbank: {error}")
         return error.exit_code
     except typer.TyperException as error:
-        context, message = getattr(error, "ctx", None), error.format_message().replace("Value error, ", "")
-        hint = next((hint for start, hint in HINTS.items() if message.startswith(start)), None)
-        say(f"rbank: {message}\n" + (hint or f"See `{context.command_path if context else 'rbank'} --help`."))
+        say(_wrong_call(error.format_message(), arguments[0], getattr(error, "ctx", None)))
         return 2
     except typer.Abort:
         return 130
@@ -95,6 +96,21 @@ def run(arguments: list[str]) -> int:
             raise
         say(f"rbank: unexpected {error!r:.300}\nRun it again with RBANK_DEBUG=1 to see where.")
         return 2
+
+
+def _wrong_call(complaint: str, command: str, context: Any) -> str:
+    """Typer's complaint, and what to try."""
+    if complaint.startswith("Usage:"):
+        # A group that is given no command answers with its help.
+        return complaint
+    for names, hint in OTHER_NAMES.items():
+        if command in names:
+            return f"rbank: No such command '{command}'.\n{hint}"
+    complaint = complaint.replace("Value error, ", "").replace("\n\t", " ")
+    if complaint.startswith("Got unexpected extra argument"):
+        return f"rbank: {complaint}\nPut a text of several words in quotes."
+    typed = f"rbank {command}" if command in COMMANDS else "rbank"
+    return f"rbank: {complaint}\nSee `{context.command_path if context else typed} --help`."
 
 
 def _first_sentence(text: str | None) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rbank.cli import options
-from rbank.cli.pools import open_main
+from rbank.cli.pools import mention_personal, open_main
 from rbank.cli.views.lessons import brief_json, excerpt, print_brief
 from rbank.cli.views.terminal import print_json, print_table, print_text, progress_bar, say
 from rbank.curate.consolidate import Consolidation
@@ -44,6 +44,7 @@ def command(
     """
     spare_numpy_threads()
     bank = open_main(pool)
+    mention_personal(bank)
     if undo:
         _report_undo(bank.undo_consolidation(dry_run=dry_run), dry_run, as_json)
         return

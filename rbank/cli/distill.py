@@ -50,6 +50,8 @@ def command(
     """Shorten a long session to a briefing to resume work from.
 
     The first request, the user's rules and the files touched are kept by code, whatever a model writes.
+    Claude Code keeps its sessions in ~/.claude/projects, Codex in ~/.codex/sessions and Gemini CLI in
+    ~/.gemini/tmp.
 
     Example: `rbank distill session.jsonl --keep-last 6 --context migration`
     """

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rbank.cli import options
-from rbank.cli.pools import open_bank
+from rbank.cli.pools import open_lessons
 from rbank.cli.views.lessons import MASKED, lesson_json, when_given
 from rbank.cli.views.terminal import print_json, print_text, say
 from rbank.errors import RbankError
@@ -48,7 +48,7 @@ def command(
     if text is not None:
         content = read_text(STDIN) if text == STDIN else text
     errors = [] if no_on_error else on_error or None
-    lesson, masked = open_bank(pool).edit(
+    lesson, masked = open_lessons(pool).edit(
         name,
         content,
         title=title,

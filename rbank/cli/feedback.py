@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from rbank.cli import options
-from rbank.cli.pools import open_bank
+from rbank.cli.pools import open_lessons
 from rbank.cli.views.lessons import brief_json
 from rbank.cli.views.terminal import print_json, print_text
 
@@ -21,7 +21,7 @@ def command(
 
     Example: `rbank feedback 'fix-login#0' helpful`
     """
-    votes = open_bank(pool).feedback(name, vote, dry_run=dry_run)
+    votes = open_lessons(pool).feedback(name, vote, dry_run=dry_run)
     about = brief_json(votes.lesson)
     if as_json:
         print_json({**about, "helpful": votes.helpful, "harmful": votes.harmful, "blocked": votes.blocked})

@@ -5,11 +5,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rbank.cli import options
-from rbank.cli.pools import open_bank
-from rbank.cli.views.terminal import print_json, print_text, say
+from rbank.cli.pools import open_lessons
+from rbank.cli.views.lessons import counts, summary
+from rbank.cli.views.terminal import is_terminal, print_json, print_text, say
 from rbank.curate.forget import Forgetting
 from rbank.errors import RbankError
-from rbank.text.plain import plural
 
 
 def command(
@@ -36,7 +36,7 @@ def command(
     """
     if (not names and not before) or (lift and before):
         raise RbankError("name the lessons to forget or to --lift, or give --episodes-before DATE")
-    bank = open_bank(pool)
+    bank = open_lessons(pool)
     if lift:
         _report_lifted(bank.lift(*names or (), dry_run=dry_run), dry_run, as_json)
     else:
@@ -57,6 +57,7 @@ def _report(result: Forgetting, dry_run: bool, as_json: bool) -> None:
     if as_json:
         print_json({"forgotten": ids, "same_text": result.twins, "episodes": result.episodes})
         return
-    counts = f"{plural(len(ids), 'lesson')} and {plural(result.episodes, 'episode')}"
-    lines = [f"{'Would forget' if dry_run else 'Forgot'} {counts}.", *ids]
-    print_text("\n".join(lines) + "\n")
+    heading = f"{'Would forget' if dry_run else 'Forgot'} {counts(len(ids), result.episodes)}."
+    # An id does not tell a person that it was the wrong lesson.
+    lines = [f"{each.memory_id}  {summary(each)}" for each in result.forgotten] if is_terminal() else ids
+    print_text("\n".join([heading, *lines]) + "\n")

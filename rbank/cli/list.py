@@ -5,12 +5,13 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from rbank.cli import options
-from rbank.cli.pools import open_bank
+from rbank.cli.pools import open_lessons
 from rbank.cli.views.lessons import entry_json, print_entries
-from rbank.cli.views.terminal import is_terminal, print_json_list
+from rbank.cli.views.terminal import is_terminal, print_json_list, say
 from rbank.text.plain import plural
 
 SCREENFUL = 50
+SEE_ONE = "`rbank show ID` has all of one."
 
 
 def command(
@@ -42,7 +43,7 @@ def command(
     """
     if limit is None and is_terminal() and not as_json:
         limit = SCREENFUL
-    shown, total = open_bank(pool).list(
+    shown, total = open_lessons(pool).list(
         text,
         task_id=task_id,
         outcome=outcome,
@@ -54,7 +55,10 @@ def command(
     )
     if as_json:
         print_json_list(map(entry_json, shown))
+    elif not shown and is_terminal():
+        is_filtered = text or task_id or outcome or state or since
+        say("No lesson matches." if is_filtered else "No lesson is in use yet. `rbank status` tells more.")
     elif len(shown) < total:
         print_entries(shown, f"{len(shown):,} of {plural(total, 'lesson')}; --limit 0 shows all.")
     else:
-        print_entries(shown, plural(total, "lesson") + "." if is_terminal() else "")
+        print_entries(shown, f"{plural(total, 'lesson')}. {SEE_ONE}" if is_terminal() else "")

@@ -7,11 +7,10 @@ import typer
 
 from rbank.cli import options
 from rbank.cli.pools import open_bank
-from rbank.cli.views.lessons import lesson_json
-from rbank.cli.views.terminal import print_json, print_table, say
+from rbank.cli.views.lessons import counts, lesson_json, print_offered
+from rbank.cli.views.terminal import print_json, say
 from rbank.curate.publish import Publication
 from rbank.system.projects import current_project
-from rbank.text.plain import plural
 
 
 def command(
@@ -37,7 +36,7 @@ def command(
 
     def confirm(offer: Publication) -> bool:
         if not as_json:
-            _print_lessons(offer)
+            print_offered(offer.lessons)
         if yes:
             return True
         return sys.stdin.isatty() and typer.confirm(f"Publish {_counts(offer)} to {offer.pool}?", err=True)
@@ -48,24 +47,14 @@ def command(
         lessons = [lesson_json(lesson) for lesson in result.lessons]
         print_json({"published": result.published, "lessons": lessons, "episodes": result.episodes})
     elif dry_run:
-        _print_lessons(result)
+        print_offered(result.lessons)
     if result.published:
         say(f"Published {_counts(result)} to {result.pool}.")
     elif result.lessons or result.episodes:
         say(f"Nothing was published; --yes publishes {_counts(result)}.")
     else:
-        say("Nothing new to publish.")
-
-
-def _print_lessons(offer: Publication) -> None:
-    """All of the text, uncut: the ids and the tasks come from the user's own prompts."""
-    rows = []
-    for lesson in offer.lessons:
-        requests = "\n".join(source.query for source in lesson.sources)
-        rows.append((lesson.memory_id, lesson.title, lesson.content, requests))
-    if rows:
-        print_table(["id", "title", "lesson", "from the request"], rows)
+        say(f"Nothing new to publish to {result.pool}.")
 
 
 def _counts(offer: Publication) -> str:
-    return f"{plural(len(offer.lessons), 'lesson')} and {plural(offer.episodes, 'episode')}"
+    return counts(len(offer.lessons), offer.episodes)

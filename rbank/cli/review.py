@@ -8,8 +8,8 @@ import typer
 
 from rbank.api import Bank
 from rbank.cli import options
-from rbank.cli.pools import open_bank
-from rbank.cli.views.lessons import MASKED, about_proposal, brief_json, entry_json, print_proposals
+from rbank.cli.pools import open_lessons
+from rbank.cli.views.lessons import MASKED, brief_json, entry_json, print_proposals, print_question
 from rbank.cli.views.terminal import is_terminal, print_json, print_text, say
 from rbank.curate.browse import Entry
 from rbank.curate.review import Review
@@ -44,7 +44,7 @@ def command(
     Example: `rbank review --accept 'fix-login#0' 'fix-login#1'`
     """
     accept, reject = _with_more(accept or [], reject or [], more or [])
-    bank = open_bank(pool)
+    bank = open_lessons(pool)
     if accept or reject:
         _report(bank.review(accept=accept, reject=reject, dry_run=dry_run), dry_run=dry_run, as_json=as_json)
         return
@@ -80,8 +80,8 @@ def _ask_about_each(bank: Bank, proposed: Sequence[Entry]) -> None:
     """Each answer is saved at once, so stopping early loses none."""
     for number, entry in enumerate(proposed, 1):
         lesson = entry.lesson
-        heading = f"{number} of {len(proposed)}: {lesson.memory_id} ({about_proposal(entry)})"
-        print_text(f"\n{heading}\n\n{lesson.content}\n\n{KEYS}\n")
+        print_question(entry, f"{number} of {len(proposed)}")
+        print_text(f"\n{KEYS}\n")
         while (key := typer.getchar().lower()) not in ("a", "w", "r", "s", "q"):
             pass
         if key == "q":

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import to_builtins
 
 from rbank.cli import options
-from rbank.cli.pools import open_bank
+from rbank.cli.pools import open_lessons
 from rbank.cli.views.lessons import entry_json, lesson_json, print_details, print_episode
 from rbank.cli.views.terminal import print_json
 from rbank.curate.browse import Details
@@ -18,7 +18,7 @@ def command(name: options.LessonId, pool: options.PoolPath = None, as_json: opti
 
     Example: `rbank show 'fix-login#0'`
     """
-    bank = open_bank(pool)
+    bank = open_lessons(pool)
     # `reflect` names runs by their ids, and this is where to look one up.
     run = None if "#" in name else bank.episode(name)
     if run and as_json:

@@ -42,7 +42,7 @@ def command(pool: options.PoolPath = None, as_json: options.Json = False) -> Non
 
 def _hooks(project: Project, hosts: list[HostStatus]) -> list[str]:
     if not hosts:
-        advice = "`rbank setup claude-code` plugs it in, and so for codex and gemini."
+        advice = "`rbank setup claude-code` (or codex, or gemini) plugs rbank in."
         return [f"No host is set up for {project.root}.", moved_notice(CLAUDE_CODE, Path.cwd()) or advice]
     lines = [f"Hooks for {short_path(project.root)}"]
     for status in hosts:

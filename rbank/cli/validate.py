@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from rbank.cli import options
-from rbank.cli.pools import open_bank, open_main
+from rbank.cli.pools import mention_personal, open_bank, open_main
 from rbank.cli.views.terminal import Styled, print_json, print_table, print_text
 from rbank.text.plain import plural
 from rbank.validate.problems import Problem
@@ -29,6 +29,8 @@ def command(
     Example: `rbank validate pool.json --strict`
     """
     bank = open_bank(pool) if pools else open_main(pool)
+    if not pools:
+        mention_personal(bank)
     ok, results = bank.validate(*pools or (), strict=strict, fix=fix)
     problems = [_row(each.pool, problem, problem.severity) for each in results for problem in each.problems]
     fixed = [_row(each.pool, problem, "fixed") for each in results for problem in each.repairs]

@@ -105,11 +105,23 @@ def list_pools(
         entries += list_lessons(pool, filters, _shown_label(pools, label))
     if evidence := _evidence(list(read.values()), RANDOMISED_RUN):
         entries = [entry._replace(evidence=evidence.get(entry.lesson.key)) for entry in entries]
+    if brief and len(read) > 1:
+        entries = _each_once(entries)
     entries.sort(key=ORDERS[order])
     shown = entries[: limit or None]
     if brief:
         shown = [entry._replace(lesson=_outline(entry.lesson)) for entry in shown]
     return Listing(shown, len(entries))
+
+
+def _each_once(entries: list[Entry]) -> list[Entry]:
+    """A published lesson is in two pools, and a command that changes it changes both."""
+    first: dict[tuple[str, str, str], Entry] = {}
+    for entry in entries:
+        same = (entry.lesson.key, entry.lesson.content, entry.state)
+        copy = first.get(same)
+        first[same] = copy._replace(pool=f"{copy.pool} and {entry.pool}") if copy else entry
+    return list(first.values())
 
 
 def _outline(lesson: StoredLesson) -> StoredLesson:

@@ -44,6 +44,8 @@ def open_store(location: str | Path) -> Store:
         return LocalStore(current_project().personal_pool, private=True)
     if location == GLOBAL:
         return LocalStore(global_pool(), private=True)
+    if isinstance(location, str) and location.startswith(":"):
+        raise RbankError(f"{location}: no such pool; the named ones are {PERSONAL} and {GLOBAL}")
     if str(location).startswith("s3://"):
         from rbank.pool.bucket import BucketStore
 
@@ -62,7 +64,10 @@ def absolute_location(location: str | Path) -> str:
 def existing(store: Store) -> Store:
     """For operations to which a missing pool is a mistake, not an empty bank."""
     if not store.local_file():
-        raise RbankError(f"{store.name}: no such pool; banking a lesson makes one, or name another pool")
+        hint = "banking a lesson makes one, or name another pool"
+        if f":{store.name}" in (PERSONAL, GLOBAL):
+            hint = f"did you mean :{store.name}?"
+        raise RbankError(f"{store.name}: no such pool; {hint}")
     return store
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import to_builtins
 
 from rbank.cli.views.report.parts import TONES
-from rbank.cli.views.terminal import Styled, outcome_cell, print_table
+from rbank.cli.views.terminal import Styled, is_terminal, outcome_cell, print_table, print_text
 from rbank.curate.browse import Details, Entry
 from rbank.pool.curation import BLOCKED, LIVE
 from rbank.pool.items import StoredLesson
@@ -14,6 +14,15 @@ from rbank.reflect.findings import RANDOMISED
 from rbank.text.plain import clip, one_line, plural
 
 MASKED = "What looked like a secret was stored as [REDACTED]. If it was none, say it in other words."
+# How a lesson was made, by its `found` tag.
+ORIGINS = {
+    "typed": "typed by the user",
+    "said": "said by the user",
+    "noted": "noted by the agent",
+    "offline": "read from a run, without a model",
+    "model": "written by a model",
+}
+REQUEST_CHARS = 200
 
 
 def kind_of(lesson: StoredLesson) -> str:
@@ -35,6 +44,16 @@ def summary(lesson: StoredLesson, limit: int = 100) -> str:
 def excerpt(lesson: StoredLesson, limit: int = 500) -> str:
     """The content, for where a person has to judge it or tell two lessons apart."""
     return clip(one_line(lesson.content), limit)
+
+
+def own_title(lesson: StoredLesson) -> str:
+    """Empty where the title only quotes the start of the content."""
+    return "" if one_line(lesson.content).startswith(one_line(lesson.title).rstrip("…")) else lesson.title
+
+
+def counts(lessons: int, episodes: int) -> str:
+    text = plural(lessons, "lesson")
+    return f"{text} and {plural(episodes, 'episode')}" if episodes else text
 
 
 def brief_json(lesson: StoredLesson) -> dict[str, str]:
@@ -72,8 +91,11 @@ def entry_json(entry: Entry) -> dict[str, Any]:
 
 
 def print_entries(entries: Sequence[Entry], caption: str) -> None:
+    if is_terminal():
+        print_table(["=id", "lesson"], [row for each in entries for row in _stacked(each)], caption=caption)
+        return
     columns = ["=id", "lesson", "=outcome", "notes"]
-    rows = [_row(entry) for entry in entries]
+    rows: list[Sequence[object]] = [_row(entry) for entry in entries]
     if any(verdicts := [_verdict(entry) for entry in entries]):
         columns.append("evidence")
         rows = [(*row, verdict) for row, verdict in zip(rows, verdicts, strict=True)]
@@ -89,22 +111,47 @@ def print_proposals(entries: Sequence[Entry], caption: str) -> None:
     print_table(["=id", "lesson", "notes"], rows, caption=caption)
 
 
+def print_offered(lessons: Sequence[StoredLesson]) -> None:
+    """What `publish` would share, uncut: the ids and the tasks come from the user's own prompts."""
+    rows: list[Sequence[object]] = []
+    for lesson in lessons:
+        requests = "\n".join(source.query for source in lesson.sources if source.query)
+        if not is_terminal():
+            rows.append((lesson.memory_id, lesson.title, lesson.content, requests))
+            continue
+        rows.append((lesson.memory_id, f"{own_title(lesson)}\n{lesson.content}".strip()))
+        if requests:
+            rows.append(("", Styled(f"From the request: {requests}", "dim")))
+    columns = ["=id", "lesson"] if is_terminal() else ["id", "title", "lesson", "from the request"]
+    if rows:
+        print_table(columns, rows)
+
+
 def about_proposal(entry: Entry) -> str:
     lesson = entry.lesson
     facts = (
-        f"given {when_given(lesson)}",
+        f"would be given {when_given(lesson)}",
         lesson.project and f"in {lesson.project}",
-        entry.found,
+        ORIGINS.get(entry.found, entry.found),
         _support(lesson),
     )
     return "; ".join(fact for fact in facts if fact)
+
+
+def print_question(entry: Entry, heading: str) -> None:
+    """With its task, since a remark such as "Use pagination" is hard to judge alone."""
+    lesson = entry.lesson
+    lines = [f"{heading}: {lesson.memory_id}", "", lesson.content, "", f"It {about_proposal(entry)}."]
+    if lesson.sources and (request := lesson.sources[0].query):
+        lines.append(f"It came up in the task: {clip(one_line(request), REQUEST_CHARS)}")
+    print_text("\n" + "\n".join(lines) + "\n")
 
 
 def print_details(details: Details) -> None:
     entry, lesson, evidence = details.entry, details.entry.lesson, details.evidence
     rows = [
         ("id", f"{lesson.memory_id} (key {lesson.key})"),
-        ("title", lesson.title),
+        ("title", own_title(lesson)),
         ("description", lesson.description),
         ("content", lesson.content),
         ("kind", f"{kind_of(lesson)}, your own rule" if lesson.users_rule else kind_of(lesson)),
@@ -115,7 +162,7 @@ def print_details(details: Details) -> None:
         ("state", f"merged into {details.merged_into}" if details.merged_into else _state(entry).text),
         ("why", entry.reason),
         ("banked", entry.banked_at),
-        ("found", entry.found),
+        ("found", ORIGINS.get(entry.found, entry.found)),
         ("run", details.episode),
         *(("task", f"{each.task_id} ({each.outcome}) {each.query}") for each in lesson.sources),
         *(("merged from", f"{each.memory_id}: {each.content}") for each in details.merged_from),
@@ -169,7 +216,16 @@ def _state(entry: Entry) -> Styled:
     return Styled(entry.state, "dim" if entry.state == LIVE else "yellow")
 
 
-def _row(entry: Entry) -> Sequence[object]:
+def _stacked(entry: Entry) -> list[Sequence[object]]:
+    """Its facts go under its text: beside a long id, a terminal has no room for more columns."""
+    memory_id, text, outcome, notes = _row(entry)
+    judged = outcome.text in ("success", "failure")
+    facts = (notes.text, judged and f"from a {outcome.text}", entry.pool)
+    below = [Styled("; ".join(fact for fact in facts if fact), notes.style), _verdict(entry)]
+    return [(memory_id, text), *(("", each) for each in below if each and each.text)]
+
+
+def _row(entry: Entry) -> tuple[str, str, Styled, Styled]:
     lesson, votes, state = entry.lesson, entry.votes, _state(entry)
     outcome = lesson.sources[0].outcome if lesson.sources else ""
     tasks = len({source.task_id for source in lesson.sources})

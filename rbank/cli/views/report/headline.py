@@ -26,14 +26,14 @@ def headline(report: Report) -> list[tuple[str, str, str]]:
 
 
 def scope(report: Report) -> str:
-    """Which runs these are, and what counts as now."""
+    """Which runs these are, and the time that stands for now."""
     settings, overview = report.settings, report.overview
     chosen = (name for name in ("task_type", "agent", "since", "until") if settings[name])
     only = ", ".join(f"{name.replace('_', ' ')} {settings[name]}" for name in chosen)
     parts = [
         f"Only {only}." if only else "",
         f"Runs from {_span(overview.first_seen, overview.last_seen)}." if overview.first_seen else "",
-        f"Now is {report.now[:16].replace('T', ' ')} UTC." if report.now else "",
+        f"Recent runs are counted back from {report.now[:16].replace('T', ' ')} UTC." if report.now else "",
     ]
     return " ".join(filter(None, parts))
 
