@@ -338,7 +338,7 @@ def test_a_wrong_call_names_its_cause_and_no_flag(call, cause):
 
 
 def test_the_keywords_are_the_operations_settings():
-    assert keywords.Reflect.__optional_keys__ == set(findings.Settings._fields)
+    assert keywords.Reflect.__optional_keys__ == set(findings.ReflectSettings._fields)
     extract = {*Settings._fields, *Labels._fields, *Facts._fields, "only"} - {"labels"}
     assert keywords.Extract.__optional_keys__ == extract
 
