@@ -81,6 +81,14 @@ def test_a_lesson_that_an_editor_removed_is_never_given(indexed):
     assert [hit.task_id for hit in retriever().search(LOGIN, 5, 0)] == ["theme"]
 
 
+def test_a_forgotten_lesson_that_a_merge_by_hand_put_back_is_not_given(rbank):
+    rbank("bank", stdin=line("login", "Poll.", "Await the cookie.", query=LOGIN))
+    items = load()["items"]
+    rbank("forget", "login#0")
+    save({**load(), "items": items})
+    assert contents(LOGIN) == ["Await the cookie."]
+
+
 def test_a_vote_counts_at_once_and_leaves_the_indexes_alone(rbank, indexed, monkeypatch):
     monkeypatch.delattr(recent, "build_recent")
     rbank("feedback", "login#0", "harmful")

@@ -78,13 +78,13 @@ class Retriever:
     ) -> list[Hit]:
         """The best `k` experiences that reach `min_score`, by default the embedder's own floor.
 
-        It leaves out lessons that votes have blocked, that an excluded task taught, or that are not `wanted`.
+        It leaves out lessons that a pool refuses, that an excluded task taught, or that are not `wanted`.
         """
         if k < 1:
             raise RbankError("k must be at least 1")
         caches = self._present()
-        # What a pool refuses of its own lessons is either not among its items, or blocked by its votes.
-        excluded = _excluded(caches if len(caches) > 1 else [], exclude_task)._replace(wanted=wanted)
+        # `_hits` asks each pool about its own lessons, so one that stands alone is opened only once.
+        excluded = _Excluded(_as_set(exclude_task), _refusals(caches) if len(caches) > 1 else {}, wanted)
         search = partial(_search, Query(request_text(query), self._embedder), k, min_score, excluded)
         found = [each for cache in caches for each in cache.with_snapshot(search)]
         hits: dict[tuple[str, ...], Hit] = {}
@@ -96,7 +96,7 @@ class Retriever:
     def projects(self, exclude_task: str | Collection[str] = ()) -> list[str]:
         """Those that have a standing lesson to give."""
         caches = self._present()
-        allows = _excluded(caches, exclude_task).allows
+        allows = _Excluded(_as_set(exclude_task), _refusals(caches)).allows
         found = (cache.with_triggers(lambda triggers: triggers.projects(allows)) for cache in caches)
         return sorted({name for names in found for name in names})
 
@@ -179,7 +179,7 @@ class Retriever:
         found = [each for cache in caches for each in cache.with_triggers(look_up)]
         if not found:
             return []
-        excluded = _excluded(caches, exclude_task)
+        excluded = _Excluded(_as_set(exclude_task), _refusals(caches))
         return [each for each in found if excluded.allows(each.lesson)]
 
 
@@ -192,9 +192,9 @@ def purge_indexes(store: Store) -> None:
         raise RbankError(f"{error.filename}: the index cannot be deleted ({error.strerror})") from error
 
 
-def _excluded(caches: list[PoolCache], tasks: str | Collection[str]) -> _Excluded:
+def _refusals(caches: list[PoolCache]) -> Refusals:
     """Each pool has a say over the others' copies of a lesson."""
-    return _Excluded(_as_set(tasks), united(cache.with_pool(IndexedPool.refused) for cache in caches))
+    return united(cache.with_pool(IndexedPool.refused) for cache in caches)
 
 
 def _search(
@@ -213,10 +213,10 @@ def _search(
 
 def _hits(snapshot: Snapshot, matches: Iterable[Match], excluded: _Excluded) -> Iterator[tuple[float, Hit]]:
     """Each match that has a lesson left to give, with the merit that puts it in order."""
-    votes = snapshot.pool.votes
+    votes, refused = snapshot.pool.votes, snapshot.pool.refused()
     for experience, score in matches:
         source, members = snapshot.experience(experience)
-        lessons = [each for each in members if excluded.allows(each) and not votes(each.key).blocked]
+        lessons = [each for each in members if excluded.allows(each) and not is_refused(each, refused)]
         if lessons:
             lessons.sort(key=lambda lesson: -_net(votes(lesson.key)))
             net = _net(votes(lessons[0].key))
