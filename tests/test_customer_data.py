@@ -69,6 +69,18 @@ def test_what_an_episode_keeps_of_an_error(error, stored):
     assert json.loads(Path("pool.json").read_text())["episodes"][0]["errors"][0]["message"] == stored
 
 
+def test_a_handle_stays_out_of_the_lesson_of_a_run_that_also_writes_a_file():
+    refund = {"who": "ann_lee_42"}
+    run = messages(
+        user("Refund ann_lee_42, and note it down"),
+        edit("refunds.md"),
+        tool("refund", refund, "Error: ann_lee_42 has no payment method", True),
+        tool("refund", {**refund, "method": "card"}),
+    )
+    (lesson,) = Bank("pool.json").learn(run).added
+    assert "<value> has no payment method" in lesson.content
+
+
 def test_chats_that_open_with_one_greeting_are_two_runs():
     bank = Bank("pool.json")
     for request in ("Cancel my boat hire", "Where is my parcel?"):

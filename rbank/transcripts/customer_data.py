@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from rbank.transcripts.customer import EMAIL, LIMIT, NOBODY
+from rbank.transcripts.customer import EMAIL, HANDLE, LIMIT, NOBODY
 from rbank.transcripts.failure import BLANK, NUMBER, STATUS
 from rbank.transcripts.step import Step
 from rbank.transcripts.tools import ToolKind
@@ -20,12 +20,16 @@ def without_customer_data(transcript: Transcript) -> Transcript:
     failed = [step for step in transcript.steps if step.result and step.failed]
     if not failed or not (transcript.customer != NOBODY or any(map(_serves, failed))):
         return transcript
-    names = set(_names_in(" ".join(message.text for message in transcript.messages if message.typed)))
+    said = " ".join(message.text for message in transcript.messages if message.typed)
+    names = set(_names_in(said))
+    # In a run that edits files they may be names in the code, but not in a service's error.
+    handles = set(re.findall(HANDLE, said))
     messages = list(transcript.messages)
     for step in failed:
         result = messages[step.result_at]
         text = transcript.customer.hide(result.text, number="#")
         if _serves(step):
+            text = re.sub(HANDLE, lambda handle: BLANK if handle[0] in handles else handle[0], text)
             text = _blanked(_without_values(text, step.call.input), names)
         messages[step.result_at] = replace(result, text=text)
     return replace(transcript, messages=messages)
