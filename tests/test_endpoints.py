@@ -136,6 +136,22 @@ def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
         choose_model("m", None, "https://127.0.0.1:1/v1").ask("hello")
 
 
+def test_a_proxy_on_a_port_that_cannot_be_is_an_error_like_any_other(monkeypatch):
+    monkeypatch.setenv("https_proxy", "http://127.0.0.1:99999")
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(ModelError, match=r"cannot be reached.*port"):
+        choose_model("m", None, "https://127.0.0.1:1/v1").ask("hello")
+
+
+def test_the_key_does_not_follow_a_redirect_to_another_server(monkeypatch):
+    monkeypatch.setenv("RBANK_API_KEY", "made-up")
+    with ScriptedServer(["hi"]) as other:
+        moved = Response(status=307, headers=(("Location", f"{other.url}/chat/completions"),))
+        with ScriptedServer([moved]) as server:
+            assert ask(server).text == "hi"
+    assert "Authorization" not in other.headers_seen[0]
+
+
 def test_the_name_says_where_calls_really_go(monkeypatch):
     assert choose_model("m", None).name == "m at OpenAI"
     with ScriptedServer(["hi"]) as server:

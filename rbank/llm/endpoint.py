@@ -104,8 +104,10 @@ class Endpoint:
             response = await client.post(self._address.url.rstrip("/") + path, content=jsonio.dumps(request))
         except _TooLargeError as error:
             raise ModelError(f"{self.name} sent {TOO_MUCH}") from error
-        except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
-            cause = brief(str(error) or type(error).__name__)
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError, ExceptionGroup) as error:
+            # A proxy's or a redirect's port that is out of range comes as a group.
+            first = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+            cause = brief(str(first) or type(first).__name__)
             raise _UnreachableError(
                 f"{self.name} cannot be reached ({cause}); check the base URL and the server"
             ) from error
