@@ -69,3 +69,11 @@ def test_the_floor_only_cuts_the_ranking_short(monkeypatch):
     for floor in (hit.score for hit in everything[::3]):
         hits = retriever.Retriever([open_store("pool.json")]).search("query", 40, floor)
         assert hits == [hit for hit in everything if hit.score >= floor]
+
+
+def test_of_tasks_with_the_same_words_that_in_the_querys_order_is_first():
+    tasks = {"to-csv": "convert the JSON export to CSV", "to-json": "convert the CSV export to JSON"}
+    save({"items": [item(name, "Advice.", query=task) for name, task in tasks.items()]})
+    searcher = retriever.Retriever([open_store("pool.json")])
+    for name, task in tasks.items():
+        assert searcher.search(task)[0].task_id == searcher.search(f"now {task}")[0].task_id == name

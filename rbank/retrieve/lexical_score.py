@@ -53,6 +53,10 @@ class Wording:
         shared = max(len(self.pairs & other.pairs) - 1, 0)
         return shared / length * min(max(length / SHORT_SENTENCE - 1, 0.0), 1.0)
 
+    def other_order(self, other: "Wording") -> float:
+        """The share of its pairs of neighbours that the other lacks."""
+        return len(self.pairs - other.pairs) / len(self.pairs)
+
     def found_in(self, other: "Wording") -> float:
         """How fully a longer text holds this one. Plain words alone, such as "go on", prove nothing."""
         matched = [self.weights[each] for each in self.weights.keys() & other._stems]

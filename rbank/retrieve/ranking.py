@@ -17,6 +17,8 @@ QUOTED = 0.65
 OPENING = 0.85
 # How much the same words in the same order make up for what a score lacks.
 ORDER = 0.8
+# The most that another order takes off. It only settles a tie, as of "CSV to JSON" with "JSON to CSV".
+OTHER_ORDER = 0.001
 # How far a doubtful match is drawn towards those of the tasks around it.
 SMOOTHING = 1.75
 
@@ -93,6 +95,7 @@ class Comparison:
         wording = _wording(passage.text)
         self._share, self._whole = share, passage.whole
         self._overlap, self._order = query.overlap(wording), query.same_order(wording)
+        self._other_order = query.other_order(wording)
         # Any two long texts are somewhat alike, so that much is not counted.
         self._chance = min(math.prod(min(len(each.weights) / 200, 1.0) for each in (query, wording)), 0.3)
         may_quote = passage.whole and (len(passage.text) > SHORT or not passage.source.query)
@@ -102,6 +105,7 @@ class Comparison:
         """It rises with the likeness of their vectors."""
         score = self._share * meaning + (1 - self._share) * self._overlap
         score += (1 - score) * ORDER * self._order
+        score -= OTHER_ORDER * self._other_order
         score = (score - self._chance) / (1 - self._chance)
         if not self._whole:
             return score * OPENING
