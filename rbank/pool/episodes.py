@@ -76,6 +76,7 @@ def parse_episode(record: Mapping[str, Any]) -> Episode:
     episode = {**record, "outcome": parse_outcome(record["outcome"])}
     for field, parse in FIELDS.items():
         value = record.get(field)
+        # Most fields are names that are text already, and parsing those would change nothing.
         if value is None or (parse is _name and value and type(value) is str):
             continue
         try:

@@ -13,6 +13,7 @@ from rbank.inputs.batch import BadInput, Batch, File
 from rbank.pool.courses import Courses, has_course
 from rbank.pool.document import Pool
 from rbank.pool.episodes import Episode, parse_episode, update_episode
+from rbank.pool.serialize import split_list
 from rbank.pool.store import Store
 from rbank.progress import Progress, silent
 from rbank.system import files, jsonio
@@ -111,7 +112,7 @@ class Inputs:
 
     def add_pool(self, pool: Pool) -> None:
         self.pools.append(pool)
-        records = _split_list(pool.stored_text("episodes"))
+        records = split_list(pool.stored_text("episodes"))
         self.add_records(pool.episodes if records is None else records, f"{pool.name}: episodes")
 
     def distinct_runs(self) -> list[RunFacts]:
@@ -204,7 +205,7 @@ def _episodes_in(file: File, inputs: Inputs) -> list[Episode]:
 
 def _bare_episodes(data: bytes) -> list[RunFacts] | None:
     """The quick way through a file of nothing but sound episodes. Any other is left to the full readers."""
-    records = _split_list(data) or [line for line in data.split(b"\n") if line.strip()]
+    records: list[Any] = split_list(data) or [line for line in data.split(b"\n") if line.strip()]
     try:
         first = msgspec.json.decode(records[0], type=dict[str, Any])
     except (ValueError, IndexError):
@@ -227,13 +228,6 @@ def _as_pool(data: bytes, name: str) -> Pool | None:
         return None
     # One line of `extract` has items and episodes too.
     return None if {"task_id", "query"} & set(pool.stored_names()) else pool
-
-
-def _split_list(data: bytes | memoryview) -> list[Any] | None:
-    try:
-        return msgspec.json.decode(data, type=list[msgspec.Raw])
-    except ValueError:
-        return None
 
 
 def _respell(record: object) -> RunFacts:

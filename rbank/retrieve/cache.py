@@ -67,10 +67,10 @@ class PoolCache:
         if not self._folder or not os.access(self._folder.parent, os.W_OK):
             return False
         try:
-            uncatalogued = self._pool.stat().st_size - self._catalogue.header("pool_size")
+            uncatalogued = self._pool.stat().st_size - self._catalogue.peek("pool_size")
         except OSError:
             return False
-        unindexed = self._catalogue.header("items_size") - self._main.header("items_size")
+        unindexed = self._catalogue.peek("items_size") - self._main.peek("items_size")
         return uncatalogued + unindexed > (QUICK_BYTES if self._embedder is BUILT_IN else 0)
 
     def purge(self) -> None:
@@ -79,7 +79,7 @@ class PoolCache:
             return
         kept: list[Path | None] = []
         # Better updated than deleted: the hooks give no task lessons while a large index is built anew.
-        if self._main.header("items_size") and not self.needs_long_build():
+        if self._main.peek("items_size") and not self.needs_long_build():
             with suppress(RbankError):
                 self.update_main_index()
                 self.with_triggers(Triggers.is_empty)

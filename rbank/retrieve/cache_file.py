@@ -67,8 +67,8 @@ class CacheFile:
             file.close()
         return None
 
-    def header(self, name: str) -> int:
-        """A number in its header, unchecked, or 0."""
+    def peek(self, name: str) -> int:
+        """A number in its header, or 0. It spares the checksum, so it is only good for a guess."""
         with suppress(OSError, ValueError, KeyError, TypeError):
             if self._held or not self.path:
                 return int(IndexFile(io.BytesIO(self._held or b"")).header[name])

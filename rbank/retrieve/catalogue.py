@@ -30,7 +30,7 @@ MOST_NEW_ITEMS, LONGEST_NEW_ITEM = 500, 1 << 16
 
 
 class Listing(NamedTuple):
-    # It may lack items.
+    # To read the curation from. It may lack most of the items.
     pool: Pool
     # The pool's own bytes where they can be read in pieces, else a plain copy of its items.
     data: bytes
@@ -72,14 +72,12 @@ def build_catalogue(data: bytes, name: str, old: IndexFile | None) -> tuple[Cont
 
 def _list_all(data: bytes, name: str) -> Listing:
     pool = Pool(data, name)
-    section = pool.stored_text("items")
-    if not isinstance(section, memoryview):
-        # A byte-order mark, UTF-16 or NaN.
+    if not _is_plain_json(pool):
         copies = [jsonio.dumps(item) for item in pool.items]
         lengths = list(map(len, copies))
         starts = [0, *accumulate(lengths)][:-1]
         return Listing(pool, b"".join(copies), list(map(xxh3_64_intdigest, copies)), starts, lengths)
-    texts = msgspec.json.decode(section, type=list[msgspec.Raw])
+    texts = msgspec.json.decode(pool.stored_text("items"), type=list[msgspec.Raw])
     # msgspec gives views of `data`, but not their offsets. Any place with the same bytes will do.
     starts, end = [], 0
     for text in texts:
@@ -104,30 +102,35 @@ def _list_changed(data: bytes, name: str, old: IndexFile) -> Listing | None:
     old_lengths.append(0)
     view = memoryview(data)
     digests, starts, lengths, new_texts = [], [], [], []
-    expected, gap = 0, opening
+    expected, start = 0, opening.end()
     while True:
-        start = gap.end()
         end = start + old_lengths[expected]
         digest = xxh3_64_intdigest(view[start:end])
         if digest == old_digests[expected]:
             expected += 1
         else:
-            new_texts.append(text := _object_at(data, start))
+            text = _object_at(data, start)
+            new_texts.append(text)
             if len(new_texts) > MOST_NEW_ITEMS:
                 return None
             digest, end = xxh3_64_intdigest(text), start + len(text)
             if digest in old_digests:
+                # It was moved, or those before it were removed.
                 expected = old_digests.index(digest) + 1
         digests.append(digest)
         starts.append(start)
         lengths.append(end - start)
         if not (comma := COMMA.match(data, end)):
             break
-        gap = comma
+        start = comma.end()
     # The old items are known to be sound. With only the last of them, the pool is quick to check and read.
     pool = Pool(b"".join([opening[0], *(text + b"," for text in new_texts), view[start:]]), name)
-    is_plain_json = isinstance(pool.stored_text("items"), memoryview)
-    return Listing(pool, data, digests, starts, lengths) if is_plain_json else None
+    return Listing(pool, data, digests, starts, lengths) if _is_plain_json(pool) else None
+
+
+def _is_plain_json(unparsed: Pool) -> bool:
+    """Only then are its items a view of the file's bytes. With a byte-order mark or NaN they are a copy."""
+    return isinstance(unparsed.stored_text("items"), memoryview)
 
 
 def _object_at(data: bytes, start: int) -> bytes:
@@ -140,6 +143,7 @@ def _object_at(data: bytes, start: int) -> bytes:
 
 
 def _keys(listing: Listing, old: IndexFile | None) -> list[int]:
+    """The digest of each item's key. The old catalogue has either all of its own, or none."""
     known = dict(zip(old["item"], old["key"], strict=False)) if old else {}
     return [
         known.get(digest) or text_digest(as_text(tags_of(listing.item(number)).get(KEY)))

@@ -34,7 +34,7 @@ SEARCH_ARRAYS: Types = {
     "first_posting": "I",
     "postings": "I",
 }
-# Described in triggers.py.
+# Described in triggers.py. The table in tokens.py has a `term` and a `number` too.
 TRIGGER_ARRAYS: Types = {"term": "Q", "number": "I", "detail": "Q"}
 TYPES = CATALOGUE_ARRAYS | SEARCH_ARRAYS | TRIGGER_ARRAYS
 # Added to a term of a lesson's own text, to tell it from one of a task.

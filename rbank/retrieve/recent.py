@@ -38,6 +38,7 @@ def build_recent(pool: IndexedPool, main: IndexFile, embedder: Embedder) -> Cont
     if len(hidden) > MOST_HIDDEN_ROWS or _is_too_much(pool, items):
         return None
     for row in hidden:
+        # It is never read, and the array cannot hold the -1 of an item that has gone.
         numbers[row] = 0
     header = {"items_digest": pool.items_digest, "main": main.header["items_digest"], "hidden": hidden}
     return Content(header, _arrays(main, numbers, _sorted_rows(pool, items, changed), embedder))

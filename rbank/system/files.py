@@ -122,9 +122,9 @@ def write_file(path: Path, data: bytes) -> None:
         raise RbankError(f"{path}: cannot be written ({error.strerror})") from error
 
 
-def replace_file(path: Path, *chunks: bytes | memoryview) -> None:
+def replace_file(path: Path, data: bytes) -> None:
     """Give a file new content in one step, on disk before this returns. Raises OSError."""
-    replace_in_pieces(path, chunks)
+    replace_in_pieces(path, [data])
 
 
 def replace_in_pieces(path: Path, chunks: Iterable[bytes | memoryview]) -> None:

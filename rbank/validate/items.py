@@ -1,7 +1,7 @@
 """Checks of a pool's items: their shape, their ids, and that they agree with themselves."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rbank.pool.episodes import outcome_of
@@ -46,7 +46,7 @@ def check_items(items: Iterable[Any]) -> Iterator[Problem]:
         tasks[lesson.sources[0].task_id].append((place, lesson))
     for placed in tasks.values():
         if len(placed) > 1:
-            yield from _check_repeats(*zip(*placed, strict=True))
+            yield from _check_repeats(placed)
 
 
 def _check_shape(item: Item, place: str) -> Iterator[Problem]:
@@ -97,7 +97,8 @@ def _differing_field(text: str, lesson: StoredLesson) -> str | None:
     )
 
 
-def _check_repeats(places: Sequence[str], lessons: Sequence[StoredLesson]) -> Iterator[Problem]:
+def _check_repeats(placed: list[tuple[str, StoredLesson]]) -> Iterator[Problem]:
+    places, lessons = zip(*placed, strict=True)
     repeats = sorted((at, first) for first, *others in same_texts(lessons) for at in others)
     for at, first in repeats:
         if lessons[at].content:
