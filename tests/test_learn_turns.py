@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from rbank import Bank
 from rbank.extract.settings import DEFAULTS
 from rbank.hosts.hosts import END, TURN_END
 from rbank.learn import bookmark, job, reading
@@ -114,6 +115,18 @@ def test_rules_are_kept_and_taken_back_across_turns(session):
     resumed(session.user(f"{RULE} Always use npm in this project.").agent("I will.").work(FAR))
     found = resumed(session.user("No, always use pnpm, not npm, in this project.").agent("I will."))
     assert [("vendor/" in each, "pnpm" in each) for each in taught(found)] == [(True, False), (False, True)]
+
+
+def test_no_bookmark_keeps_a_rule_that_was_forgotten():
+    def holders():
+        return [path for path in cache_folder("bookmarks").iterdir() if "vendor/" in path.read_text()]
+
+    resumed(begun(Claude()).user(RULE).agent("I will not.").work(FAR))
+    assert holders()
+    bank = Bank("pool.json")
+    bank.add(RULE, always=True)
+    bank.forget(load()["items"][0]["memory_id"])
+    assert not holders()
 
 
 def test_a_refusal_is_understood_by_a_call_that_was_read_before():

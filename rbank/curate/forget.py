@@ -1,6 +1,7 @@
 """Removes lessons for good, lifts such a ban, and prunes old episodes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -14,6 +15,7 @@ from rbank.pool.ledger import Ledger
 from rbank.pool.store import Store, apply
 from rbank.pool.wordings import content_digest, scope_of, text_digest
 from rbank.retrieve.retriever import purge_indexes
+from rbank.system.folders import BOOKMARKS, cache_folder
 from rbank.text.times import stamp
 
 
@@ -42,6 +44,11 @@ def forget(
 def clear_caches(store: Store, forgotten: Sequence[StoredLesson]) -> None:
     purge_indexes(store)
     answers.drop_quoting([lesson.content for lesson in forgotten])
+    if forgotten:
+        # Any of them may hold the words that a lesson was made from. Its session is then read whole once.
+        with suppress(OSError):
+            for bookmark in cache_folder(BOOKMARKS).iterdir():
+                bookmark.unlink(missing_ok=True)
 
 
 def lift_ban(store: Store, names: Sequence[str], *, dry_run: bool = False) -> list[str]:

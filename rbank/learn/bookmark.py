@@ -19,7 +19,7 @@ from rbank.extract.settings import Settings
 from rbank.learn.job import Job
 from rbank.learn.past import Past, SoFar, brought_forward, for_excerpt, joined, tokens_in
 from rbank.system.files import replace_file
-from rbank.system.folders import cache_folder
+from rbank.system.folders import BOOKMARKS, cache_folder
 from rbank.text.plain import digest
 from rbank.transcripts.message import Message
 from rbank.transcripts.read import parse_transcripts
@@ -152,10 +152,10 @@ def _check(excerpt: bytes, settings: Settings) -> str:
 
 
 def _path_for(job: Job) -> Path:
-    return cache_folder("bookmarks") / f"{digest(os.path.abspath(job.path), length=24)}.json"
+    return cache_folder(BOOKMARKS) / f"{digest(os.path.abspath(job.path), length=24)}.json"
 
 
 def _clear_old_bookmarks() -> None:
-    for path in cache_folder("bookmarks").iterdir():
+    for path in cache_folder(BOOKMARKS).iterdir():
         if path.stat().st_mtime < time.time() - KEEP_DAYS * 86400:
             path.unlink()

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent
+# The folder of the cache that `learn` keeps its bookmarks in, and that `forget` empties.
+BOOKMARKS = "bookmarks"
 
 
 def shipped(name: str) -> Path:
