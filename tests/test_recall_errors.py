@@ -7,6 +7,7 @@ import pytest
 
 from rbank import Bank, RbankError
 from rbank.retrieve import triggers, triggers_build
+from tests import made_up_runs as made_up
 from tests.pools import item, save
 
 NO_BOTO = "ModuleNotFoundError: No module named 'boto3'"
@@ -173,3 +174,16 @@ def test_a_lookup_never_embeds_and_a_warm_one_does_not_parse_the_pool():
     )
     assert "numpy" not in cold
     assert not {"numpy", "jinja2", "rbank.retrieve.catalogue"} & set(warm)
+
+
+def test_a_commands_obstacle_comes_only_with_nearly_the_same_request(rbank):
+    task, related = "Fix the colour bar of the contour plot", "The legend of the bar chart has a wrong colour"
+    failed = made_up.fail("./plot.sh", "bash: ./plot.sh: Permission denied")
+    rbank("learn", made_up.save("run.json", made_up.user(task), failed, made_up.ok("bash plot.sh")))
+    assert rbank("retrieve", related, "--json").json
+    assert "bash plot.sh" in rbank("inject", task).out
+    assert rbank("inject", related).out == ""
+    assert "bash plot.sh" in rbank("inject", related, "--min-score", 0.3).out
+
+    rbank("add", "Take colours from the theme.", "-q", "Change the colours in a chart")
+    assert "from the theme" in rbank("inject", related).out

@@ -1,9 +1,13 @@
 """Which standing lessons and error lessons are given, and in what order."""
 
+import re
 from collections.abc import Sequence
 
 from rbank.pool.items import StoredLesson
 from rbank.retrieve.triggers import Triggered
+
+# Such as `book_flight` or `getOrder`.
+SERVICE_TOOL = r"[\w-]+_[\w-]+|[a-z]+[A-Z]\w*"
 
 
 def newest_for_each_error(found: Sequence[Triggered]) -> list[Triggered]:
@@ -26,6 +30,16 @@ def best_first(found: Sequence[Triggered]) -> list[StoredLesson]:
     others = [each for each in newest if not each.lesson.users_rule]
     others.sort(key=_weight, reverse=True)
     return [each.lesson for each in rules + others]
+
+
+def met_by_chance(lesson: StoredLesson) -> bool:
+    """Whether it is an obstacle's lesson that has little to do with its task, and can wait for its error.
+
+    Any task may run a command or read a file. Which of a service's tools is called does follow the request.
+    """
+    if lesson.found != "offline" or lesson.always or not lesson.on_error:
+        return False
+    return not any(re.fullmatch(SERVICE_TOOL, trigger.call) for trigger in lesson.on_error)
 
 
 def _weight(found: Triggered) -> int:

@@ -1,11 +1,12 @@
 """Recall: from a situation to its block. The command, the hooks and `Bank` all come this way."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from rbank.errors import RbankError
 from rbank.inject.block import BUDGET, Block, Injection
-from rbank.inject.choice import best_first, is_learned, newest_for_each_error
+from rbank.inject.choice import best_first, is_learned, met_by_chance, newest_for_each_error
 from rbank.inject.holdout import Holdout
 from rbank.pool.curation import Votes
 from rbank.pool.items import StoredLesson
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 STANDING_BUDGET = 2500
 ERROR_BUDGET = 800
+# The score of a request that asks for the same work again, and so may well meet the same obstacle.
+NEARLY_THE_SAME = 0.7
 
 
 class Request(NamedTuple):
@@ -132,11 +135,26 @@ def _task_lessons(
         def wanted(lesson: StoredLesson) -> bool:
             return not lesson.always or lesson.key in waiting
 
-        hits = retriever.search(request.query, request.k, request.min_score, request.exclude_task, wanted)
-        lessons = [lesson for hit in hits for lesson in hit.lessons]
+        lessons = _for_request(retriever, request, wanted)
     else:
         return []
     return [lesson for lesson in _without_outdated(lessons, standing) if not _is_loaded(lesson, request)]
+
+
+def _for_request(
+    retriever: Retriever, request: Request, wanted: Callable[[StoredLesson], bool]
+) -> list[StoredLesson]:
+    search = partial(retriever.search, request.query, request.k, request.min_score, request.exclude_task)
+    hits = search(wanted)
+    if request.min_score is None:
+        close = {lesson.key for hit in hits if hit.score >= NEARLY_THE_SAME for lesson in hit.lessons}
+
+        def fits(lesson: StoredLesson) -> bool:
+            return wanted(lesson) and (lesson.key in close or not met_by_chance(lesson))
+
+        if not all(fits(lesson) for hit in hits for lesson in hit.lessons):
+            hits = search(fits)
+    return [lesson for hit in hits for lesson in hit.lessons]
 
 
 def _is_loaded(lesson: StoredLesson, request: Request) -> bool:
