@@ -237,6 +237,10 @@ NO_LESSON = {
         fail("pytest tests/test_cart.py", "Error: connect ECONNREFUSED 127.0.0.1:5432"),
         ok("npm test -- tests/theme.test.js"),
     ],
+    "the same file in another checkout": [
+        tool("Read", {"file_path": "/w/one/cmd/shop/cli/a.go"}, "File does not exist.", failed=True),
+        tool("Read", {"file_path": "/w/two/cmd/shop/cli/a.go"}),
+    ],
     "a look at the program": [fail("./app", "./app: cannot open shared object file"), ok("ldd app")],
     "a step that the failed command had run too": [
         fail("make tools && ./ci/go.sh", "error: the lease could not be had"),

@@ -19,6 +19,8 @@ from rbank.transcripts.tools import ToolKind
 MOST_CHANGES = 3
 MOST_VALUES = 50
 LONGEST_PATH = 300
+# Two paths that end in so many of the same names are one place in a project.
+SAME_PLACE = 4
 ID_ARGUMENT = r"(?:^|[._])ids?$|[a-z]Ids?$"
 # Prose for a person, which changes with each try.
 REMARKS = ("description", "justification", "explanation", "reason", "thought", "summary")
@@ -75,6 +77,9 @@ def _moved_file(failed: Step, later: Step) -> Remedy | None:
         return None
     wrong, right = cleaned(failed.paths[0]), cleaned(later.paths[0])
     if not is_other_place(wrong, right) or wrong.endswith(right) or right.endswith(f"/{wrong}"):
+        return None
+    if wrong.split("/")[-SAME_PLACE:] == right.split("/")[-SAME_PLACE:]:
+        # It is the same file in another checkout, which was one session's mix-up.
         return None
     advice = f"Use {code(right, LONGEST_PATH)} in place of {code(wrong, LONGEST_PATH)}"
     return Remedy(ARGUMENT, [right], advice, proven=file_name(wrong) == file_name(right))
