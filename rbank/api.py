@@ -217,10 +217,10 @@ class Bank:
 
     @redacting
     def validate(self, *pools: str | Path, strict: bool = False, fix: bool = False) -> Verdict:
-        """Check these pools or folders of pools, or else this one."""
+        """Check these pools or folders of pools, or else this bank's own."""
         from rbank.validate.run import validate_all
 
-        return validate_all(pools or [self.pools.main], strict=strict, fix=fix)
+        return validate_all(pools or self.pools.in_use(), strict=strict, fix=fix)
 
     # The same, in other shapes.
 

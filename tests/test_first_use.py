@@ -49,10 +49,16 @@ def test_forget_says_which_lesson_it_was(learned):
     assert f"{LONG_ID}#0  {RULE}" in on_screen("forget", f"{LONG_ID}#0")
 
 
-@pytest.mark.parametrize("command", ["validate", "consolidate"])
-def test_a_command_on_the_teams_pool_names_the_personal_one(rbank, learned, command):
-    assert "--pool :personal" in rbank(command).err
-    assert "add `--pool" not in rbank(command, *PERSONAL).err
+def test_a_command_on_the_teams_pool_names_the_personal_one(rbank, learned):
+    assert "--pool :personal" in rbank("consolidate").err
+    assert "add `--pool" not in rbank("consolidate", *PERSONAL).err
+
+
+def test_validate_checks_the_personal_pool_before_there_is_a_teams(rbank):
+    rbank("setup", "claude-code")
+    rbank("add", "Use pnpm.", "--pool", ":personal")
+    result = rbank("validate")
+    assert (result.code, result.out) == (0, "0 errors and 0 warnings in 1 pool.\n")
 
 
 @pytest.mark.parametrize("arguments", [["list"], ["review"], ["show", "a#0"], ["forget", "a#0"]])

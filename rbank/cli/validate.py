@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from rbank.cli import options
-from rbank.cli.pools import mention_personal, open_bank, open_main
-from rbank.cli.views.terminal import Styled, print_json, print_table, print_text
+from rbank.cli.pools import open_bank
+from rbank.cli.views.terminal import Styled, print_json, print_table, print_text, say
 from rbank.text.plain import plural
 from rbank.validate.problems import Problem
 
@@ -28,10 +28,10 @@ def command(
 
     Example: `rbank validate pool.json --strict`
     """
-    bank = open_bank(pool) if pools else open_main(pool)
-    if not pools:
-        mention_personal(bank)
+    bank = open_bank(pool)
     ok, results = bank.validate(*pools or (), strict=strict, fix=fix)
+    if bank.pools.project and not pools:
+        say(f"Checked {', '.join(each.pool for each in results)}.")
     problems = [_row(each.pool, problem, problem.severity) for each in results for problem in each.problems]
     fixed = [_row(each.pool, problem, "fixed") for each in results for problem in each.repairs]
     errors = sum(row["severity"] == "error" for row in problems)

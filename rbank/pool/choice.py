@@ -36,6 +36,13 @@ class Pools(NamedTuple):
             existing(self.main)
         return {label: store for label, store in self.own.items() if store.local_file()}
 
+    def in_use(self) -> list[Store]:
+        """The main pool and the own ones, as far as they exist. With none, the main one."""
+        if not self.project:
+            return [self.main]
+        by_name = {store.name: store for store in (self.main, *self.own.values()) if store.local_file()}
+        return list(by_name.values()) or [self.main]
+
     def missing(self) -> list[Store]:
         """The searched pools that do not exist, if that is worth saying."""
         expected = self.searched()
