@@ -8,6 +8,7 @@ from rbank.transcripts.records import Record, at, embedded
 from rbank.transcripts.turns import call, command_result, output_of, result
 
 HEADER_LINE = ("Command: ", "Chunk ID: ", "Exit code: ", "Wall time: ", "Process exited with code ")
+END_OF_HEADER = "\nOutput:\n"
 STATUS = re.compile(
     r"(?m)^(?:(?:Process exited with code|Exit code:) (-?\d+)|Process running with session ID (\d+))$"
 )
@@ -28,7 +29,8 @@ def tool_item(item: Record, id: str) -> Message | None:
 
 def running_process(item: Record) -> str | None:
     """The id under which a command that has not ended can be polled."""
-    status = STATUS.search(output_of(item.get("output")))
+    header, _, _ = output_of(item.get("output")).partition(END_OF_HEADER)
+    status = STATUS.search(header)
     return status[2] if status else None
 
 
@@ -38,7 +40,7 @@ def _result(text: str, id: str, call_id: str) -> Message:
         if (code := at(wrapped, "metadata", "exit_code")) is not None:
             return command_result(as_text(wrapped.get("output")), code, id, call_id)
     if text.startswith(HEADER_LINE):
-        header, _, output = text.partition("\nOutput:\n")
+        header, _, output = text.partition(END_OF_HEADER)
         if (status := STATUS.search(header)) is None:
             return result(output or text, id, call_id)
         message = command_result(output, status[1] or 0, id, call_id)
