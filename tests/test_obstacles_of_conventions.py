@@ -241,6 +241,10 @@ NO_LESSON = {
         tool("Read", {"file_path": "/w/one/cmd/shop/cli/a.go"}, "File does not exist.", failed=True),
         tool("Read", {"file_path": "/w/two/cmd/shop/cli/a.go"}),
     ],
+    "the unit tests in place of those in a browser": [
+        fail("npm run test:e2e -- basket", "Error: the browser could not be started here"),
+        ok("npm run test:unit -- basket"),
+    ],
     "a look at the program": [fail("./app", "./app: cannot open shared object file"), ok("ldd app")],
     "a step that the failed command had run too": [
         fail("make tools && ./ci/go.sh", "error: the lease could not be had"),

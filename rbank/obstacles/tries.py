@@ -135,6 +135,10 @@ class Change:
         """Another command runs the same tests."""
         if not self.old.purpose == self.new.purpose == "test" or not self.is_renamed:
             return False
+        only_launches = self.old.part.program == "npx" or is_interpreter(self.old.part)
+        if self.failure.had_no_connection or (self.same_program and not only_launches):
+            # Another task of one program, or one that needs no service, runs other tests of that name.
+            return False
         return not _subjects(self.old).isdisjoint(_subjects(self.new))
 
     @property
