@@ -140,6 +140,10 @@ AFTER_TWO_RUNS = {
         ),
         ok("pytest"),
     ],
+    "Run `npx jest` without `--reporter=dot`": [
+        fail("npx jest --reporter=dot", "Error: unknown option --reporter"),
+        ok("npx jest"),
+    ],
     "Use `bash` in place of `sh`": [
         fail("sh ci/all.sh", 'ci/all.sh: 1: Syntax error: "(" unexpected'),
         ok("bash ci/all.sh"),
@@ -198,6 +202,14 @@ def test_the_same_error_behind_a_pipe_is_no_pass():
     error = "ERROR: No matching distribution found for shop"
     again = ok("pip install shop | tail", f"{error}\nA new pip is out")
     assert banked([fail("pip install shop", error), ok("pip install wheel"), again]).list().entries == []
+
+
+def test_one_flag_for_two_programs_is_two_lessons():
+    def run(program):
+        failed = fail(f"npx {program}", f"Error: {program} could not find its settings here")
+        return [failed, ok(f"npx {program} --config tools/{program}.config.js")]
+
+    assert len(standing(run("eslint"), run("vitest"))) == 2
 
 
 def test_a_test_runners_marker_is_kept():

@@ -69,10 +69,11 @@ def _by_flag(obstacles: list[Obstacle]) -> list[Obstacle]:
             continue
         for met in obstacle.met:
             if flag := _flag(met.meeting):
-                found.setdefault(flag, Obstacle(obstacle.history, f"needs {flag}")).met.append(met)
+                name = f"{_program(met.meeting)} needs {flag}"
+                found.setdefault(name, Obstacle(obstacle.history, name)).met.append(met)
                 if not obstacle.choice:
-                    needed.add(flag)
-    pooled = [obstacle for flag, obstacle in found.items() if flag in needed]
+                    needed.add(name)
+    pooled = [obstacle for obstacle in found.values() if obstacle.name in needed]
     for obstacle in pooled:
         obstacle.met.sort(key=lambda met: met.order)
     return [
@@ -85,6 +86,12 @@ def _flag(meeting: Meeting) -> str:
     remedy = next((each for each in meeting.remedies if each.how == INSTEAD), None)
     key = remedy.keys[0] if remedy and remedy.keys else ""
     return key if re.match(r"--\w|\w+=", key.removeprefix(WITHOUT)) else ""
+
+
+def _program(meeting: Meeting) -> str:
+    """Whatever launched it. Those that the project has built count as one."""
+    program = re.sub(r"^(?:npx|\S+ -m) ", "", meeting.call).partition(" ")[0]
+    return "a built program" if "/" in program else program
 
 
 def _state(
@@ -136,8 +143,8 @@ def _point(obstacle: Obstacle, choice: Choice) -> tuple[str, ...]:
 def _command(choice: Choice) -> str:
     """The program that failed, and its verb. Any further word may be one task's own."""
     if choice.remedy.how == INSTEAD and _flag(choice.met.meeting) == choice.key:
-        # A flag or a variable that got past an error is one remedy, whatever it was given to.
-        return ""
+        # A flag or a variable that got past an error is one remedy, whatever the program was to do.
+        return _program(choice.met.meeting)
     return " ".join(choice.met.meeting.call.split()[:2])
 
 

@@ -87,6 +87,9 @@ def _is_proof(change: Change, code_changed: bool, worked: bool) -> bool:
     if change.failure.is_test_failure and not change.sets_variable:
         # Tests also fail and pass by chance.
         return False
+    if change.dropped_flags and not change.rejected_flags and not change.added and new.part.then == "|":
+        # Without the flag it may only have printed less of the same trouble.
+        return False
     if not worked and not change.failure.missing:
         return False
     if old.purpose != new.purpose and change.lost and (old.purpose or not change.same_program):

@@ -6,12 +6,7 @@ from functools import cached_property, lru_cache
 
 from rbank.obstacles.paths import file_name
 from rbank.obstacles.run_steps import RunSteps
-from rbank.transcripts.command import (
-    CHECKS,
-    RECENT,
-    name_of,
-    purpose_of,
-)
+from rbank.transcripts.command import CHECKS, RECENT, name_of, purpose_of
 from rbank.transcripts.error_lines import says_one_thing
 from rbank.transcripts.failure import Cause, Failure
 from rbank.transcripts.shell import SimpleCommand

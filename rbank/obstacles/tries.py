@@ -219,7 +219,10 @@ class Change:
         named = re.findall(r"(?<![\w-])--?[\w-]+", self.failure.line)
         letters = re.findall(r"option -- '?(\w)\b", self.failure.line)
         found = []
-        for flag in self.dropped_flags:
+        # Even one that only changes what is shown may be unknown to this program.
+        for flag in self.old.part.words:
+            if not flag.startswith("-") or flag in self.new.part.words:
+                continue
             has_letter = not flag.startswith("--") and any(letter in flag for letter in letters)
             if has_letter or flag.partition("=")[0] in named:
                 found.append(flag)
