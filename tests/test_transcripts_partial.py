@@ -1,5 +1,6 @@
 """A file that is damaged, or only partly understood, is warned of or refused."""
 
+import json
 import re
 
 import pytest
@@ -116,3 +117,15 @@ NOVEL = {"type": "novel", "content": "Stop."}
 def test_an_unknown_entry_of_a_list_is_named(run, kind):
     (warning,) = one(run).warnings
     assert warning.startswith("left out 1 ") and warning.endswith(f"({kind})")
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("claude-code", {"type": "request-copy", "message": {"role": "user", "content": TASK}}),
+        ("codex", {"type": "response_item", "payload": {"type": "tool_list", "role": "developer"}}),
+    ],
+)
+def test_a_hosts_own_bookkeeping_is_not_warned_of(name, line):
+    (run,) = parse_transcripts(saved(SAMPLES[name]).rstrip() + b"\n" + json.dumps(line).encode(), "run.jsonl")
+    assert run.warnings == []

@@ -116,7 +116,8 @@ class Session:
             turn = "" if any(message.role == "tool_result" for message in messages) else uuid
         else:
             messages = _context(line, uuid)
-            if at(line, "message", "role"):
+            # A line outside the tree is no turn, though it may be the host's copy of one.
+            if at(line, "message", "role") and "uuid" in line:
                 self.unknown.append(kind)
         if kind in ("user", "assistant"):
             self.stamps.append(line.get("timestamp"))

@@ -32,6 +32,7 @@ TOOLS = tool_table(
 )
 USERS_GOAL = re.compile(r'<codex_internal_context source="user_goal">\nUser set the goal: (".*")\n')
 AGENT_MAIL = re.compile(r"Message Type: \w+\nTask name: (?P<to>.*)\nSender: (?P<sender>.*)\nPayload:\n?")
+HOSTS_ROLES = ("system", "developer")
 
 
 def matches(record: Record) -> bool:
@@ -127,11 +128,12 @@ class Rollout:
         if kind == "inter_agent_communication" or payload.get("type") == "agent_message":
             return self._mail(payload, id)
         if payload.get("type") != "message":
-            if role:
+            # What the host says itself, such as its list of tools, is no loss.
+            if role and role not in HOSTS_ROLES:
                 self.unknown.append(as_text(payload.get("type")))
             return []
         if role not in ("user", "assistant"):
-            if role not in ("system", "developer"):
+            if role not in HOSTS_ROLES:
                 self.unknown.append(as_text(role))
             return [Message("system", text_of(content), id, hidden=True)]
         if role == "assistant" and AGENT_MAIL.match(text_of(content)):
